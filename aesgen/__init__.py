@@ -10,7 +10,10 @@ if TYPE_CHECKING:
     from aesgen.api import compile, generate, mask
     from aesgen.circuit import Circuit
     from aesgen.pipeline import Library
-    from aesgen.verify import bench, check, leak, prove
+    from aesgen.verify.bench import bench
+    from aesgen.verify.check import check
+    from aesgen.verify.leak import leak
+    from aesgen.verify.prove import prove
 
 __all__ = [
     "AesgenError",
@@ -31,7 +34,7 @@ _HOMES = {
     "Circuit": "circuit",
     "Library": "pipeline",
     **dict.fromkeys(("compile", "generate", "mask"), "api"),
-    **dict.fromkeys(("bench", "check", "leak", "prove"), "verify"),
+    **{name: f"verify.{name}" for name in ("bench", "check", "leak", "prove")},
 }
 
 

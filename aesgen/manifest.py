@@ -13,6 +13,7 @@ from aesgen.target import Target, bundled_target
 
 FORMAT = 1
 NAME = "aesgen.json"
+PUBLIC_MARK = "<public>"  # starts the comment of an instruction that unmasks on purpose
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,3 @@
 """The generator's version, which every manifest records."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -13,8 +13,8 @@ from itertools import count, product
 
 import aesgen
 from aesgen.circuit import Circuit
-from aesgen.verify.machine import RNG, Binary, Caller, Observer, SecretDependence
-from aesgen.verify.machine.microcode import Compute, Op, Reg
+from aesgen.verify.isa.microcode import Compute, Op, Reg
+from aesgen.verify.symbolic import RNG, Binary, Caller, Observer, SecretDependence
 
 VARIABLES = 12
 ALL = (1 << 2**VARIABLES) - 1

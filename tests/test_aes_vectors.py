@@ -10,9 +10,9 @@ import pytest
 
 from aesgen.errors import CannotRun
 from aesgen.target import bundled_targets
-from aesgen.verify.checking.suites.aes import fips_197
-from aesgen.verify.running import load
-from aesgen.verify.running.api import keyed, succeed, transform
+from aesgen.verify.emulate import load
+from aesgen.verify.emulate.api import keyed, succeed, transform
+from aesgen.verify.subjects.aes.suites import fips_197
 from tests.rsp import read_rsp
 from tests.verify.folders import generated, require_compiler
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from aesgen.ciphers.aegis import VARIANTS, Aegis, Variant
-from aesgen.ciphers.aes import Aes
-from aesgen.ciphers.block_keys import block_keys
+from aesgen.ciphers.aes.block_keys import block_keys
+from aesgen.ciphers.aes.cipher import Aes
+from aesgen.ciphers.aes.modes import DEFAULT_MODES, MODES, mode_components
+from aesgen.ciphers.aes.tables import TableAes
 from aesgen.ciphers.component import Component
-from aesgen.ciphers.modes import DEFAULT_MODES, MODES, mode_components
 from aesgen.ciphers.rounds import Rounds
-from aesgen.ciphers.table_aes import TableAes
 from aesgen.layouts.tables import Tables
 from aesgen.target import Target
 

@@ -11,7 +11,7 @@ from aesgen.cli.check import Compiler, Folders, finish, refuse_bad_folders
 from aesgen.cli.output import JsonFlag, print_table, progress_display
 
 if TYPE_CHECKING:
-    from aesgen.verify.measuring import BenchReport
+    from aesgen.verify.bench import BenchReport
 
 
 def bench(
@@ -24,14 +24,14 @@ def bench(
     json: JsonFlag = False,
 ) -> None:
     """Measure speed, randomness, flash and RAM."""
-    from aesgen import verify
-    from aesgen.verify.measuring import plot as plotting
+    import aesgen
+    from aesgen.verify.bench import plot as plotting
 
     refuse_bad_folders(folders)
     if plot:
         plotting.check_destination(plot)
     with progress_display() as progress:
-        reports = [verify.bench(folder, cc, profile, progress) for folder in folders]
+        reports = [aesgen.bench(folder, cc, profile, progress) for folder in folders]
     if not json:
         _print_columns("", reports, _rows(reports))
         if profiled := [report for report in reports if report.profile]:

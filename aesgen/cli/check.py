@@ -22,13 +22,13 @@ Compiler = Annotated[
 
 def check(folders: Folders, cc: Compiler = None, json: JsonFlag = False) -> None:
     """Generate again and compare, build, and run the test vectors."""
-    from aesgen import verify
+    import aesgen
 
     refuse_bad_folders(folders)
     reports = []
     for folder in folders:
         with progress_display() as progress:
-            reports.append(verify.check(folder, cc, progress))
+            reports.append(aesgen.check(folder, cc, progress))
         if not json:
             print(reports[-1], flush=True)
     finish(reports, json)

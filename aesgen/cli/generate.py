@@ -125,10 +125,10 @@ def _deliver(library: "Library", folder: Path, force: bool, check: bool, cc: str
         print(f"Wrote {', '.join(library.files)} to {folder}", flush=True)
     report = None
     if check:
-        from aesgen import verify
+        import aesgen
 
         with progress_display() as progress:
-            report = verify.check(folder, cc, progress)
+            report = aesgen.check(folder, cc, progress)
     if json:
         result = {"ok": report is None or report.ok, "folder": str(folder), **asdict(library.manifest)}
         print_json(result | {"check": None if report is None else report.to_json()})

@@ -10,7 +10,7 @@ from aesgen.cli.output import JsonFlag, print_json, progress_display
 from aesgen.errors import AesgenError
 
 if TYPE_CHECKING:
-    from aesgen.verify.leakage import LeakReport
+    from aesgen.verify.leak import LeakReport
 
 _LEAKS_SHOWN = 10
 
@@ -41,10 +41,10 @@ def leak(
     json: JsonFlag = False,
 ) -> None:
     """Run a fixed-against-random t-test on simulated traces."""
-    from aesgen.verify import leakage as simulator
+    import aesgen
 
     with progress_display() as progress:
-        report = simulator.leak(
+        report = aesgen.leak(
             folder,
             traces,
             leakage=leakage,

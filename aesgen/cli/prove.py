@@ -8,7 +8,7 @@ import typer
 from aesgen.cli.output import JsonFlag, print_json, progress_display
 
 if TYPE_CHECKING:
-    from aesgen.verify.proof.report import Finding, ProofReport
+    from aesgen.verify.prove.report import Finding, ProofReport
 
 
 def prove(
@@ -35,10 +35,10 @@ def prove(
     json: JsonFlag = False,
 ) -> None:
     """Prove the masking of the machine code, and that no branch or address depends on a secret."""
-    from aesgen.verify import prover
+    import aesgen
 
     with progress_display() as progress:
-        report = prover.prove(folder, order, leakage, cc, progress, flat=flat, probe_bits=probe_bits)
+        report = aesgen.prove(folder, order, leakage, cc, progress, flat=flat, probe_bits=probe_bits)
     if json:
         print_json(report.to_json())
     else:

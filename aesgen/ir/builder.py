@@ -137,10 +137,10 @@ class Builder:
         return self._convert("refresh", x, SECRET)
 
     def unmask(self, x: Value) -> Value:
-        return x if x.share is None else self._convert("unmask", x, None)
+        return x if x.share is None else self._convert("unmask", x, None, made_public=True)
 
-    def _convert(self, kind: str, x: Value, share: int | None) -> Value:
-        result = Value("word", share, x.label)
+    def _convert(self, kind: str, x: Value, share: int | None, made_public: bool = False) -> Value:
+        result = Value("word", share, x.label, made_public=made_public)
         self.statements.append(Op((x,), (result,), self.current_stage, kind))
         return result
 

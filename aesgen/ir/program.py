@@ -27,6 +27,7 @@ class Value:
     label: str = ""  # the source gate
     part: Part | None = None
     readonly: bool = False  # for the pointers that an entry takes
+    made_public: bool = False  # a sum of shares that is given out on purpose, which the checkers then trust
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -213,7 +213,7 @@ class _Roller:
                         continue
                     share = b.load(pointer, access, SOME_SHARE, each.results[0].label)
                 elif each in unmasked:
-                    at, share = unmasked.index(each), Value("word", None, each.results[0].label)
+                    at, share = unmasked.index(each), replace(each.results[0])
                     b.statements.append(Op((totals[at], share_of(each.args[0])), (share,), "unmask", "xor"))
                     totals[at] = share
                 elif _inverts(each):

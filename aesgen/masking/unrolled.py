@@ -93,7 +93,7 @@ class _Unroller:
             self._flush()
             total = args[0][0]
             for share in args[0][1:]:
-                partial = result if share is args[0][-1] else Value("word", None, result.label)
+                partial = result if share is args[0][-1] else replace(result)
                 self._done.append(Op((total, share), (partial,), "unmask", "xor"))
                 total = partial
         elif is_product(op) and self._shares > 1:

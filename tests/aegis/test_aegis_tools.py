@@ -5,8 +5,8 @@ from random import Random
 import pytest
 
 import aesgen
-from aesgen.verify.checking.suites.aegis import forgeries
-from aesgen.verify.running import Fault, load
+from aesgen.verify.emulate import Fault, load
+from aesgen.verify.subjects.aegis.suites import forgeries
 from tests.verify.folders import generated
 
 slow = pytest.mark.slow

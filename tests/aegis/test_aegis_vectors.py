@@ -12,10 +12,10 @@ import aesgen
 from aesgen.errors import AesgenError, CannotRun
 from aesgen.ir.interpreter import Interpreter, Numbers
 from aesgen.target import bundled_targets
-from aesgen.verify import aegis
-from aesgen.verify.checking.suites.aegis import Message, expect_forgery, round_trip, stream
-from aesgen.verify.running import load
-from aesgen.verify.running.api import ERR_LENGTH, expect_result, keyed, succeed, unshare
+from aesgen.verify.emulate import load
+from aesgen.verify.emulate.api import ERR_LENGTH, expect_result, keyed, succeed, unshare
+from aesgen.verify.subjects.aegis import reference as aegis
+from aesgen.verify.subjects.aegis.suites import Message, expect_forgery, round_trip, stream
 from tests.verify.folders import generated
 
 ORACLES = {"aegis128l": pyaegis.Aegis128L, "aegis128x2": pyaegis.Aegis128X2, "aegis256": pyaegis.Aegis256}

@@ -6,7 +6,7 @@ import aesgen
 from aesgen.data import data_folder
 from aesgen.errors import AesgenError
 from aesgen.manifest import Manifest
-from aesgen.verify.toolchain import sources
+from aesgen.verify.build.toolchain import sources
 from tests.extras.tools import require, require_build, require_processor, run
 from tests.verify.folders import generated
 

@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import aesgen
-from aesgen.verify.chacha import MaskGenerator, block
-from aesgen.verify.checking.suites.drbg import next_seed
-from aesgen.verify.running import load
-from aesgen.verify.running.api import drbg, succeed
+from aesgen.verify.emulate import load
+from aesgen.verify.emulate.api import drbg, succeed
+from aesgen.verify.subjects.drbg.reference import MaskGenerator, block
+from aesgen.verify.subjects.drbg.suites import next_seed
 from tests.extras.tools import require, require_processor
 from tests.verify.folders import edit, generated
 

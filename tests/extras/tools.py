@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from aesgen.target import bundled_target
-from aesgen.verify.running.native import host_features
+from aesgen.verify.emulate.native import host_features
 
 
 def require(*programs):

@@ -12,7 +12,7 @@ import aesgen
 from aesgen.backends.assembly import ISAS
 from aesgen.backends.assembly.machine import Line
 from aesgen.target import bundled_target
-from aesgen.verify.running import load
+from aesgen.verify.emulate import load
 from tests.generator.programs import circuits
 from tests.verify.folders import generated, handwritten
 

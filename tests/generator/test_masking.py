@@ -12,7 +12,7 @@ from aesgen.ir.memory import Sharings
 from aesgen.ir.program import Program, Refill
 from aesgen.masking import POOL_WORDS, mask_program
 from aesgen.masking.pool import pool_words, random_words
-from aesgen.verify.reference import xor_bytes
+from aesgen.verify.subjects.aes.reference import xor_bytes
 from tests.generator.programs import Bytes, circuits, unmasked
 
 

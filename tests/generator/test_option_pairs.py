@@ -2,8 +2,8 @@ import pytest
 
 import aesgen
 from aesgen.errors import CannotRun
-from aesgen.verify.running import start
-from aesgen.verify.toolchain import build_image
+from aesgen.verify.build.toolchain import build_image
+from aesgen.verify.emulate import start
 from tests.generator.pairs import keywords, name, option_sets
 
 MASKED_ASSEMBLY = [

@@ -2,11 +2,11 @@
 
 import pytest
 
+from aesgen import leak
 from aesgen.target import RESOURCES
-from aesgen.verify import leak
-from aesgen.verify.leakage.plot import rounds
-from aesgen.verify.leakage.tape import Tape
-from aesgen.verify.machine import Binary
+from aesgen.verify.leak.plot import rounds
+from aesgen.verify.leak.tape import Tape
+from aesgen.verify.symbolic import Binary
 from tests.mutants import small_library
 from tests.verify.folders import generated, require_compiler
 

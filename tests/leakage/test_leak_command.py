@@ -7,12 +7,12 @@ from functools import cache
 import numpy as np
 import pytest
 
+from aesgen import leak
 from aesgen.errors import AesgenError, CannotRun
 from aesgen.manifest import NAME, Claim, Manifest
 from aesgen.target import RESOURCES
-from aesgen.verify import leak
-from aesgen.verify.leakage.tape import Tape
-from aesgen.verify.machine import Binary, Caller, Observer
+from aesgen.verify.leak.tape import Tape
+from aesgen.verify.symbolic import Binary, Caller, Observer
 from tests.verify.commands import run
 from tests.verify.folders import handwritten
 
@@ -22,7 +22,7 @@ BODIES = {
     "together": "lw t0, 0(a1) // x share 0\nlw zero, 0(a0)\nlw t0, 4(a1) // x share 1\nnop",
     "one share": "lw t0, 4(a1)",
     "branch": "lw t0, 0(a1); beqz t0, 1f // x share 0\n1:",
-    "unmask": "lw t0, 0(a1); lw t1, 4(a1); xor a0, t0, t1 // unmask verdict\nbeqz a0, 1f\n1:",
+    "unmask": "lw t0, 0(a1); lw t1, 4(a1); xor a0, t0, t1 // <public> verdict\nbeqz a0, 1f\n1:",
     "refusal": "li a0, -1; ret",
     "unknown": "ecall",
 }
@@ -85,7 +85,7 @@ def test_a_claimed_function_that_did_not_run_is_no_pass(folder):
 
 def test_what_the_second_set_does_not_confirm_is_no_leak(folder, monkeypatch):
     limits = iter((0.01, 4.5))
-    monkeypatch.setattr("aesgen.verify.leakage.assessment.threshold", lambda _: next(limits))
+    monkeypatch.setattr("aesgen.verify.leak.assessment.threshold", lambda _: next(limits))
     report = leak(folder("apart"), 1000)
     assert report.ok and report.suspects > 0 == report.leaking_points
 
@@ -109,7 +109,7 @@ def test_second_order_finds_the_two_shares(folder):
 
 
 def test_second_order_needs_a_small_window(folder, monkeypatch):
-    monkeypatch.setattr("aesgen.verify.leakage.assessment.MOST_PAIRED_POINTS", 3)
+    monkeypatch.setattr("aesgen.verify.leak.assessment.MOST_PAIRED_POINTS", 3)
     with pytest.raises(
         AesgenError, match=r"pairs at most 3 points, not \d+; choose some, as with --window 0:3"
     ):

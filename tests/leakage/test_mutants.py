@@ -4,8 +4,8 @@ from functools import cache
 
 import pytest
 
-from aesgen.verify import leak, prove
-from aesgen.verify.machine import Binary
+from aesgen import leak, prove
+from aesgen.verify.symbolic import Binary
 from tests.mutants import MUTANTS, Enumeration, small_library
 
 SLOW_TARGETS = [pytest.param(target, marks=pytest.mark.slow) for target in ("cortex-m0", "rv32e", "rv64i")]

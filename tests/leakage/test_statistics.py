@@ -5,7 +5,7 @@ from math import erfc, sqrt
 import numpy as np
 import pytest
 
-from aesgen.verify.leakage.statistics import FALSE_ALARM, FirstOrder, SecondOrder, threshold
+from aesgen.verify.leak.statistics import FALSE_ALARM, FirstOrder, SecondOrder, threshold
 
 
 def naive_t(fixed, random):

@@ -15,9 +15,9 @@ from tempfile import TemporaryDirectory
 
 from elftools.elf.elffile import ELFFile
 
-from aesgen.verify.machine import Isa
-from aesgen.verify.machine.riscv import riscv
-from aesgen.verify.machine.thumb import THUMB
+from aesgen.verify.isa.riscv import riscv
+from aesgen.verify.isa.thumb import THUMB
+from aesgen.verify.symbolic import Isa
 
 # <a|b> is a choice, <3..9> a number, and <name> one of the choices in a core's `words`.
 THUMB1 = """

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from unicorn import arm_const, riscv_const
 
-from aesgen.verify.image import Segment
-from aesgen.verify.leakage.replay import Replay, array_operations
-from aesgen.verify.leakage.tape import ZERO, Tape
-from aesgen.verify.machine import (
+from aesgen.verify.build.image import Segment
+from aesgen.verify.leak.replay import Replay, array_operations
+from aesgen.verify.leak.tape import ZERO, Tape
+from aesgen.verify.symbolic import (
     Fault,
     Machine,
     Observer,
@@ -22,8 +22,8 @@ from aesgen.verify.machine import (
     UnknownInstruction,
     exact_operations,
 )
-from aesgen.verify.machine.executor import RETURN
-from aesgen.verify.machine.memory import RAM
+from aesgen.verify.symbolic.executor import RETURN
+from aesgen.verify.symbolic.memory import RAM
 from tests.machine.snippets import CORES, assemble, pool
 
 CODE, DATA, DATA_BYTES = 0x10000, RAM.stop - 0x400, 0x400
@@ -139,7 +139,7 @@ def test_sequences(core, choices, seed):
 @pytest.mark.parametrize("name", ["thumb-2", "rv32i", "rv64i"])
 def test_whatever_is_decoded_is_decoded_rightly(name, monkeypatch):
     """Flips bits of real instructions, to find encodings that look like others but mean something else."""
-    monkeypatch.setattr("aesgen.verify.machine.executor.MOST_INSTRUCTIONS", 500)  # some loop for ever
+    monkeypatch.setattr("aesgen.verify.symbolic.executor.MOST_INSTRUCTIONS", 500)  # some loop for ever
     core, rng, compared = CORES[name], Random(3), 0
     singles = [code for text, code in pool(core)[0] if ";" not in text]
     for _ in range(600):

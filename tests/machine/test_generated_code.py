@@ -4,9 +4,9 @@ from random import Random
 
 import pytest
 
-from aesgen.verify.machine import RNG, Binary, Caller, Observer
-from aesgen.verify.running import start
-from aesgen.verify.running.api import share, succeed, unshare
+from aesgen.verify.emulate import start
+from aesgen.verify.emulate.api import share, succeed, unshare
+from aesgen.verify.symbolic import RNG, Binary, Caller, Observer
 from tests.verify.folders import generated, require_compiler
 
 KEY = bytes(range(16))  # FIPS 197, Appendix C.1

@@ -5,11 +5,11 @@ from functools import cache
 import pytest
 
 from aesgen.target import RESOURCES
-from aesgen.verify.image import Segment
-from aesgen.verify.machine import Fault, Machine, Observer, SecretDependence, UnknownInstruction
-from aesgen.verify.machine.executor import RANDOM
-from aesgen.verify.machine.memory import RAM
-from aesgen.verify.machine.riscv import riscv
+from aesgen.verify.build.image import Segment
+from aesgen.verify.isa.riscv import riscv
+from aesgen.verify.symbolic import Fault, Machine, Observer, SecretDependence, UnknownInstruction
+from aesgen.verify.symbolic.executor import RANDOM
+from aesgen.verify.symbolic.memory import RAM
 from tests.machine.snippets import CORES, assemble
 
 CODE = 0x10000
@@ -183,6 +183,6 @@ def test_rv32e_has_sixteen_registers():
 
 
 def test_an_endless_loop_ends(monkeypatch):
-    monkeypatch.setattr("aesgen.verify.machine.executor.MOST_INSTRUCTIONS", 1000)
+    monkeypatch.setattr("aesgen.verify.symbolic.executor.MOST_INSTRUCTIONS", 1000)
     with pytest.raises(Fault, match="has not returned after 1,000 instructions"):
         machine_for(riscv(32), bytes.fromhex("6f000000")).call(CODE)

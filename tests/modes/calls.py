@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from aesgen.verify.running.api import ERR_TAG, keyed
-from aesgen.verify.running.modes import plan
+from aesgen.verify.emulate.api import ERR_TAG, keyed
+from aesgen.verify.subjects.modes.calls import plan
 
 
 def seal(machine, mode, key, message, **how):

@@ -4,8 +4,8 @@ import pytest
 
 import aesgen
 from aesgen.errors import CannotRun
-from aesgen.verify.reference_modes import SEAL
-from aesgen.verify.running import load
+from aesgen.verify.emulate import load
+from aesgen.verify.subjects.modes.reference import SEAL
 
 # The inner loop of the Monte Carlo test for CBC (AESAVS, section 6.4.2), inside the machine.
 MONTE_CARLO = """

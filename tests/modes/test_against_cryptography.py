@@ -10,9 +10,9 @@ from cryptography.hazmat.primitives.cmac import CMAC
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aesgen.verify import reference
-from aesgen.verify.checking.suites.modes import grain
-from aesgen.verify.reference_modes import SEAL, Message, ghash, multiply
+from aesgen.verify.subjects.aes import reference
+from aesgen.verify.subjects.modes.reference import SEAL, Message, ghash, multiply
+from aesgen.verify.subjects.modes.suites import grain
 from tests.modes.calls import assert_rejected, assert_round_trip
 
 NONCES = {"ctr": [16], "cbc": [16], "cmac": [0], "ccm": range(7, 14), "gcm": [12, 12, 12, 8, 13, 16, 17, 60]}

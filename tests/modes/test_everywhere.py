@@ -7,8 +7,10 @@ import pytest
 
 from aesgen.pipeline.design import layouts_for
 from aesgen.target import bundled_targets
-from aesgen.verify.checking.suites import modes, modes_errors, selftest
-from aesgen.verify.running import Fault, load
+from aesgen.verify.emulate import Fault, load
+from aesgen.verify.subjects.keyed import selftest
+from aesgen.verify.subjects.modes import errors as modes_errors
+from aesgen.verify.subjects.modes import suites as modes
 from tests.verify.folders import edit
 
 SUITES = {suite.name: suite for suite in (*modes.SUITES, *modes_errors.SUITES, *selftest.SUITES)}

@@ -3,9 +3,9 @@
 import pytest
 
 import aesgen
-from aesgen.verify.reference_modes import Message
-from aesgen.verify.running.api import ERR_LENGTH, keyed, succeed, transform
-from aesgen.verify.running.modes import plan
+from aesgen.verify.emulate.api import ERR_LENGTH, keyed, succeed, transform
+from aesgen.verify.subjects.modes.calls import plan
+from aesgen.verify.subjects.modes.reference import Message
 from tests.modes.test_against_cryptography import NONCES, TAGS, oracle
 
 KEY = bytes(range(16))

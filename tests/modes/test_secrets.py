@@ -5,11 +5,11 @@ from random import Random
 
 import pytest
 
-from aesgen.verify import reference
-from aesgen.verify.checking.suites.modes import received, sample
-from aesgen.verify.reference_modes import SEAL, ghash, subkeys
-from aesgen.verify.running.api import ERR_RNG, ERR_TAG, keyed, split, unshare
-from aesgen.verify.running.modes import plan
+from aesgen.verify.emulate.api import ERR_RNG, ERR_TAG, keyed, split, unshare
+from aesgen.verify.subjects.aes import reference
+from aesgen.verify.subjects.modes.calls import plan
+from aesgen.verify.subjects.modes.reference import SEAL, ghash, subkeys
+from aesgen.verify.subjects.modes.suites import received, sample
 
 KEY = Random("key").randbytes(16)
 SHARED_BYTES = {"cmac": 32, "ccm": 64, "gcm": 128}  # at the end of a state, at order 1

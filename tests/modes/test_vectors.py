@@ -7,9 +7,9 @@ from collections import Counter
 import cryptography_vectors
 import pytest
 
-from aesgen.verify.reference_modes import Message
-from aesgen.verify.running.api import ERR_LENGTH, keyed, succeed
-from aesgen.verify.running.modes import plan
+from aesgen.verify.emulate.api import ERR_LENGTH, keyed, succeed
+from aesgen.verify.subjects.modes.calls import plan
+from aesgen.verify.subjects.modes.reference import Message
 from tests.modes.calls import assert_rejected, assert_round_trip
 from tests.rsp import read_rsp
 

@@ -2,7 +2,7 @@
 
 import re
 
-from aesgen.verify.running.api import keyed, share, succeed
+from aesgen.verify.emulate.api import keyed, share, succeed
 
 
 def parameters(machine, function):

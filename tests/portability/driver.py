@@ -8,9 +8,9 @@ from cryptography.hazmat.primitives.ciphers import Cipher, aead, algorithms, mod
 from cryptography.hazmat.primitives.cmac import CMAC
 
 from aesgen.manifest import Manifest
-from aesgen.verify.chacha import MaskGenerator
-from aesgen.verify.header import Header
-from aesgen.verify.running.api import is_aes, share
+from aesgen.verify.build.header import Header
+from aesgen.verify.emulate.api import is_aes, share
+from aesgen.verify.subjects.drbg.reference import MaskGenerator
 from tests.verify.folders import generated
 
 MODES = ("ctr", "cbc", "cmac", "ccm", "gcm")

@@ -4,8 +4,8 @@ from random import Random
 
 import pytest
 
-from aesgen.verify.running import Buffer, load
-from aesgen.verify.running.api import ERR_ARGUMENT, ERR_LENGTH, succeed
+from aesgen.verify.emulate import Buffer, load
+from aesgen.verify.emulate.api import ERR_ARGUMENT, ERR_LENGTH, succeed
 from tests.extras.tools import require, require_processor
 from tests.portability.calls import good_call
 from tests.portability.driver import whole_library

@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from aesgen.manifest import Manifest
-from aesgen.verify.header import Header
-from aesgen.verify.running import Fault, load
-from aesgen.verify.toolchain import C_FOLDER, sources
+from aesgen.verify.build.header import Header
+from aesgen.verify.build.toolchain import C_FOLDER, sources
+from aesgen.verify.emulate import Fault, load
 from tests.extras.tools import attempt, require, require_build, require_processor, run
 from tests.portability.driver import driver, whole_library
 from tests.verify.folders import edit

@@ -9,9 +9,9 @@ from random import Random
 import pytest
 
 from aesgen.manifest import Manifest
-from aesgen.verify.running import start
-from aesgen.verify.running.api import succeed
-from aesgen.verify.toolchain import build_image
+from aesgen.verify.build.toolchain import build_image
+from aesgen.verify.emulate import start
+from aesgen.verify.emulate.api import succeed
 from tests.extras.tools import require
 from tests.portability.calls import good_call
 from tests.portability.driver import whole_library

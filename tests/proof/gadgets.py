@@ -5,9 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
-from aesgen.verify.proof.graph import Kind
-from aesgen.verify.proof.lanes import affine_parts
-from aesgen.verify.proof.trace import Trace
+from aesgen.verify.prove.graph import Kind
+from aesgen.verify.prove.lanes import affine_parts
+from aesgen.verify.prove.trace import Trace
 
 
 class Symbolic:

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from aesgen.verify.proof.elimination import Eliminator
-from aesgen.verify.proof.experiment import enumerate_exactly, sampling_finds_leak
-from aesgen.verify.proof.lanes import Span, lane_map
-from aesgen.verify.proof.pads import Pads
-from aesgen.verify.proof.pini import Premises
-from aesgen.verify.proof.strategy import compose, prove_trace
+from aesgen.verify.prove.elimination import Eliminator
+from aesgen.verify.prove.experiment import enumerate_exactly, sampling_finds_leak
+from aesgen.verify.prove.lanes import Span, lane_map
+from aesgen.verify.prove.pads import Pads
+from aesgen.verify.prove.pini import Premises
+from aesgen.verify.prove.strategy import compose, prove_trace
 from tests.proof.gadgets import Symbolic, add, both, collecting_refresh, isw, pini, refresh
 
 seeds = st.integers(0, 2**32)

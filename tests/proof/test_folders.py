@@ -6,10 +6,10 @@ import re
 import pytest
 
 import aesgen
+from aesgen import prove
 from aesgen.errors import AesgenError
-from aesgen.verify import prove
-from aesgen.verify.proof.masked_program import Caller
-from aesgen.verify.proof.strategy import prove_trace
+from aesgen.verify.prove.masked_program import Caller
+from aesgen.verify.prove.strategy import prove_trace
 from tests.verify.commands import run
 from tests.verify.folders import edit, generated, require_compiler
 

@@ -3,10 +3,10 @@
 import pytest
 
 from aesgen.ir.program import Op
-from aesgen.verify.proof.elimination import Eliminator
-from aesgen.verify.proof.graph import Kind
-from aesgen.verify.proof.masked_program import Symbols
-from aesgen.verify.proof.strategy import PINI, RANK, compose, prove_trace
+from aesgen.verify.prove.elimination import Eliminator
+from aesgen.verify.prove.graph import Kind
+from aesgen.verify.prove.masked_program import Symbols
+from aesgen.verify.prove.strategy import PINI, RANK, compose, prove_trace
 from tests.proof.gadgets import (
     Exhaustive,
     Symbolic,

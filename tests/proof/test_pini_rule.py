@@ -4,8 +4,8 @@ from itertools import combinations
 
 import pytest
 
-from aesgen.verify.proof.pini import Premises
-from aesgen.verify.proof.strategy import compose, prove_trace
+from aesgen.verify.prove.pini import Premises
+from aesgen.verify.prove.strategy import compose, prove_trace
 from tests.proof.gadgets import Exhaustive, Symbolic, attacks, is_pini, pini
 
 

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 import aesgen
 from aesgen.ir.interpreter import Interpreter, Numbers
 from aesgen.pipeline import regenerate
-from aesgen.verify.machine import exact_operations
-from aesgen.verify.proof import machine_code, masked_program
-from aesgen.verify.proof.graph import Graph, Kind
-from aesgen.verify.proof.trace import Trace
+from aesgen.verify.prove import machine_code, masked_program
+from aesgen.verify.prove.graph import Graph, Kind
+from aesgen.verify.prove.trace import Trace
+from aesgen.verify.symbolic import exact_operations
 
 
 def evaluated(graph, draw):

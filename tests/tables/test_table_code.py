@@ -12,8 +12,8 @@ from elftools.elf.elffile import ELFFile
 import aesgen
 from aesgen.data import data_folder
 from aesgen.target import bundled_targets
-from aesgen.verify.checking.suites.aes import fips_197
-from aesgen.verify.running import load
+from aesgen.verify.emulate import load
+from aesgen.verify.subjects.aes.suites import fips_197
 from tests.verify.folders import generated, require_compiler
 
 TABLES = ["sbox-table", "t-table"]
@@ -146,7 +146,9 @@ def test_any_clang_finds_the_tables_on_armv6_m(tmp_path):
     for tool in ("clang", "arm-none-eabi-gcc", "qemu-arm"):
         require_compiler(tool)
     folder = tables(tmp_path, "cortex-m0", "sbox-table", optimize="size")
-    (folder / "start.c").write_text((Path(aesgen.__file__).parent / "verify/c/runtime.c").read_text() + START)
+    (folder / "start.c").write_text(
+        (Path(aesgen.__file__).parent / "verify/build/c/runtime.c").read_text() + START
+    )
     for command in (
         "clang --target=thumbv6m-none-eabi -c aesgen_kernels.S",
         "arm-none-eabi-gcc -mcpu=cortex-m0 -ffreestanding -nostdlib "

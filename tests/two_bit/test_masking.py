@@ -13,10 +13,10 @@ from aesgen.ir.ops import is_product
 from aesgen.ir.program import Program
 from aesgen.masking import mask_program
 from aesgen.masking.two_bit.colouring import ANY, PRODUCT, SUM, Gate, colour
-from aesgen.verify import reference
-from aesgen.verify.proof.masked_program import record
-from aesgen.verify.proof.strategy import SINGLE_BITS, prove_trace
-from aesgen.verify.running.api import share, split, unshare
+from aesgen.verify.emulate.api import share, split, unshare
+from aesgen.verify.prove.masked_program import record
+from aesgen.verify.prove.strategy import SINGLE_BITS, prove_trace
+from aesgen.verify.subjects.aes import reference
 from tests.generator.programs import Bytes, circuits, unmasked
 
 slow = partial(pytest.param, marks=pytest.mark.slow)

@@ -5,7 +5,7 @@ from random import Random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aesgen.verify.proof.single_bits import SingleBits
+from aesgen.verify.prove.single_bits import SingleBits
 from tests.proof.gadgets import both
 
 WIDTH = 2

@@ -7,11 +7,11 @@ from dataclasses import replace
 import pytest
 
 import aesgen
+from aesgen import bench
 from aesgen.manifest import NAME, Manifest
-from aesgen.verify import bench
-from aesgen.verify.measuring import plot, timing
-from aesgen.verify.running import load
-from aesgen.verify.running.native import host_features
+from aesgen.verify.bench import plot, timing
+from aesgen.verify.emulate import load
+from aesgen.verify.emulate.native import host_features
 from tests.verify.commands import run
 from tests.verify.folders import generated, handwritten
 

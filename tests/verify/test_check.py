@@ -7,10 +7,12 @@ from dataclasses import replace
 import pytest
 
 import aesgen
+from aesgen import check
 from aesgen.manifest import NAME, Manifest, digest
-from aesgen.verify import check, checking, extra
-from aesgen.verify.checking import freshness
-from aesgen.verify.running import Fault, native
+from aesgen.verify import check as checking
+from aesgen.verify import extra
+from aesgen.verify.check import freshness
+from aesgen.verify.emulate import Fault, native
 from tests.verify.commands import run
 from tests.verify.folders import edit, generated
 

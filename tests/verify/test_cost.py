@@ -2,9 +2,9 @@
 
 import pytest
 
-from aesgen.verify.measuring.cost import CostModel
-from aesgen.verify.measuring.stages import by_stage
-from aesgen.verify.running import load
+from aesgen.verify.bench.cost import CostModel
+from aesgen.verify.bench.stages import by_stage
+from aesgen.verify.emulate import load
 from tests.verify.folders import handwritten
 
 M0_COST = """[cost]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from aesgen.verify.checking.assembly import reserved_registers, stack_bound
-from aesgen.verify.running import Fault, load, start
+from aesgen.verify.check.assembly import reserved_registers, stack_bound
+from aesgen.verify.emulate import Fault, load, start
 from tests.verify.folders import handwritten
 
 CALL_BACK = "mov r3, r0; mov r0, r1; mov r1, sp; movs r2, #4; blx r3"

@@ -5,8 +5,8 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aesgen.verify import reference
-from aesgen.verify.checking.suites.aes import EXAMPLES, EXPANDED_KEYS
+from aesgen.verify.subjects.aes import reference
+from aesgen.verify.subjects.aes.suites import EXAMPLES, EXPANDED_KEYS
 
 # From Appendix A: the first word that is computed, and the last four.
 EXPANSIONS = {

@@ -4,8 +4,8 @@ import pytest
 
 from aesgen.errors import CannotRun
 from aesgen.manifest import Manifest
-from aesgen.verify.running import Fault, RandomSource, load, start
-from aesgen.verify.toolchain import build_image
+from aesgen.verify.build.toolchain import build_image
+from aesgen.verify.emulate import Fault, RandomSource, load, start
 from tests.verify.folders import handwritten
 
 DECLARATIONS = """

@@ -4,8 +4,10 @@ from random import Random
 
 import pytest
 
-from aesgen.verify.checking.suites import aes, aes_errors, refresh
-from aesgen.verify.running import Fault, load, start
+from aesgen.verify.emulate import Fault, load, start
+from aesgen.verify.subjects.aes import errors as aes_errors
+from aesgen.verify.subjects.aes import suites as aes
+from aesgen.verify.subjects.keyed import refresh
 from tests.verify.folders import generated
 
 # Function -> its parameters. Each is replaced by one that calls the real one as REAL.

@@ -3,10 +3,10 @@ import pytest
 from aesgen.errors import AesgenError, CannotRun
 from aesgen.manifest import Manifest
 from aesgen.verify import extra
-from aesgen.verify.header import Header
-from aesgen.verify.measuring.sizes import flash_and_static_ram
-from aesgen.verify.running import load
-from aesgen.verify.toolchain import BuildError, build_image
+from aesgen.verify.bench.sizes import flash_and_static_ram
+from aesgen.verify.build.header import Header
+from aesgen.verify.build.toolchain import BuildError, build_image
+from aesgen.verify.emulate import load
 from tests.verify.folders import handwritten, require_compiler
 
 COPY = """

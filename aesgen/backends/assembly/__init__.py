@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from aesgen.backends.assembly import runtime
 from aesgen.backends.assembly.blocks import LEAVE, REFILL, Compiler, Scheduler
 from aesgen.backends.assembly.frame import Frame
-from aesgen.backends.assembly.isa import Isa
+from aesgen.backends.assembly.isa.base import Isa
+from aesgen.backends.assembly.isa.riscv import RiscV
+from aesgen.backends.assembly.isa.thumb1 import Thumb1
+from aesgen.backends.assembly.isa.thumb2 import Thumb2
 from aesgen.backends.assembly.machine import Line
-from aesgen.backends.assembly.riscv import RiscV
 from aesgen.backends.assembly.schedule import schedule
-from aesgen.backends.assembly.thumb1 import Thumb1
-from aesgen.backends.assembly.thumb2 import Thumb2
 from aesgen.errors import unknown
 from aesgen.ir.program import Program
 from aesgen.masking.exposure import Exposures

@@ -1,11 +1,15 @@
 """Writes instructions, each after whatever clearing keeps it from showing two shares at once."""
 
+import re
 from collections.abc import Sequence
 
 from aesgen.backends.assembly.frame import Frame
 from aesgen.backends.assembly.guard import BUS, LATCHES, LOADS, OPERAND_A, OPERAND_B, RESULT, STORES, Guard
 from aesgen.backends.assembly.machine import Immediate, Instruction, Line, Slot, Variable
+from aesgen.manifest import PUBLIC_MARK
 from aesgen.masking.exposure import Exposure
+
+_NOT_IN_LABELS = re.compile(r"[^A-Za-z0-9_]")
 
 Passage = list[tuple[str, Exposure | None, bool]]
 """Each latch that a value may enter, and whether it surely does."""
@@ -52,7 +56,9 @@ class Emitter:
         self.clear([result] * dirty + [OPERAND_A] * self.blocked(passage))
         for place, value, surely in [*passage, (result, variable.exposure, True)]:
             self.guard.write(place, value, surely)
-        comment = _describe(variable, self.stage)
+        comment = _describe(variable)
+        if variable.origin.made_public:
+            comment = f"{PUBLIC_MARK} {comment}"
         self.lines.append(
             Line(
                 instruction.op,
@@ -123,12 +129,12 @@ class Emitter:
             self.plain("move", register, pool, comment="clear")
 
 
-def _describe(variable: Variable, stage: str = "") -> str:
+def _describe(variable: Variable) -> str:
+    """Labels come from users' files, so they keep no character with which to spell the mark."""
     value = variable.origin
-    if stage == "unmask" and value.share is None and value.type == "word":
-        return f"unmask {value.label}"
+    label = _NOT_IN_LABELS.sub("_", value.label)
     if value.part and value.part.role in ("random", "refresh"):
-        return f"{value.label} random"
+        return f"{label} random"
     if value.share is None:
-        return value.label
-    return f"{value.label} share {value.share if value.share >= 0 else 'ij'[~value.share]}"
+        return label
+    return f"{label} share {value.share if value.share >= 0 else 'ij'[~value.share]}"

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import filterfalse
 
 from aesgen.backends.assembly.guard import places_of
-from aesgen.backends.assembly.isa import Isa
+from aesgen.backends.assembly.isa.base import Isa
 from aesgen.backends.assembly.machine import Element, Immediate, Slot, StackArgument
 from aesgen.errors import AesgenError, unknown
 from aesgen.ir.program import Array, Call, Function, Program

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 from aesgen.backends.assembly.aliasing import Accesses
-from aesgen.backends.assembly.isa import Isa
+from aesgen.backends.assembly.isa.base import Isa
 from aesgen.backends.assembly.machine import Element, Immediate, Instruction, Shift, Variable
 from aesgen.ir.ops import ones, repeat, rotate_right
 from aesgen.ir.program import Access, Load, Lookup, Op, Statement, Store, Table, Value

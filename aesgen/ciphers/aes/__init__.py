@@ -1,0 +1,1 @@
+"""AES, with its modes."""

@@ -1,0 +1,231 @@
+"""AES (FIPS 197) on a batch of blocks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from aesgen.ciphers.aes.key_schedule import KeySchedule
+from aesgen.ciphers.component import Component
+from aesgen.ciphers.rounds import Direction, Rounds, add, run_cycle
+from aesgen.ciphers.sharing import refresh_shares, share_bytes, unshare_bytes
+from aesgen.ir.builder import Body, Builder, routine
+from aesgen.ir.program import SOME_SHARE, Function, Value
+from aesgen.layouts import State
+
+
+@dataclass(frozen=True)
+class Aes:
+    rounds: Rounds
+    key_bytes: int
+
+    @cached_property
+    def schedule(self) -> KeySchedule:
+        return KeySchedule(self.rounds, self.key_bytes)
+
+    @property
+    def context_bytes(self) -> int:
+        return (self.schedule.last_round + 1) * self.schedule.round_key_bytes
+
+    @property
+    def drift(self) -> int:
+        """That of a ciphertext."""
+        return self.schedule.last_round % self.rounds.layout.period
+
+    def component(self) -> Component:
+        entries = self._entries()
+        claimed = (*(entry.name for entry in entries if entry.name.endswith("_shared")), "refresh_shares")
+        constants = {"key_bytes": self.key_bytes, "batch_bytes": self.rounds.layout.batch_bytes}
+        details = {"context_bytes": self.context_bytes, "aligned": self.rounds.aligned}
+        return Component("aes", entries, claimed, constants, dict(details))
+
+    def _entries(self) -> list[Function]:
+        entries = [self._init(), self._init_shared()]
+        entries += self._one_way("encrypt", self.encrypt, 0, self.drift)
+        if self.rounds.backward:
+            entries += self._one_way("decrypt", self.decrypt, self.drift, 0)
+        return entries + [refresh_shares(self.rounds.memory)] * (self.rounds.shares > 1)
+
+    # The cipher. Each step takes and gives a pointer to a round key, and then the state.
+
+    @cached_property
+    def encrypt(self) -> Body:
+        """From the round keys and a state, to its encryption, with the drift of a ciphertext."""
+        return routine("cipher", "Encrypts a packed batch, and refreshes the round keys.", self._encrypt)
+
+    @cached_property
+    def decrypt(self) -> Body:
+        return routine(
+            "inverse_cipher", "Decrypts a packed batch, and refreshes the round keys.", self._decrypt
+        )
+
+    def _encrypt(self, b: Builder, args: list[Value]) -> State:
+        last = self.schedule.last_round
+        values = [args[0], *self._add_key(b, args)]
+        values = self._middle_rounds(b, "round", self._round, range(1, last), values)
+        return list(self._add_key(b, self._substitute_and_shift(last, b, values)))
+
+    def _substitute_and_shift(self, number: int, b: Builder, values: list[Value]) -> list[Value]:
+        key, *state = values
+        state = self.rounds.forward.sub_bytes(b, state, self.rounds.inline)
+        state = self.rounds.shift_rows(b, state, self._shifts(number))
+        return [b.advance(key, self.schedule.round_key_bytes), *state]
+
+    def _round(self, number: int, b: Builder, values: list[Value]) -> list[Value]:
+        key, *state = self._substitute_and_shift(number, b, values)
+        state = self.rounds.forward.mix_columns(b, state, number % self.rounds.layout.period)
+        return [key, *self._add_key(b, [key, *state])]
+
+    def _decrypt(self, b: Builder, args: list[Value]) -> State:
+        last = self.schedule.last_round
+        key = b.advance(args[0], last * self.schedule.round_key_bytes)
+        values = [key, *self._add_key(b, [key, *args[1:]])]
+        values = self._middle_rounds(b, "inverse_round", self._inverse_round, range(last, 1, -1), values)
+        return list(self._add_key(b, self._unshift_and_substitute(1, b, values)))
+
+    def _unshift_and_substitute(self, number: int, b: Builder, values: list[Value]) -> list[Value]:
+        key, *state = values
+        state = self.rounds.shift_rows(b, state, -self._shifts(number))
+        state = self._backward.sub_bytes(b, state, self.rounds.inline)
+        return [b.advance(key, -self.schedule.round_key_bytes), *state]
+
+    def _inverse_round(self, number: int, b: Builder, values: list[Value]) -> list[Value]:
+        values = self._unshift_and_substitute(number, b, values)
+        state = list(self._add_key(b, values))
+        return [values[0], *self._backward.mix_columns(b, state, (number - 1) % self.rounds.layout.period)]
+
+    @property
+    def _backward(self) -> Direction:
+        assert self.rounds.backward
+        return self.rounds.backward
+
+    def _shifts(self, number: int) -> int:
+        """How often this round applies ShiftRows."""
+        period = self.rounds.layout.period
+        return 0 if number % period else period
+
+    def _middle_rounds(
+        self, b: Builder, name: str, step: Callable[..., list[Value]], numbers: range, values: list[Value]
+    ) -> list[Value]:
+        period = self.rounds.layout.period
+        cycle: list[Body] = [partial(step, number) for number in numbers[:period]]
+        for k in range(len(numbers) % period):
+            cycle[k] = self.rounds.shared(f"{name}_{k + 1}", f"One round in {period}.", cycle[k])
+        return run_cycle(b, cycle, len(numbers), values)
+
+    def _refresh_and_add(self, b: Builder, args: list[Value]) -> State:
+        """Stored shares could be learnt one by one over many calls, so each use refreshes them."""
+        key, *state = args
+        memory = self.rounds.memory
+
+        def refreshed(b: Builder, key: Value, word: int) -> Value:
+            (stored,) = memory.load(b, key, 1, word)
+            if memory.shares == 1:
+                return stored
+            memory.store(b, key, [fresh := b.refresh(stored)], word)
+            return fresh
+
+        def refresh_next(b: Builder, pointers: list[Value]) -> list[Value]:
+            refreshed(b, pointers[0], 0)
+            return [b.advance(pointers[0], memory.size(1))]
+
+        with b.stage("add-round-key"):
+            if self.rounds.compact and memory.shares > 1:
+                b.loop(len(state), [key], refresh_next)
+                return add(b, state, memory.load(b, key, len(state)))
+            return [b.xor(word, refreshed(b, key, k)) for k, word in enumerate(state)]
+
+    @cached_property
+    def _add_key(self) -> Body:
+        shared = routine("add_round_key", "Refreshes a round key and adds it.", self._refresh_and_add)
+        return shared if self.rounds.compact else self._refresh_and_add
+
+    # The entries.
+
+    @cached_property
+    def _expand(self) -> Body:
+        return routine("expand_key", "From the shares of a key to its round keys.", self.schedule.expand)
+
+    def _init(self) -> Function:
+        b = Builder(self.rounds.layout.word_bits)
+        keys, key = b.param("keys"), b.source("key")
+        if self.rounds.shares > 1:
+            key = share_bytes(b, self.rounds.memory, key, self.key_bytes)
+        self._expand(b, [keys, key])
+        return b.function("init", contract=f"Shares a key of {self.key_bytes} bytes and expands it.")
+
+    def _init_shared(self) -> Function:
+        b = Builder(self.rounds.layout.word_bits)
+        self._expand(b, [b.param("keys"), b.source("key_shares")])
+        return b.function("init_shared", contract="Expands a key that is given in shares.")
+
+    def _one_way(self, name: str, cipher: Body, drift_before: int, drift_after: int) -> list[Function]:
+        rounds, memory, layout = self.rounds, self.rounds.memory, self.rounds.layout
+
+        def on_shares(b: Builder, args: list[Value]) -> list[Value]:
+            keys, shares = args
+            state = b.array("state", memory.size(layout.words))
+            self.read_shares(b, [state, shares])
+            for _ in range(drift_before):
+                self.schedule.unshift(b, [state])
+            memory.store(b, state, cipher(b, [keys, *memory.load(b, state, layout.words)]))
+            for _ in range(-drift_after % 4):
+                self.schedule.unshift(b, [state])
+            self.write_shares(b, [state, shares])
+            return []
+
+        def packed_once(b: Builder, keys: Value, out: Value, source: Value) -> None:
+            state = rounds.shift_rows(b, rounds.read(b, source, rounds.aligned), -drift_before)
+            with b.stage("share"):
+                state = [b.share(word) for word in state]
+                state = [b.unmask(word) for word in cipher(b, [keys, *state])]
+            rounds.write(b, out, rounds.shift_rows(b, state, drift_after), rounds.aligned)
+
+        def through_shares(b: Builder, keys: Value, out: Value, source: Value) -> None:
+            """Slower, but the code that packs is there already."""
+            shares = share_bytes(b, memory, source, layout.batch_bytes)
+            shared(b, [keys, shares])
+            unshare_bytes(b, memory, out, shares, layout.batch_bytes)
+
+        contract = "One batch, in place. The shares are never combined."
+        shared = routine(f"{name}_batch", contract, on_shares) if rounds.compact else on_shares
+        plain = self._batches(name, through_shares if rounds.compact else packed_once)
+        b = Builder(layout.word_bits)
+        shared(b, [b.param("keys"), b.param("shares")])
+        return [plain, b.function(f"{name}_shared", contract=contract)]
+
+    def _batches(self, name: str, one_batch: Callable[[Builder, Value, Value, Value], None]) -> Function:
+        b = Builder(self.rounds.layout.word_bits)
+        keys, out, source = b.param("keys"), b.param("out"), b.source("in")
+
+        def batch(b: Builder, pointers: list[Value]) -> list[Value]:
+            one_batch(b, keys, *pointers)
+            return [b.advance(pointer, self.rounds.layout.batch_bytes) for pointer in pointers]
+
+        b.loop(b.param("batches", "count"), [out, source], batch)
+        return b.function(name, contract=f"{name.capitalize()}s one batch or more.")
+
+    @cached_property
+    def read_shares(self) -> Body:
+        def one_share(b: Builder, state: Value, source: Value) -> None:
+            for k, word in enumerate(self.rounds.read(b, source, share=SOME_SHARE)):
+                self.rounds.memory.store_share(b, state, k, word)
+
+        return self._transfer("pack_shares", "Packs a batch, one share at a time.", one_share)
+
+    @cached_property
+    def write_shares(self) -> Body:
+        def one_share(b: Builder, state: Value, out: Value) -> None:
+            words = range(self.rounds.layout.words)
+            self.rounds.write(b, out, [self.rounds.memory.load_share(b, state, k) for k in words])
+
+        return self._transfer("unpack_shares", "Unpacks a batch, one share at a time.", one_share)
+
+    def _transfer(self, name: str, contract: str, one_share: Callable[..., None]) -> Body:
+        strides = (self.rounds.memory.word_bytes, self.rounds.layout.batch_bytes)
+
+        def body(b: Builder, pointers: list[Value]) -> list[Value]:
+            with b.stage(name.partition("_")[0]):
+                self.rounds.memory.each_share(b, list(zip(pointers, strides, strict=True)), one_share)
+            return []
+
+        return routine(name, contract, body)

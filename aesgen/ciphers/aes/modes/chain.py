@@ -1,0 +1,46 @@
+"""The cipher on shared blocks: the CBC-MAC chain of CMAC and CCM, and the secrets that GCM derives."""
+
+from dataclasses import replace
+
+from aesgen.ciphers.aes.modes.blocks import BLOCK, SharedBlocks, walk
+from aesgen.ciphers.aes.modes.numbers import Numbers
+from aesgen.ir.builder import Builder
+from aesgen.ir.program import Function, Value
+
+_REDUCTION = (0, 1, 2, 7)  # the terms of x^128 in CMAC's field
+
+
+def chain_blocks(blocks: SharedBlocks) -> Function:
+    b = blocks.builder("mode")
+    keys, chain, source = b.param("keys"), b.param("chain"), b.source("in")
+
+    def absorb(b: Builder, source: Value) -> None:
+        blocks.add_public(b, [chain, source])
+        blocks.encrypt(b, keys, chain)
+
+    walk(b, b.param("blocks", "count"), [(source, BLOCK)], absorb)
+    contract = "Adds each block to a shared one, and encrypts that."
+    return replace(b.function("chain_blocks", contract=contract), takes_zeros=True)
+
+
+def chain_pair(blocks: SharedBlocks) -> Function:
+    b = blocks.builder("mode")
+    keys, pair, first, second = b.param("keys"), b.param("pair"), b.source("first"), b.source("second")
+    chains = [pair, b.advance(pair, blocks.size)]
+    for chain, source in zip(chains, (first, second), strict=True):
+        blocks.add_public(b, [chain, source])
+    blocks.encrypt(b, keys, *chains)
+    return b.function("chain_pair", contract="Adds a block to each of two shared ones, and encrypts both.")
+
+
+def double_block(blocks: SharedBlocks) -> Function:
+    b = blocks.builder("mode")
+
+    def double(b: Builder, share: Value) -> None:
+        n = Numbers(b, blocks.limb_bytes)
+        number = n.load(share)
+        top = n.shift(number, 1 - 8 * BLOCK)
+        n.store(share, n.add(n.shift(number, 1), *(n.shift(top, power) for power in _REDUCTION)))
+
+    blocks.memory.each_share(b, [(b.param("block"), BLOCK)], double)
+    return b.function("double_block", contract="Multiplies a shared block by x, as CMAC does for a subkey.")

@@ -1,0 +1,98 @@
+"""AES in a table layout. A round is one step there, and the rounds are unrolled unless size matters."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from aesgen.ciphers.aes.cipher import Aes
+from aesgen.ciphers.aes.key_schedule import KeySchedule
+from aesgen.ciphers.rounds import AFFINE_CONSTANT, add
+from aesgen.ir.builder import Body, Builder, routine
+from aesgen.ir.program import Value
+from aesgen.layouts import State
+from aesgen.layouts.tables import Tables
+
+
+class _Schedule(KeySchedule):
+    def _sub_word(self, b: Builder, state: State) -> State:
+        """In line, the look-ups in words that are not needed fall away."""
+        substituted = self.rounds.forward.sub_bytes(b, state, inline=True)
+        return add(b, substituted, self._constant(b, lambda cell: AFFINE_CONSTANT))
+
+
+@dataclass(frozen=True)
+class TableAes(Aes):
+    """A fused layout decrypts with the equivalent inverse cipher (FIPS 197, section 5.3.5).
+
+    That takes InvMixColumns of the middle round keys. These follow the last round key, in the same order.
+    """
+
+    @property
+    def _layout(self) -> Tables:
+        assert isinstance(self.rounds.layout, Tables)
+        return self.rounds.layout
+
+    @cached_property
+    def schedule(self) -> KeySchedule:
+        return _Schedule(self.rounds, self.key_bytes)
+
+    @property
+    def _mixed_keys(self) -> int:
+        return self.schedule.last_round - 1 if self._layout.fused and self.rounds.backward else 0
+
+    @property
+    def context_bytes(self) -> int:
+        return super().context_bytes + self._mixed_keys * self.schedule.round_key_bytes
+
+    def _encrypt(self, b: Builder, args: list[Value]) -> State:
+        return self._run(b, args[0], args[1:], inverse=False)
+
+    def _decrypt(self, b: Builder, args: list[Value]) -> State:
+        return self._run(b, self._key(b, args[0], self.schedule.last_round), args[1:], inverse=True)
+
+    def _key(self, b: Builder, key: Value, later: int) -> Value:
+        return b.advance(key, later * self.schedule.round_key_bytes)
+
+    def _run(self, b: Builder, key: Value, state: State, inverse: bool) -> State:
+        layout, last, step = self._layout, self.schedule.last_round, -1 if inverse else 1
+
+        def add_key(b: Builder, key: Value, state: State) -> State:
+            return self._refresh_and_add(b, [key, *state])
+
+        def substitute(b: Builder, key: Value, state: State) -> State:
+            with b.stage("sbox"):
+                return add_key(b, key, layout.substitute_and_shift(b, state, inverse))
+
+        def middle_round(b: Builder, values: list[Value]) -> list[Value]:
+            key, *state = values
+            if inverse and not layout.fused:
+                with b.stage("mix-columns"):
+                    state = layout.mix(b, substitute(b, key, state), inverse)
+            else:
+                state = add_key(b, self._key(b, key, last * inverse), layout.round(b, state, inverse))
+            return [self._key(b, key, step), *state]
+
+        values = [self._key(b, key, step), *add_key(b, key, state)]
+        if self.rounds.compact:
+            values = b.loop(last - 1, values, middle_round)
+        else:
+            for _ in range(last - 1):
+                values = middle_round(b, values)
+        return substitute(b, values[0], values[1:])
+
+    @cached_property
+    def _expand(self) -> Body:
+        layout, memory = self._layout, self.rounds.memory
+
+        def mix_key(b: Builder, carried: list[Value]) -> list[Value]:
+            (key,) = carried
+            mixed = layout.mix(b, memory.load(b, key, layout.words), inverse=True)
+            memory.store(b, self._key(b, key, self.schedule.last_round), mixed)
+            return [self._key(b, key, 1)]
+
+        def expand(b: Builder, args: list[Value]) -> list[Value]:
+            self.schedule.expand(b, args)
+            with b.stage("key-schedule"):
+                b.loop(self._mixed_keys, [self._key(b, args[0], 1)], mix_key)
+            return []
+
+        return routine("expand_key", "From a key to its round keys.", expand)

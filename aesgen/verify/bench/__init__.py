@@ -1,0 +1,104 @@
+"""`aesgen bench`: the speed, randomness and memory of a folder. docs/checking.md has the method."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from aesgen.errors import CannotRun
+from aesgen.manifest import Manifest
+from aesgen.options import Options
+from aesgen.progress import Progress, silent
+from aesgen.target import Target
+from aesgen.verify.bench import timing
+from aesgen.verify.bench.counting import Count, Counting
+from aesgen.verify.bench.sizes import flash_and_static_ram
+from aesgen.verify.bench.stages import by_stage
+from aesgen.verify.build.toolchain import build_image
+from aesgen.verify.emulate import start
+from aesgen.verify.emulate.api import drbg
+from aesgen.verify.emulate.workload import Figure, Workload
+from aesgen.verify.report import HOLDS, UNDECIDED, Report
+from aesgen.verify.subjects import subjects
+
+
+@dataclass(frozen=True)
+class BenchReport(Report):
+    folder: str
+    options: Options
+    unit: str  # of every cost
+    figures: dict[str, Figure]  # by workload, the headline first
+    flash_bytes: int
+    context_bytes: int
+    static_bytes: int  # RAM for tables
+    stack_bytes: int | None  # the most of any workload, C included; None where the stack cannot be seen
+    profile: dict[str, float]  # the headline's cost by stage, if it was asked for
+    not_run: tuple[str, ...]  # why figures are missing
+
+    @property
+    def exit_status(self) -> int:
+        return UNDECIDED if self.not_run else HOLDS
+
+    @property
+    def headline(self) -> Figure:
+        return next(iter(self.figures.values()))
+
+
+def bench(
+    folder: str | Path, cc: str | None = None, profile: bool = False, progress: Progress = silent
+) -> BenchReport:
+    """Build the folder as it is on disk, and measure every workload that applies to it."""
+    folder = Path(folder)
+    manifest = Manifest.read(folder)
+    target, options = manifest.target, manifest.options
+    workloads: list[Workload] = [
+        item for subject in subjects() for item in subject.workloads if item.applies(options)
+    ]
+    workloads.sort(key=lambda workload: not workload.is_headline)
+    if not workloads:
+        raise CannotRun(f"this version has no workload for {options.cipher}")
+    is_host = target.build.machine == "native"
+    progress(f"{folder}: build", 0, len(workloads))
+    image = build_image(folder, manifest, cc)
+    flash, static = flash_and_static_ram(image)
+    if is_host:  # only now, since its sections cannot be told from the library's
+        image = build_image(folder, manifest, cc, harness=timing.harness())
+
+    counts: list[Count] = []
+    figures, not_run = {}, []
+    with start(image, manifest) as machine:
+        counting = Counting(machine)
+        generators = {"drbg": drbg(machine)} if "drbg" in options.extras and options.order else {}
+        for workload in workloads:
+            progress(f"{folder}: {workload.name}", len(counts), len(workloads))
+            counts.append(count := counting.measure(workload, machine.rng))
+            real = {
+                name: counting.measure(workload, rng).cost for name, rng in generators.items() if not is_host
+            }
+            figures[workload.name] = Figure(workload.per, count.cost, count.random_bytes, real)
+        if is_host:
+            try:
+                timing.load_baseline(machine)
+            except CannotRun as error:
+                not_run.append(str(error))
+            figures = timing.timed(machine, workloads, figures, generators, not not_run, progress)
+        context = machine.size_of("ctx") if "ctx" in image.header.types else 0
+
+    is_traced = machine.stack_used is not None
+    if profile and not is_traced:
+        not_run.append(f"a profile needs a trace of instructions, and {target.name} runs without one")
+    return BenchReport(
+        str(folder),
+        options,
+        _unit(target),
+        figures,
+        flash,
+        context,
+        static,
+        stack_bytes=max(count.stack_bytes or 0 for count in counts) if is_traced else None,
+        profile=by_stage(folder, image, counts[0].by_address) if profile and is_traced else {},
+        not_run=tuple(not_run),
+    )
+
+
+def _unit(target: Target) -> str:
+    modelled = "modelled cycles" if target.cost.unit == "cycles" else target.cost.unit
+    return {"native": timing.UNIT, "wasm32": "wasm instructions"}.get(target.build.machine, modelled)

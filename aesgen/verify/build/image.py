@@ -1,0 +1,139 @@
+"""A linked output folder: its bytes, symbols and source lines."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from functools import cached_property
+from io import BytesIO
+from pathlib import PurePath
+from typing import Any
+
+from aesgen.verify.build.header import Header
+from aesgen.verify.extra import require
+
+SIZE_OF = "harness_size_of_"  # followed by a type of the header: a 32-bit constant in every image
+
+_WRITABLE, _ALLOCATED, _EXECUTABLE = 1, 2, 4  # an ELF section's flags
+
+
+@dataclass(frozen=True)
+class Segment:
+    """One loaded section. `.assembly` holds all the code of the *.S files, and nothing else."""
+
+    name: str
+    address: int
+    data: bytes = field(repr=False)
+    writable: bool
+    executable: bool
+    stored: bool  # false if it is only zeroed at start-up, and so takes no flash
+
+    @property
+    def addresses(self) -> range:
+        return range(self.address, self.address + len(self.data))
+
+
+@dataclass(frozen=True)
+class Symbol:
+    address: int  # without the Thumb bit
+    size: int
+    is_function: bool
+    is_global: bool
+
+
+@dataclass(frozen=True)
+class Image:
+    """`content` is a static ELF file, a shared library for the host, or a WebAssembly module.
+
+    The properties need one of the first two.
+    """
+
+    content: bytes = field(repr=False)
+    header: Header
+
+    @cached_property
+    def _elf(self) -> Any:
+        require("elftools")
+        from elftools.elf.elffile import ELFFile
+
+        return ELFFile(BytesIO(self.content))  # type: ignore[no-untyped-call, unused-ignore]
+
+    @property
+    def elf_flags(self) -> int:
+        return int(self._elf["e_flags"])
+
+    @cached_property
+    def segments(self) -> tuple[Segment, ...]:
+        return tuple(
+            Segment(
+                section.name,
+                section["sh_addr"],
+                section.data(),
+                writable=bool(section["sh_flags"] & _WRITABLE),
+                executable=bool(section["sh_flags"] & _EXECUTABLE),
+                stored=section["sh_type"] != "SHT_NOBITS",
+            )
+            for section in self._elf.iter_sections()
+            if section["sh_flags"] & _ALLOCATED and section["sh_size"]
+        )
+
+    @cached_property
+    def assembly(self) -> range:
+        """The addresses of the code that came from *.S files."""
+        return next((part.addresses for part in self.segments if part.name == ".assembly"), range(0))
+
+    @cached_property
+    def symbols(self) -> dict[str, Symbol]:
+        """Of two with one name, a global symbol wins, and then one from assembly."""
+        found = []
+        for entry in self._elf.get_section_by_name(".symtab").iter_symbols():
+            kind, binding = entry["st_info"]["type"], entry["st_info"]["bind"]
+            if entry.name[:1] in ("", "$") or kind == "STT_FILE" or entry["st_shndx"] == "SHN_UNDEF":
+                continue
+            is_function = kind == "STT_FUNC"
+            address = entry["st_value"] & ~(is_function and self._elf["e_machine"] == "EM_ARM")
+            found.append((entry.name, Symbol(address, entry["st_size"], is_function, binding != "STB_LOCAL")))
+        return dict(sorted(found, key=lambda item: (item[1].is_global, item[1].address in self.assembly)))
+
+    def read(self, address: int, length: int) -> bytes:
+        """Bytes as they are loaded; fewer than `length` at the end of a segment."""
+        for segment in self.segments:
+            if address in segment.addresses:
+                return segment.data[address - segment.address :][:length]
+        raise ValueError(f"nothing is loaded at {address:#x}")
+
+    def size_of(self, type_name: str) -> int:
+        """The size of a type of the header, named without its prefix."""
+        stored = self.read(self.symbols[SIZE_OF + type_name].address, 4)
+        return int.from_bytes(stored, "little" if self._elf.little_endian else "big")
+
+    @property
+    def context_size(self) -> int:
+        """Zero for a compiled circuit, which has no context."""
+        return self.size_of("ctx") if "ctx" in self.header.types else 0
+
+    def source_line(self, address: int) -> tuple[str, int] | None:
+        """The name of the file that an instruction came from, and its line, counted from 1."""
+        starts, lines = self._line_table
+        index = bisect_right(starts, address) - 1
+        return lines[index] if index >= 0 else None
+
+    def describe(self, address: int) -> str:
+        place = self.source_line(address)
+        return f"{place[0]}:{place[1]}" if place else hex(address)
+
+    @cached_property
+    def _line_table(self) -> tuple[list[int], list[tuple[str, int] | None]]:
+        rows: dict[int, tuple[str, int] | None] = {}
+        dwarf = self._elf.get_dwarf_info(relocate_dwarf_sections=False)
+        for unit in dwarf.iter_CUs():
+            if (program := dwarf.line_program_for_CU(unit)) is None:
+                continue
+            states = [entry.state for entry in program.get_entries() if entry.state]
+            names = [PurePath(file.name.decode(errors="replace")).name for file in program["file_entry"]]
+            first_file = 0 if program["version"] >= 5 else 1
+            for state in states:
+                if state.end_sequence:
+                    rows.setdefault(state.address, None)
+                else:
+                    rows[state.address] = (names[state.file - first_file], state.line)
+        starts = sorted(rows)
+        return starts, [rows[start] for start in starts]

@@ -1,0 +1,99 @@
+"""`aesgen check`: is a folder what the generator writes, and does it work?"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from random import Random
+from typing import Literal
+
+from aesgen.errors import CannotRun
+from aesgen.manifest import Manifest
+from aesgen.progress import Progress, silent
+from aesgen.verify.build.image import Image
+from aesgen.verify.build.toolchain import BuildError, build_image
+from aesgen.verify.check import assembly, freshness
+from aesgen.verify.emulate import Fault, start
+from aesgen.verify.emulate.suite import Suite
+from aesgen.verify.report import FAILS, HOLDS, UNDECIDED, Report
+from aesgen.verify.subjects import subjects
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    status: Literal["passed", "failed", "not run"]
+    detail: str
+
+
+@dataclass(frozen=True)
+class CheckReport(Report):
+    folder: str
+    target: str
+    order: int
+    steps: tuple[Step, ...]
+
+    @property
+    def exit_status(self) -> int:
+        statuses = {step.status for step in self.steps}
+        return FAILS if "failed" in statuses else UNDECIDED if "not run" in statuses else HOLDS
+
+    def __str__(self) -> str:
+        verdict = {HOLDS: "passed", FAILS: "FAILED", UNDECIDED: "COULD NOT RUN"}[self.exit_status]
+        lines = [f"{self.folder} ({self.target}, order {self.order}): {verdict}"]
+        for step in self.steps:
+            first, *more = step.detail.split("\n")
+            lines.append(f"  {step.status:7}  {step.name}: {first}")
+            lines += [f"    {line}" for line in more]
+        return "\n".join(lines)
+
+
+def check(folder: str | Path, cc: str | None = None, progress: Progress = silent) -> CheckReport:
+    """Generate the folder again and compare, then build it as it is on disk and run every suite that applies.
+
+    `cc` names a compiler to use instead of Zig. Only a folder with no sound manifest raises an error.
+    """
+    folder = Path(folder)
+    manifest = Manifest.read(folder)
+    target, options = manifest.target, manifest.options
+    suites: list[Suite] = [
+        suite for subject in subjects() for suite in subject.suites if suite.applies(options)
+    ]
+    steps: list[Step] = []
+    images: list[Image] = []
+    stack_used: list[int] = []
+
+    def attempt(name: str, action: Callable[[], str]) -> Step:
+        progress(f"{folder}: {name}", min(len(steps), len(suites) + 2), len(suites) + 2)
+        try:
+            steps.append(Step(name, "passed", action()))
+        except (Fault, BuildError) as error:
+            steps.append(Step(name, "failed", str(error)))
+        except CannotRun as error:
+            steps.append(Step(name, "not run", str(error)))
+        return steps[-1]
+
+    def build() -> str:
+        images.append(build_image(folder, manifest, cc))
+        return f"no warning from {cc or 'zig cc'}"
+
+    def run(suite: Suite) -> str:
+        with start(images[0], manifest) as machine:
+            try:
+                return suite.run(machine, Random(suite.name))
+            finally:
+                if machine.kernel_stack_used is not None:
+                    stack_used.append(machine.kernel_stack_used)
+
+    attempt("regenerate", partial(freshness.compare, folder, manifest))
+    if attempt("build", build).status == "passed":
+        if not suites:
+            steps.append(Step("vectors", "not run", f"this version has no tests for {options.cipher}"))
+        for suite in suites:
+            if attempt(suite.name, partial(run, suite)).status == "not run":
+                break  # the rest would say the same
+        if target.is_assembly:
+            attempt("stack", partial(assembly.stack_bound, images[0], manifest, stack_used))
+        if target.is_assembly and options.reserve:
+            attempt("reserved registers", partial(assembly.reserved_registers, images[0], manifest))
+    return CheckReport(str(folder), target.name, options.order, tuple(steps))

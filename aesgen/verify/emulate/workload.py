@@ -1,0 +1,47 @@
+"""What `bench` measures, and what it finds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from aesgen.options import Options
+from aesgen.verify.emulate import Argument, Machine
+from aesgen.verify.emulate.api import Rng
+
+BLOCK = 16  # bytes
+
+Call = tuple[str, tuple[Argument, ...]]
+"""A function and its arguments. It must return 0, however often it is repeated."""
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    applies: Callable[[Options], bool]
+    prepare: Callable[[Machine, Rng, int], Call]
+    """Sets up one call on so many bytes. Only that call is measured."""
+    per: Literal["block", "byte", "call"]
+    length: int | None = None  # None asks for the marginal cost on a long buffer
+    is_headline: bool = False  # the one workload of a folder that is profiled and plotted
+
+    def units(self, length: int) -> float:
+        return {"block": length / BLOCK, "byte": length, "call": 1}[self.per]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """All amounts are for one `per`."""
+
+    per: str
+    cost: float | None  # in the report's unit, with randomness for free; None if it could not be measured
+    random_bytes: float
+    with_generator: dict[str, float] = field(default_factory=dict)  # the cost with each real one
+    nanoseconds: float | None = None  # on a host
+
+
+def signed_calls(machine: Machine, workload: Workload) -> tuple[list[tuple[int, int]], float]:
+    """The lengths to run, each with its sign in the sum, and the units of work in that sum."""
+    if workload.length is not None:
+        return [(workload.length, 1)], workload.units(workload.length)
+    length = max(256, machine.constants.get("batch_bytes", 0))
+    return [(2 * length, 1), (length, -1)], workload.units(length)

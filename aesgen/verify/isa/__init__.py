@@ -1,0 +1,1 @@
+"""Instruction sets, as the checkers know them."""

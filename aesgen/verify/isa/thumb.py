@@ -1,0 +1,203 @@
+"""Thumb-2 and its subset ARMv6-M: capstone turns bytes into text, and this gives the text a meaning.
+
+The text is read rather than capstone's operand details, as those misreport flag setting and write-back.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+from aesgen.verify.isa import thumb_alu
+from aesgen.verify.isa.microcode import (
+    TEMP,
+    Assign,
+    C,
+    Expr,
+    Instruction,
+    Isa,
+    Jump,
+    Load,
+    N,
+    Op,
+    Reg,
+    Step,
+    Store,
+    UnknownInstruction,
+    V,
+    Z,
+    is_zero,
+)
+
+NAMES = (*(f"r{i}" for i in range(13)), "sp", "lr")
+SP, LR, PC = Reg(13), Reg(14), Reg(15)
+_REGISTERS = {name: Reg(number) for number, name in enumerate((*NAMES, "pc"))}
+_REGISTERS |= {"sb": Reg(9), "sl": Reg(10), "fp": Reg(11), "ip": Reg(12)}
+
+_LESS = Op("xor", N, V)
+_OPPOSITES: dict[tuple[str, str], Expr] = {
+    ("eq", "ne"): Z,
+    ("hs", "lo"): C,
+    ("mi", "pl"): N,
+    ("vs", "vc"): V,
+    ("hi", "ls"): Op("and", C, Op("xor", Z, 1)),
+    ("lt", "ge"): _LESS,
+    ("le", "gt"): Op("or", Z, _LESS),
+}
+_CONDITIONS = {holds: test for (holds, _), test in _OPPOSITES.items()}
+_CONDITIONS |= {fails: Op("xor", test, 1) for (_, fails), test in _OPPOSITES.items()}
+
+
+@cache
+def _disassembler() -> Any:
+    import capstone
+
+    return capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
+
+
+def _decode(code: bytes, address: int) -> list[Instruction]:
+    """An IT block is decoded whole, as its first instruction changes the meaning of the others."""
+    lines = list(_disassembler().disasm_lite(code, address, 1))
+    if not lines:
+        raise UnknownInstruction(address, f".byte {', '.join(map(hex, code[:4]))}")
+    _, size, mnemonic, operands = lines[0]
+    if not re.fullmatch("it[te]*", mnemonic):
+        return [_instruction(code[:size], address, mnemonic, operands, conditional=False)]
+    block = list(_disassembler().disasm_lite(code, address, len(mnemonic)))[1:]
+    if len(block) != len(mnemonic) - 1 or operands not in _CONDITIONS:
+        _disassembler.cache_clear()  # it may remember the block that it did not finish
+        raise UnknownInstruction(address, f"{mnemonic} {operands}")
+    return [
+        Instruction(address, size, f"{mnemonic} {operands}", ()),
+        *(
+            _instruction(code[at - address :][:n], at, name, rest, conditional=True)
+            for at, n, name, rest in block
+        ),
+    ]
+
+
+def _instruction(code: bytes, address: int, mnemonic: str, operands: str, conditional: bool) -> Instruction:
+    text = f"{mnemonic} {operands}".strip()
+    name = mnemonic.removesuffix(".w")
+    condition: Expr = 1
+    try:
+        if conditional or (name[0] == "b" and name[1:] in _CONDITIONS):
+            name, condition = name[:-2], _CONDITIONS[name[-2:]]
+        steps = _Line(address, len(code), operands).steps(name)
+    except (LookupError, ValueError, TypeError):  # a name, or a shape of operands, that has no rule
+        raise UnknownInstruction(address, text) from None
+    # Capstone accepts some encodings whose effect Arm calls unpredictable.
+    twins_differ = name.startswith(("rev", "rbit", "clz")) and len(code) == 4 and (code[0] ^ code[2]) & 15
+    stray_pc = "pc" in operands and not name.startswith(("ld", "pop", "tb", "add", "sub", "mov"))
+    if twins_differ or stray_pc or any(getattr(step, "target", None) == PC for step in steps):
+        raise UnknownInstruction(address, text)
+    return Instruction(address, len(code), text, tuple(steps), condition)
+
+
+class _Line:
+    """The operands of one instruction."""
+
+    def __init__(self, address: int, size: int, operands: str) -> None:
+        self.pc, self.next, self.operands = address + 4, address + size, operands
+        self.words = re.sub(r"[\[\]{}!]", "", operands).split(", ")
+
+    def steps(self, name: str) -> list[Step]:
+        if access := re.fullmatch("(ldr|str)(s?)([bhd]?)", name):
+            return self.access(access[1] == "ldr", bool(access[2]), access[3])
+        rules: dict[str, Callable[[], list[Step]]] = {
+            "nop": list,
+            "b": lambda: [Jump(self.read(0))],
+            "bl": lambda: [Assign(LR, self.next | 1), Jump(self.read(0))],
+            "bx": lambda: [Jump(Op("and", self.read(0), -2))],
+            "blx": lambda: [Assign(TEMP, self.register(0)), Assign(LR, self.next | 1), _leave()],
+            "cbz": lambda: [Jump(self.read(1), is_zero(self.read(0)))],
+            "cbnz": lambda: [Jump(self.read(1), Op("ltu", 0, self.read(0)))],
+            "tbb": partial(self.table_branch, 1),
+            "tbh": partial(self.table_branch, 2),
+            "adr": lambda: self.alu("mov", [Op("add", self.pc & ~3, self.read(1))]),
+            "push": partial(self.multiple, False, True, SP),
+            "pop": partial(self.multiple, True, False, SP),
+            "ldm": partial(self.multiple, True, False),
+            "ldmdb": partial(self.multiple, True, True),
+            "stm": partial(self.multiple, False, False),
+            "stmdb": partial(self.multiple, False, True),
+        }
+        return rules[name]() if name in rules else self.alu(name, self.sources(1))
+
+    def register(self, position: int) -> Reg:
+        return _REGISTERS[self.words[position]]
+
+    def read(self, position: int) -> Expr:
+        word = self.words[position]
+        if word.startswith("#"):
+            return int(word[1:], 0) & 0xFFFFFFFF
+        return self.pc if word == "pc" else _REGISTERS[word]
+
+    def sources(self, start: int) -> list[Expr]:
+        """The operands from `start` on, with a trailing shift folded into the one before."""
+        if shift := re.fullmatch(r"(lsl|lsr|asr|ror) #(\w+)", self.words[-1]):
+            *others, last = map(self.read, range(start, len(self.words) - 1))
+            return [*others, Op(thumb_alu.SHIFTS[shift[1]], last, int(shift[2], 0))]
+        return list(map(self.read, range(start, len(self.words))))
+
+    def alu(self, name: str, sources: list[Expr]) -> list[Step]:
+        if self.words[1] == "pc" and len(self.words) == 3:
+            sources[0] = self.pc & ~3  # the wide form of adr
+        if self.register(0) != PC:
+            return thumb_alu.steps(name, self.register(0), sources)
+        (source,) = sources
+        return [Assign(TEMP, {"mov": source, "add": Op("add", self.pc, source)}[name]), _leave()]
+
+    def access(self, load: bool, signed: bool, suffix: str) -> list[Step]:
+        count = 2 if suffix == "d" else 1
+        base = self.pc & ~3 if self.words[count] == "pc" else self.read(count)
+        (offset,) = self.sources(count + 1) or [0]
+        moved, after = Op("add", base, offset), "], " in self.operands
+        registers = list(map(self.register, range(count)))
+        back = [Assign(self.register(count), moved)] if after or "!" in self.operands else []
+        return _transfer(
+            load, registers, base if after else moved, back, {"b": 1, "h": 2}.get(suffix, 4), signed
+        )
+
+    def multiple(self, load: bool, downwards: bool, stack: Reg | None = None) -> list[Step]:
+        base = stack or self.register(0)
+        registers = list(map(self.register, range(0 if stack else 1, len(self.words))))
+        moved = Op("sub" if downwards else "add", base, 4 * len(registers))
+        back = [Assign(base, moved)] if stack or "!" in self.operands else []
+        return _transfer(load, registers, moved if downwards else base, back)
+
+    def table_branch(self, size: int) -> list[Step]:
+        base, index = self.sources(0)
+        return [Load(TEMP, Op("add", base, index), size), Jump(Op("add", self.pc, Op("shl", TEMP, 1)))]
+
+
+def _leave() -> Jump:
+    return Jump(Op("and", TEMP, -2))
+
+
+def _transfer(
+    load: bool, registers: list[Reg], start: Expr, back: list[Assign], size: int = 4, signed: bool = False
+) -> list[Step]:
+    """Move registers to or from consecutive words, then write the base register back."""
+    steps: list[Step] = []
+    if PC in registers and (not load or size != 4):
+        raise ValueError("the program counter is only ever loaded, and whole")
+    if len(registers) > 1:  # the base may be among them
+        steps, start = [Assign(TEMP, start)], TEMP
+    for position, register in enumerate(registers):
+        address = Op("add", start, 4 * position) if position else start
+        target = TEMP if register == PC else register
+        steps.append(Load(target, address, size, signed) if load else Store(register, address, size))
+    return [*steps, *back, *([_leave()] if PC in registers else [])]
+
+
+THUMB = Isa(
+    name="thumb",
+    bits=32,
+    registers=NAMES,
+    stack_pointer=SP.index,
+    link=LR.index,
+    arguments=(0, 1, 2, 3),
+    caller_saved=(0, 1, 2, 3, 12),
+    decode=_decode,
+)

@@ -1,0 +1,61 @@
+"""The result of a leakage test."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from aesgen.verify.report import FAILS, HOLDS, UNDECIDED, Report
+from aesgen.verify.symbolic import Site
+
+
+@dataclass(frozen=True)
+class Point:
+    """One moment in one resource."""
+
+    index: int  # in the trace
+    function: str
+    resource: str  # "value", or where a transition happens, such as "register r4"
+    site: Site
+    previous: Site | None  # what left the old content of the resource
+
+    def __str__(self) -> str:
+        return f"{self.resource}: {self.site}" + (f" after {self.previous}" if self.previous else "")
+
+
+@dataclass(frozen=True)
+class Leak:
+    points: tuple[Point, ...]  # two for a leak of second order
+    t: float
+    second_t: float  # on fresh traces
+
+
+@dataclass(frozen=True)
+class LeakReport(Report):
+    leakage: str
+    resources: tuple[str, ...]
+    test_order: int
+    secret_dependence: str = ""  # a branch or an address that is not public; no trace is then taken
+    traces: int = 0
+    seed: int = 0
+    functions: tuple[str, ...] = ()  # those that a trace runs through
+    untested: tuple[str, ...] = ()  # in the claim, but in no scenario
+    window: tuple[int, int] = (0, 0)  # the first point tested, and one past the last
+    threshold: float = 0.0
+    largest_t: float = 0.0
+    control_t: float = 0.0  # the largest with the masks off
+    suspects: int = 0  # points, or pairs of points, above the threshold
+    leaking_points: int = 0  # those of them that a second set of traces confirmed
+    leaks: tuple[Leak, ...] = ()  # the strongest, with one for each place in the code
+    traces_per_second: int = 0
+
+    @property
+    def exit_status(self) -> int:
+        if self.leaks or self.secret_dependence:
+            return FAILS
+        return HOLDS if self.control_t > self.threshold and not self.untested else UNDECIDED
+
+    @property
+    def verdict(self) -> str:
+        return {HOLDS: "no leak found", FAILS: "leaks", UNDECIDED: "undecided"}[self.exit_status]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"verdict": self.verdict, **super().to_json()}

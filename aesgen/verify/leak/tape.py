@@ -1,0 +1,115 @@
+"""One run of the machine code, recorded as straight-line operations and the points that leak them.
+
+No branch or address depends on the data, so every trace takes the same path. The executor therefore runs
+once, and replay.py repeats the tape on arrays with one element per trace.
+"""
+
+from array import array
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from aesgen.errors import CannotRun
+from aesgen.verify.symbolic import Binary, Caller, Observer, Resource, Value, scenarios
+
+MOST_POINTS = 12_000_000  # about 3 GB
+VALUE = Resource("value", "")
+ZERO = 0  # the node of the constant 0
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Word:
+    node: int
+
+
+class _WindowPassed(Exception):
+    pass
+
+
+class Tape(Observer):
+    """Both the domain and the observer of a machine.
+
+    A node is an operation on two earlier nodes, or an input: "secret", "mask", "public" or "constant". A
+    point is one moment in one resource. Its sample is the Hamming distance between two nodes, which make
+    up a probe; many points have the same probe.
+    """
+
+    def __init__(self, bits: int, stop: int | None = None) -> None:
+        """Recording ends once there are `stop` points."""
+        self.bits, self._stop = bits, stop
+        self.nodes: list[tuple[str, int, int]] = [("constant", 0, 0)]
+        self.probes: dict[tuple[int, int], int] = {}  # -> its number
+        self.calls: list[tuple[int, str]] = []  # the first point of each, and the function
+        self._constants = {0: ZERO}
+        # By point:
+        self.probe, self.address, self.origin = array("I"), array("I"), array("I")
+        self.resource: list[Resource] = []
+
+    def __len__(self) -> int:
+        return len(self.probe)
+
+    @staticmethod
+    def record(binary: Binary, resources: Collection[str], stop: int | None = None) -> "Tape":
+        tape = Tape(binary.isa.bits, stop)
+        with suppress(_WindowPassed):
+            for scenario in scenarios(binary):
+                scenario.run(Caller(binary, binary.machine(tape, tape, resources)))
+        return tape
+
+    def function(self, point: int) -> str:
+        return next(name for start, name in reversed(self.calls) if start <= point)
+
+    def apply(self, operation: str, a: Value, b: Value) -> Value:
+        if operation == "and" and 0 in (a, b):
+            return 0
+        if operation in ("xor", "sub") and a is b:
+            return 0
+        if operation in ("xor", "or", "add") and 0 in (a, b):
+            return a or b
+        return self._add(operation, self.node(a), self.node(b))
+
+    def random(self) -> Word:
+        return self._add("mask")
+
+    def public(self) -> Word:
+        return self._add("public")
+
+    def secret(self) -> Word:
+        return self._add("secret")
+
+    def sharing(self, secret: str, shares: int) -> Sequence[Value]:
+        first, masks = self.secret(), [self.random() for _ in range(shares - 1)]
+        for mask in masks:
+            first = self.apply("xor", first, mask)
+        return [first, *masks]
+
+    def value(self, address: int, value: Value) -> None:
+        self.transition(address, VALUE, 0, address, value)
+
+    def transition(self, address: int, resource: Resource, old: Value, origin: int, new: Value) -> None:
+        if len(self.probe) == self._stop:
+            raise _WindowPassed
+        if len(self.probe) == MOST_POINTS:
+            raise CannotRun(
+                f"a trace has more than {MOST_POINTS:,} points; test its start with --window 0:1000000, "
+                "or use `aesgen prove`"
+            )
+        a, b = self.node(old), self.node(new)
+        self.probe.append(self.probes.setdefault((a, b) if a < b else (b, a), len(self.probes)))
+        self.address.append(address)
+        self.origin.append(origin)
+        self.resource.append(resource)
+
+    def call(self, function: str) -> None:
+        self.calls.append((len(self), function))
+
+    def _add(self, operation: str, a: int = ZERO, b: int = ZERO) -> Word:
+        self.nodes.append((operation, a, b))
+        return Word(len(self.nodes) - 1)
+
+    def node(self, value: Word | int) -> int:
+        if isinstance(value, Word):
+            return value.node
+        if value not in self._constants:
+            self._constants[value] = self._add("constant", value).node
+        return self._constants[value]

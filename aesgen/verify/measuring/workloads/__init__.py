@@ -1,1 +1,0 @@
-"""Each module here has a tuple `WORKLOADS`, and `bench` measures those that apply to a folder."""

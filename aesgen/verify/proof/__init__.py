@@ -1,1 +1,0 @@
-"""The prover: from what an execution lets a probe see to a verdict. docs/security.md has the argument."""

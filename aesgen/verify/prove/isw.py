@@ -1,0 +1,192 @@
+"""Recovers ISW products and pairwise refreshes from dataflow, with no hint of where they are.
+
+Every observed word must be a linear function of one share of the inputs and gadget outputs, or lie inside a
+whole gadget. Output i of a gadget is a *row*: a start, and a term for each other share, added in any order.
+
+    refresh    start x_i          terms r and r
+    product    start a_i * b_i    terms r and (r ^ a_i * b_j) ^ a_j * b_i
+"""
+
+from collections import defaultdict
+from functools import cache
+from typing import NamedTuple
+
+from aesgen.verify.prove.graph import Graph, Kind, Word
+from aesgen.verify.prove.lanes import LaneMap, add_multiple
+from aesgen.verify.prove.tight import Sharing
+
+
+class Product(NamedTuple):
+    sharings: tuple[Sharing, Sharing]
+    shares: tuple[tuple[Word, ...], tuple[Word, ...]]  # the sum of either depends on no random
+    partials: tuple[Word, ...]  # each a_i * b_j, oldest first
+
+
+class _Linear(NamedTuple):
+    """One share of a sharing, give or take a public word."""
+
+    position: int
+    sharing: Sharing
+
+
+class _Term(NamedTuple):
+    """A random, plus the cross products that have been added to it so far."""
+
+    random: Word
+    products: tuple[Word, ...]
+    parts: tuple[Word, ...]
+
+
+class _Row(NamedTuple):
+    starts: tuple[Word, ...]
+    terms: tuple[_Term, ...]
+    parts: tuple[Word, ...]  # the partial sums
+
+
+class Gadgets:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._public: set[Word] = set()
+        self._linear: dict[Word, _Linear] = {}
+        self._terms: dict[Word, _Term] = {}
+        self._rows: dict[Word, _Row] = {}
+        self._cross: set[Word] = set()
+        self._names: dict[Word, Word] = {}  # random -> the one that stands for its gadget
+        self._outputs: dict[Word, list[_Row]] = defaultdict(list)
+        self._combined = cache(_combined)
+        for word in graph.words:
+            self._classify(word)
+        self._inside: set[Word] = set()
+        self._broken: set[Word] = set()
+        self.products: list[Product] = []
+        for name, rows in self._outputs.items():  # each comes after those that feed it
+            if not self._accept(rows):
+                self._broken.add(name)
+        self.all_whole = not self._broken
+
+    def explains(self, word: Word) -> bool:
+        return (
+            word in self._linear or word in self._inside or word in self._public or word.kind is Kind.RANDOM
+        )
+
+    def within_one_share(self, words: tuple[Word, ...]) -> bool:
+        """Whether the words follow from share i of the inputs and of gadgets' outputs, for one i.
+
+        With two shares or more those are uniform, as each output has a random of its own.
+        """
+        positions = set()
+        for word in words:
+            for source in word.operands if word.kind is Kind.NONLINEAR else (word,):
+                if source not in self._linear:
+                    return False
+                positions.add(self._linear[source].position)
+        return self.all_whole and len(positions) == 1 < self._graph.share_count
+
+    def _classify(self, word: Word) -> None:
+        linear = [self._linear[operand] for operand in word.operands if operand in self._linear]
+        positions = {share.position for share in linear}
+        private = [operand for operand in word.operands if operand not in self._public]
+        if word in self._graph.shares:
+            secret, position = self._graph.shares[word]
+            self._linear[word] = _Linear(position, frozenset({(secret, self._graph.identity)}))
+        elif word.kind is Kind.RANDOM:
+            self._terms[word] = _Term(word, (), ())
+        elif not private:
+            if word.kind is not Kind.SECRET:
+                self._public.add(word)
+        elif word.kind is Kind.NONLINEAR:
+            if word.is_product and len(linear) == 2:
+                if len(positions) == 2:
+                    self._cross.add(word)
+                else:
+                    self._rows[word] = _Row((word,), (), (word,))
+        elif len(linear) == len(private) and len(positions) == 1:
+            lanes = word.lanes if word.kind is Kind.AFFINE else self._graph.identity
+            sharing = self._combined(lanes, *(share.sharing for share in linear))
+            self._linear[word] = _Linear(linear[0].position, sharing)
+        elif word.kind is Kind.XOR:
+            self._add(word)
+
+    def _add(self, word: Word) -> None:
+        for x, y in (word.operands, word.operands[::-1]):
+            if x in self._terms and y in self._cross:
+                random, products, parts = self._terms[x]
+                self._terms[word] = _Term(random, (*products, y), (*parts, y, word))
+                return
+        left, right = map(self._as_row, word.operands)
+        if left is None or right is None:
+            return
+        row = _Row(left.starts + right.starts, left.terms + right.terms, (*left.parts, *right.parts, word))
+        size = len(row.starts), len(row.terms)
+        if size == (1, self._graph.share_count - 1):
+            self._finish(word, row)
+        elif size[0] <= 1 and size[1] < self._graph.share_count:
+            self._rows[word] = row
+
+    def _as_row(self, word: Word) -> _Row | None:
+        if word in self._linear:
+            return _Row((word,), (), ())
+        return _Row((), (self._terms[word],), ()) if word in self._terms else self._rows.get(word)
+
+    def _finish(self, word: Word, row: _Row) -> None:
+        """Any two rows of a gadget have a random in common. `_accept` checks what is assumed here."""
+        randoms = [term.random for term in row.terms]
+        names = {self._names[random] for random in randoms if random in self._names} or {randoms[0]}
+        if len(names) == 1:
+            (name,) = names
+            self._names.update(dict.fromkeys(randoms, name))
+            self._outputs[name].append(row)
+            position = self._linear[self._inputs(row)[0]].position
+            self._linear[word] = _Linear(position, frozenset({(name, self._graph.identity)}))
+
+    def _inputs(self, row: _Row) -> tuple[Word, ...]:
+        (start,) = row.starts
+        return (start,) if start in self._linear else start.operands
+
+    def _accept(self, rows: list[_Row]) -> bool:
+        """Whether these rows are exactly one gadget, and only such gadgets feed it."""
+        count = self._graph.share_count
+        first = self._inputs(rows[0])
+        sharings = [self._linear[word].sharing for word in first]
+        if self._broken and any(term in self._broken for sharing in sharings for term, _ in sharing):
+            return False
+        shares: dict[int, list[Word]] = {}  # position -> its share of each operand
+        ends: dict[Word, list[tuple[int, _Term]]] = defaultdict(list)
+        for row in rows:
+            inputs = list(self._inputs(row))
+            if self._linear[inputs[0]].sharing != sharings[0]:
+                inputs.reverse()
+            if [self._linear[word].sharing for word in inputs] != sharings:
+                return False
+            position = self._linear[inputs[0]].position
+            shares[position] = inputs
+            for term in row.terms:
+                ends[term.random].append((position, term))
+        pairs = {frozenset(position for position, _ in uses) for uses in ends.values()}
+        if not (len(rows) == len(shares) == count and len(ends) == len(pairs) == count * (count - 1) // 2):
+            return False
+        for uses in ends.values():
+            if len(uses) != 2 or uses[0][0] == uses[1][0]:
+                return False
+            (i, one), (j, other) = uses
+            wanted = [{shares[i][0], shares[j][1]}, {shares[j][0], shares[i][1]}] if len(first) == 2 else []
+            found = [set(word.operands) for word in one.products or other.products]
+            if (one.products and other.products) or found not in (wanted, wanted[::-1]):
+                return False
+        parts = {word for row in rows for word in row.parts}
+        parts.update(word for row in rows for term in row.terms for word in term.parts)
+        partials = tuple(sorted((word for word in parts if word.is_product), key=lambda word: word.number))
+        if len({word.function for word in partials}) > 1:
+            return False
+        self._inside |= parts
+        if len(first) == 2:
+            a, b = zip(*shares.values(), strict=True)
+            self.products.append(Product((sharings[0], sharings[1]), (a, b), partials))
+        return True
+
+
+def _combined(lanes: LaneMap, *sharings: Sharing) -> Sharing:
+    form: dict[Word, LaneMap] = {}
+    for sharing in sharings:
+        add_multiple(form, lanes, dict(sharing))
+    return frozenset(form.items())

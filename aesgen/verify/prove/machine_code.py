@@ -1,0 +1,156 @@
+"""Records a symbolic run of machine code."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache
+
+from aesgen.progress import Progress
+from aesgen.verify.prove.graph import Function, Graph, Kind, Value, Word, cone, disjoint
+from aesgen.verify.prove.lanes import LaneMap, affine_parts, bits_of
+from aesgen.verify.prove.report import LEAKS, UNKNOWN, Finding
+from aesgen.verify.prove.trace import Trace
+from aesgen.verify.symbolic import (
+    RNG,
+    Binary,
+    Caller,
+    Held,
+    Observer,
+    Resource,
+    SecretDependence,
+    exact_operations,
+    scenarios,
+)
+
+_SHIFTS = ("shl", "shr", "sar", "ror")
+_MOST_LEFT = 3  # shares left behind that are reported
+
+
+def record(binary: Binary, resources: Collection[str], progress: Progress) -> Iterator[Trace]:
+    """A trace of each sequence of calls that the claim is about."""
+    for scenario in scenarios(binary):
+        yield _run(binary, scenario.run, resources, progress)
+    if "encrypt" in binary.image.header.functions:
+        trace = _run(binary, _plain_blocks, (), progress)
+        trace.has_probes = False
+        yield trace
+
+
+def _plain_blocks(caller: Caller) -> None:
+    """These functions expose their arguments to probes, but must be constant-time all the same."""
+
+    def secret(size: int) -> int:
+        address, step = caller.allocate(size), caller.machine.isa.bits // 8
+        for at in range(0, size, step):
+            caller.machine.memory.write(address + at, step, *caller.machine.domain.sharing("plain", 1))
+        return address
+
+    context, size = caller.allocate(caller.binary.image.context_size), caller.constants["key_bytes"]
+    caller.call("init", context, secret(size), size, *RNG)
+    size = caller.constants["batch_bytes"] + 16  # a whole batch, and a part of one
+    for function in filter(caller.has, ("encrypt", "decrypt")):
+        caller.call(function, context, caller.allocate(size), secret(size), size)
+
+
+def _run(
+    binary: Binary, scenario: Callable[[Caller], None], resources: Collection[str], progress: Progress
+) -> Trace:
+    trace = Trace(binary.isa.bits, lambda address: str(binary.site(address)))
+    machine = binary.machine(Symbols(trace.graph), _Recorder(trace, resources, progress), resources)
+    try:
+        scenario(Caller(binary, machine))
+    except SecretDependence as stop:
+        trace.has_probes = False
+        verdict, cause = (LEAKS, "a secret") if _has_share(trace.graph, stop.value) else (UNKNOWN, "data")
+        sighting = trace.sighting((stop.value,), (stop.use, (stop.instruction.address,)))
+        trace.findings.append(
+            Finding(verdict, f"not constant-time: this {stop.use} depends on {cause}", (sighting,))
+        )
+    trace.unmasks = bool(machine.unmasked)
+    return trace
+
+
+class Symbols:
+    """The machine's domain of values."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._exact = exact_operations(graph.width)
+        self._bitwise = {"xor": graph.xor, "and": graph.and_, "or": graph.or_}
+        self._affine = cache(self._affine_parts)
+
+    def apply(self, operation: str, a: Value, b: Value) -> Value:
+        graph = self._graph
+        if operation in self._bitwise:
+            return self._bitwise[operation](a, b)
+        if operation == "add" and disjoint(a, b):
+            return graph.xor(a, b)
+        if operation == "add" and a is b:
+            operation, b = "shl", 1
+        if isinstance(a, Word) and isinstance(b, Word):
+            return graph.call(Function(operation, graph.width, self._exact[operation]), a, b)
+        word = a if isinstance(a, Word) else b
+        assert isinstance(word, Word)
+        known = tuple(x if isinstance(x, int) else None for x in (a, b))
+        if operation in _SHIFTS and word is a:
+            return graph.affine(word, *self._affine(operation, known, graph.ones))
+        if word.live.bit_count() == 1 or (
+            operation == "mul" and _never_carries(word.live, b if word is a else a)
+        ):
+            return graph.affine(word, *self._affine(operation, known, word.live))
+        function = Function(f"{operation}{known}", graph.width, lambda x: self._evaluate(operation, known, x))
+        return graph.call(function, word)
+
+    def random(self) -> Value:
+        return self._graph.atom(Kind.RANDOM)
+
+    def sharing(self, secret: str, shares: int) -> Sequence[Value]:
+        return self._graph.sharing(shares)
+
+    def public(self) -> Value:
+        return self._graph.atom(Kind.PUBLIC)
+
+    def _evaluate(self, operation: str, known: tuple[int | None, ...], x: int) -> int:
+        return self._exact[operation](*(x if operand is None else operand for operand in known))
+
+    def _affine_parts(self, operation: str, known: tuple[int | None, ...], live: int) -> tuple[LaneMap, int]:
+        return affine_parts(lambda x: self._evaluate(operation, known, x & live), self._graph.width)
+
+
+class _Recorder(Observer):
+    def __init__(self, trace: Trace, resources: Collection[str], progress: Progress) -> None:
+        self._trace, self._resources, self._progress = trace, resources, progress
+        self._left: set[tuple[int, Resource]] = set()
+
+    def value(self, address: int, value: Value) -> None:
+        self._trace.value(address, value)
+
+    def transition(self, address: int, resource: Resource, old: Value, origin: int, new: Value) -> None:
+        self._trace.transition(address, resource, old, origin, new)
+
+    def boundary(self, address: int, event: str, held: Sequence[Held]) -> None:
+        """Code outside the library would overwrite what is left, in transitions that nobody checked."""
+        trace = self._trace
+        self._progress(f"running {trace.functions[-1]}", 0, 1)
+        for resource, word, origin in held:
+            if resource.kind not in self._resources or (address, resource) in self._left:
+                continue
+            if len(self._left) < _MOST_LEFT and any(
+                x.kind in (Kind.SECRET, Kind.RANDOM) for x in cone([word])
+            ):
+                self._left.add((address, resource))
+                when = "on return" if event == "return" else "at the random callback"
+                sighting = trace.sighting((word,), (resource, (origin, address)))
+                trace.findings.append(Finding(LEAKS, f"a share or a mask is left behind {when}", (sighting,)))
+
+    def call(self, function: str) -> None:
+        self._trace.functions.append(function)
+
+
+def _has_share(graph: Graph, word: Word) -> bool:
+    return any(source in graph.shares or source.kind is Kind.SECRET for source in cone([word]))
+
+
+def _never_carries(live: int, factor: Value) -> bool:
+    """Whether the shifted copies that a multiplication adds are disjoint, as in a broadcast."""
+    assert isinstance(factor, int)
+    copies = [live << shift for shift in bits_of(factor)]
+    return sum(copies).bit_count() == sum(map(int.bit_count, copies))

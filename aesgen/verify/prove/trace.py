@@ -1,0 +1,59 @@
+"""All that probes could see in one run of a program."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from aesgen.verify.prove.graph import Graph, Value, Word
+from aesgen.verify.prove.report import Finding, Sighting
+
+Observation = tuple[Word, ...]
+"""What one probe sees: a word, or the two words of a transition in order of their numbers."""
+
+Place = Any  # an address, or a statement of a program
+
+
+class _Event(NamedTuple):
+    function: str
+    resource: object
+    places: tuple[Place, ...]
+
+
+class Trace:
+    def __init__(self, width: int, describe: Callable[[Place], str] = str) -> None:
+        self.graph = Graph(width)
+        self.functions: list[str] = []  # those called so far
+        self.observations: dict[Observation, _Event] = {}  # each with its first occurrence
+        self.findings: list[Finding] = []  # what the run itself showed, such as a secret branch
+        self.has_probes = True  # not if the run was cut short, or is there for its control flow alone
+        self.unmasks = False  # whether results were declared public
+        self._describe = describe
+
+    def value(self, place: Place, value: Value) -> None:
+        if isinstance(value, Word) and (value,) not in self.observations:
+            self.observations[value,] = _Event(self._function, "value", (place,))
+
+    def transition(self, place: Place, resource: object, old: Value, origin: Place, new: Value) -> None:
+        if not isinstance(old, Word) or not isinstance(new, Word) or old is new:
+            self.value(origin, old)
+            self.value(place, new)
+            return
+        pair = (old, new) if old.number < new.number else (new, old)
+        if pair not in self.observations:
+            self.observations[pair] = _Event(self._function, resource, (origin, place))
+
+    def maximal(self) -> list[Observation]:
+        """The observations that are not part of another."""
+        paired = {word for seen in self.observations if len(seen) > 1 for word in seen}
+        return [seen for seen in self.observations if len(seen) > 1 or seen[0] not in paired]
+
+    def sighting(self, seen: Observation, event: tuple[object, tuple[Place, ...]] | None = None) -> Sighting:
+        """`event` is a resource and places to report in place of the first occurrence."""
+        function, resource, places = _Event(self._function, *event) if event else self.observations[seen]
+        first = [self.observations[word,].places[0] for word in seen if (word,) in self.observations]
+        return Sighting(
+            function, str(resource), tuple(map(self._describe, places)), tuple(map(self._describe, first))
+        )
+
+    @property
+    def _function(self) -> str:
+        return self.functions[-1] if self.functions else ""

@@ -1,0 +1,20 @@
+"""What the checkers know of each cipher, mode and extra. Every module or package here defines a SUBJECT."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pkgutil import iter_modules
+
+from aesgen.verify.emulate.suite import Suite
+from aesgen.verify.emulate.workload import Workload
+
+
+@dataclass(frozen=True)
+class Subject:
+    suites: tuple[Suite, ...] = ()  # for check
+    workloads: tuple[Workload, ...] = ()  # for bench
+
+
+def subjects() -> list[Subject]:
+    """In the order of their names."""
+    names = sorted(module.name for module in iter_modules(__path__))
+    return [import_module(f"{__name__}.{name}").SUBJECT for name in names]

@@ -1,0 +1,12 @@
+"""AEGIS."""
+
+from aesgen.verify.subjects import Subject
+from aesgen.verify.subjects.aegis import errors, suites, workloads
+
+SUBJECT = Subject(
+    suites=(
+        *suites.SUITES,
+        *errors.SUITES,
+    ),
+    workloads=workloads.WORKLOADS,
+)

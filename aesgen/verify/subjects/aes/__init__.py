@@ -1,0 +1,13 @@
+"""AES on blocks."""
+
+from aesgen.verify.subjects import Subject
+from aesgen.verify.subjects.aes import block_keys, errors, suites, workloads
+
+SUBJECT = Subject(
+    suites=(
+        *suites.SUITES,
+        *errors.SUITES,
+        *block_keys.SUITES,
+    ),
+    workloads=workloads.WORKLOADS,
+)

@@ -1,0 +1,12 @@
+"""The modes of AES."""
+
+from aesgen.verify.subjects import Subject
+from aesgen.verify.subjects.modes import errors, suites, workloads
+
+SUBJECT = Subject(
+    suites=(
+        *suites.SUITES,
+        *errors.SUITES,
+    ),
+    workloads=workloads.WORKLOADS,
+)

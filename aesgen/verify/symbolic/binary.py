@@ -1,0 +1,118 @@
+"""An output folder as machine code, with the way back from an address to its source line."""
+
+import re
+import shlex
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from aesgen.errors import AesgenError, CannotRun, unknown
+from aesgen.manifest import PUBLIC_MARK, Manifest
+from aesgen.verify.build.image import Image
+from aesgen.verify.build.toolchain import build_image
+from aesgen.verify.extra import require
+from aesgen.verify.isa.microcode import Instruction, Isa
+from aesgen.verify.isa.riscv import riscv
+from aesgen.verify.isa.thumb import THUMB
+from aesgen.verify.symbolic.domain import Domain, Observer
+from aesgen.verify.symbolic.executor import Machine
+
+_STAND_INS = {"arm|thumb|cortex": "cortex-m4", "riscv|rv32|rv64": "rv32i"}  # by a word of --cc
+_EM_ARM, _EF_RISCV_RVE = 40, 8
+
+
+@dataclass(frozen=True)
+class Site:
+    """An instruction for a report. `comment` and `stage` come from the source: they are only hints."""
+
+    address: int
+    instruction: str
+    file: str = ""
+    line: int = 0
+    comment: str = ""
+    stage: str = ""
+
+    def __str__(self) -> str:
+        where = f"{self.file}:{self.line}" if self.file else hex(self.address)
+        return f"`{self.instruction}` at {where}" + (f" ({self.comment})" if self.comment else "")
+
+
+@dataclass(frozen=True)
+class Binary:
+    folder: Path
+    manifest: Manifest
+    image: Image
+    decoded: dict[int, Instruction] = field(default_factory=dict, repr=False)  # filled as the code runs
+
+    @staticmethod
+    def build(folder: str | Path, cc: str | None = None) -> "Binary":
+        """Portable C needs `cc`, an ARM or RISC-V compiler. Its own flags may choose the core."""
+        manifest = Manifest.read(folder)
+        if manifest.target.is_assembly:
+            return Binary(Path(folder), manifest, build_image(folder, manifest, cc))
+        stand_in = next((name for words, name in _STAND_INS.items() if re.search(words, cc or "")), None)
+        if cc is None or stand_in is None or manifest.target.backend != "c":
+            way = "name an ARM or RISC-V compiler with --cc (such as arm-none-eabi-gcc), or "
+            raise CannotRun(
+                f"only ARM and RISC-V machine code can be simulated, and {manifest.target.name} is compiled "
+                f"for the host: {way * (manifest.target.backend == 'c')}generate for cortex-m4 or rv32i"
+            )
+        try:
+            own_flags = [word for word in shlex.split(cc) if word.startswith("-m")]
+        except ValueError as error:
+            raise AesgenError(f"--cc {cc!r} is not a command: {error}") from None
+        cross = replace(manifest, options=replace(manifest.options, target=stand_in), sources={})
+        return Binary(Path(folder), manifest, build_image(folder, cross, cc, own_flags))
+
+    @cached_property
+    def isa(self) -> Isa:
+        header = self.image.content  # of an ELF file
+        if header[5] != 1:
+            raise CannotRun("big-endian code cannot be simulated; build it little-endian")
+        if header[18] == _EM_ARM:
+            require("capstone")
+            return THUMB
+        bits = 32 * header[4]
+        return riscv(bits, embedded=bool(header[36 if bits == 32 else 48] & _EF_RISCV_RVE))
+
+    def resources(self, leakage: str | None = None) -> tuple[str, ...]:
+        """Those whose transitions a probe sees in the model `leakage`; by default, the claim's."""
+        leakage, target = leakage or self.manifest.claim.leakage, self.manifest.target
+        if leakage not in ("value", "transition"):
+            raise unknown("leakage model", leakage, ("value", "transition"))
+        if leakage == "transition" and not target.leakage.resources:
+            raise AesgenError(f"the target {target.name} has no model of transitions; use --leakage value")
+        return target.leakage.resources if leakage == "transition" else ()
+
+    def machine(self, domain: Domain, observer: Observer, resources: Collection[str] = ()) -> Machine:
+        return Machine(self.isa, self.image.segments, domain, observer, resources, self.decoded)
+
+    def site(self, address: int) -> Site:
+        """Of an instruction that has run; anything else was the work of the caller or the callback."""
+        if address not in self.decoded:
+            return Site(address, "the caller")
+        file, line = self.image.source_line(address) or ("", 0)
+        return Site(address, self.decoded[address].text, file, line, *self.hints(address))
+
+    def hints(self, address: int) -> tuple[str, str]:
+        """The comment on an instruction's line of assembly, and the stage that it lies in."""
+        place = self.image.source_line(address)
+        return self._hints.get(place, ("", "")) if place else ("", "")
+
+    @cached_property
+    def unmasking(self) -> frozenset[int]:
+        """The addresses on lines whose comment starts with `unmask`."""
+        return frozenset(at for at in self.image.assembly[::2] if self.hints(at)[0].startswith(PUBLIC_MARK))
+
+    @cached_property
+    def _hints(self) -> dict[tuple[str, int], tuple[str, str]]:
+        hints = {}
+        for path in self.folder.glob("*.S"):
+            stage = ""
+            for number, line in enumerate(path.read_text("utf-8", "replace").split("\n"), 1):
+                comment = line.partition("//")[2].strip()
+                if comment.startswith("stage:"):
+                    stage = comment.removeprefix("stage:").strip()
+                hints[path.name, number] = comment, stage
+        return hints

@@ -1,0 +1,341 @@
+"""Runs machine code over a domain of values, and tells an observer what each probe would see.
+
+The leakage model is here and in the decoders' choice of `Latch` and `Compute.clears`. Where it is not
+known whether an instruction uses a latch, the latch keeps a set of possible contents.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
+from operator import itemgetter
+from typing import Any
+
+from aesgen.errors import AesgenError
+from aesgen.verify.build.image import Segment
+from aesgen.verify.isa.microcode import (
+    LONGEST_FETCH,
+    REGISTER_SLOTS,
+    TEMP,
+    Assign,
+    Compute,
+    Expr,
+    Instruction,
+    Isa,
+    Jump,
+    Latch,
+    Load,
+    Op,
+    Reg,
+    Step,
+    Store,
+    signed_field,
+)
+from aesgen.verify.symbolic.domain import OUTSIDE, Domain, Held, Observer, Resource, Value, exact_operations
+from aesgen.verify.symbolic.memory import RAM, Fault, Memory
+
+RETURN, RANDOM = 0x3000_0000, 0x3000_0100  # fake addresses: of the caller, and of the random callback
+MOST_INSTRUCTIONS = 100_000_000  # in one call; more than an AES of order 31 takes
+
+Evaluate = Callable[[Any], Value]  # of the registers, or of a copy of some
+Action = Callable[[], None]
+
+
+class SecretDependence(AesgenError):
+    """A branch, an address or an argument of the random callback is not public."""
+
+    exit_status = 1
+
+    def __init__(self, instruction: Instruction, use: str, value: Value) -> None:
+        super().__init__(f"the {use} of `{instruction.text}` at {instruction.address:#x} depends on a secret")
+        self.instruction, self.use, self.value = instruction, use, value
+
+
+class _Holder:
+    """A register, a latch or a bus, with what it may hold: pairs of a value and its origin."""
+
+    def __init__(self, resource: Resource, observer: Observer, watched: bool) -> None:
+        self.resource, self.watched, self._tell = resource, watched, observer.transition
+        self.contents: list[tuple[Value, int]] = [(0, OUTSIDE)]
+
+    def put(self, address: int, new: Value, clears: bool = True) -> None:
+        if not self.watched:
+            return
+        public = type(new) is int
+        for old, origin in self.contents:
+            if old is not new and not (public and type(old) is int):
+                self._tell(address, self.resource, old, origin, new)
+        if clears:
+            self.contents = [(new, address)]
+        elif not public and not any(old is new for old, _ in self.contents):
+            self.contents.append((new, address))
+
+
+class Machine:
+    def __init__(
+        self,
+        isa: Isa,
+        segments: Sequence[Segment],
+        domain: Domain,
+        observer: Observer,
+        resources: Collection[str] = (),
+        decoded: dict[int, Instruction] | None = None,
+    ) -> None:
+        """Transitions are reported in `resources` alone. Machines for one image may share `decoded`."""
+        self.isa, self.domain, self.observer = isa, domain, observer
+        self.registers: list[Any] = [0] * REGISTER_SLOTS
+        self.registers[isa.stack_pointer] = RAM.stop
+        self.memory = Memory(isa.bits, segments, self.operate)
+        self.executed = 0  # instructions, over all calls
+        self.before: dict[int, Action] = {}  # called each time that the code reaches an address
+        self.unmasked: dict[int, Callable[[Value], Value]] = {}  # replaces what an instruction computes
+
+        def holders(kind: str, *places: str) -> list[_Holder]:
+            return [_Holder(Resource(kind, place), observer, kind in resources) for place in places]
+
+        self._register = holders("register", *isa.registers)
+        self._a, self._b = holders("operand-latch", "A", "B")
+        (self._result,) = holders("result-latch", "")
+        self._bus = holders("bus", "", "load to load", "store to store")
+        self._last_path: _Holder | None = None
+        self._watches_memory = "memory" in resources
+        self._exact, self._ones = exact_operations(isa.bits), (1 << isa.bits) - 1
+        self._decoded = {} if decoded is None else decoded
+        self._compiled: dict[int, tuple[int, list[Action]]] = {}
+        self._next = RETURN
+
+    def operate(self, operation: str, a: Value, b: Value) -> Value:
+        if type(a) is int and type(b) is int:
+            return self._exact[operation](a, b)
+        return self.domain.apply(operation, a, b)
+
+    def instruction(self, address: int) -> Instruction:
+        if address not in self._decoded:
+            for found in self.isa.decode(self.memory.code(address, LONGEST_FETCH), address):
+                self._decoded[found.address] = found
+        return self._decoded[address]
+
+    def held(self) -> list[Held]:
+        """The domain values in registers, and those that may be in the latches and on the bus."""
+        holders = (*self._register, self._a, self._b, self._result, *self._bus)
+        found = [Held(holder.resource, *content) for holder in holders for content in holder.contents]
+        found += [
+            Held(holder.resource, value, OUTSIDE)
+            for holder, value in zip(self._register, self.registers, strict=False)
+            if not holder.watched
+        ]
+        return [held for held in found if type(held.value) is not int]
+
+    def call(self, entry: int, *arguments: int) -> Value:
+        """Run a function under the platform's calling convention, and give its result."""
+        isa, size = self.isa, self.isa.bits // 8
+        stacked = arguments[len(isa.arguments) :]
+        stack = RAM.stop - 16 * len(stacked)  # aligned enough for any ABI
+        for position, argument in enumerate(stacked):
+            self.memory.write(stack + size * position, size, argument)
+        for number, argument in (*zip(isa.arguments, arguments, strict=False), (isa.link, RETURN)):
+            self.set_register(number, argument)
+        self.registers[isa.stack_pointer] = stack
+        last = self.run(entry)
+        self.observer.boundary(last, "return", self.held())
+        return self.registers[isa.arguments[0]]
+
+    def set_register(self, number: int, value: Value) -> None:
+        """Write from outside the code, which no probe sees."""
+        self.registers[number] = value
+        self._register[number].contents = [(value, OUTSIDE)]
+
+    def run(self, entry: int) -> int:
+        """Run until the code jumps to RETURN, and give the address of that jump."""
+        compiled, before = self._compiled, self.before
+        address = last = entry
+        try:
+            for count in range(MOST_INSTRUCTIONS):
+                if address not in compiled:
+                    if address == RANDOM:
+                        address = self._random_callback(self.instruction(last))
+                    if address == RETURN:
+                        self.executed += count
+                        return last
+                    compiled[address] = self._compile(self.instruction(address))
+                if address in before:
+                    before[address]()
+                last = address
+                self._next, actions = compiled[address]
+                for action in actions:
+                    action()
+                address = self._next
+        except Fault as fault:
+            text = self._decoded[last].text if last in self._decoded else "?"
+            raise Fault(f"the code crashes at `{text}` ({last:#x}): {fault}") from None
+        raise Fault(f"the code has not returned after {MOST_INSTRUCTIONS:,} instructions")
+
+    def _random_callback(self, caller: Instruction) -> int:
+        """The callback's own code is outside the claim, and is not trusted to clear a latch or the bus."""
+        isa, size = self.isa, self.isa.bits // 8
+        out, length, back = (
+            _public(caller, "argument", self.registers[number]) for number in (*isa.arguments[1:3], isa.link)
+        )
+        self.observer.boundary(caller.address, "random", self.held())
+        for offset in range(0, length, size):
+            self.memory.write(out + offset, min(size, length - offset), self.domain.random())
+        for number in (*isa.caller_saved, isa.link):
+            self.set_register(number, 0 if number == isa.arguments[0] else 0xDEAD_0000 + number)
+        return back & ~1
+
+    def _compile(self, instruction: Instruction) -> tuple[int, list[Action]]:
+        actions = [self._action(instruction, step) for step in instruction.steps]
+        if instruction.condition == 1:
+            return instruction.address + instruction.size, actions
+        holds = self._evaluator(instruction.condition)
+
+        def conditional() -> None:
+            if _public(instruction, "condition", holds(self.registers)):
+                for action in actions:
+                    action()
+
+        return instruction.address + instruction.size, [conditional]
+
+    def _evaluator(self, expr: Expr) -> Evaluate:
+        if isinstance(expr, int):
+            constant = expr & self._ones
+            return lambda _: constant
+        if isinstance(expr, Reg):
+            return partial(_flag, expr.index) if expr.index > TEMP.index else itemgetter(expr.index)
+        left, right = self._evaluator(expr.a), self._evaluator(expr.b)
+        name, exact, apply = expr.name, self._exact[expr.name], self.domain.apply
+
+        def evaluate(registers: Any) -> Value:
+            a, b = left(registers), right(registers)
+            return exact(a, b) if type(a) is int and type(b) is int else apply(name, a, b)
+
+        return evaluate
+
+    def _action(self, instruction: Instruction, step: Step) -> Action:
+        match step:
+            case Latch():
+                return self._latch(instruction.address, step)
+            case Compute():
+                return self._compute(instruction.address, step)
+            case Assign():
+                value, write = self._evaluator(step.value), self._writer(instruction.address, step.target)
+                return lambda: write(value(self.registers))
+            case Load():
+                return self._load(instruction, step)
+            case Store():
+                return self._store(instruction, step)
+            case Jump():
+                return self._jump(instruction, step)
+
+    def _writer(self, address: int, target: Reg | None) -> Callable[[Value], None]:
+        if target is None:
+            return lambda _: None
+        registers, number = self.registers, target.index
+        if target == TEMP:
+            return partial(registers.__setitem__, number)
+        put = self._register[number].put
+
+        def write(value: Value) -> None:
+            put(address, value)
+            registers[number] = value
+
+        return write
+
+    def _latch(self, address: int, step: Latch) -> Action:
+        moves = [(self._a, step.first, True), (self._b, step.second, True)]
+        moves += [(latch, source, False) for source in step.loose for latch in (self._a, self._b)]
+        puts = [
+            (latch.put, self._evaluator(source), clears)
+            for latch, source, clears in moves
+            if source is not None
+        ]
+        registers = self.registers
+
+        def latch() -> None:
+            for put, source, clears in puts:
+                put(address, source(registers), clears)
+
+        return latch
+
+    def _compute(self, address: int, step: Compute) -> Action:
+        evaluate, write = self._evaluator(step.value), self._writer(address, step.target)
+        flags = [(flag.index, self._evaluator(expr)) for flag, expr in step.flags]
+        inputs = {read.index: self._evaluator(read) for _, expr in step.flags for read in _reads(expr)}
+        registers, tell, put, unmasked = self.registers, self.observer.value, self._result.put, self.unmasked
+
+        def compute() -> None:
+            value = evaluate(registers)
+            if flags:  # worked out only when they are used, as flags of secrets seldom are
+                copy = {number: read(registers) for number, read in inputs.items()}
+                for number, flag in flags:
+                    registers[number] = partial(flag, copy)
+            if type(value) is not int:
+                if address in unmasked:
+                    value = unmasked[address](value)
+                if type(value) is not int:
+                    tell(address, value)
+            put(address, value, step.clears)
+            write(value)
+
+        return compute
+
+    def _cross_bus(self, address: int, path: _Holder, value: Value) -> None:
+        if type(value) is not int:
+            self.observer.value(address, value)
+        if path is self._last_path:  # the same pair need not be told twice
+            path.contents = [(value, address)] if path.watched else path.contents
+        else:
+            path.put(address, value)
+        self._bus[0].put(address, value)
+        self._last_path = path
+
+    def _load(self, instruction: Instruction, step: Load) -> Action:
+        where, write = self._evaluator(step.address), self._writer(instruction.address, step.target)
+        extend = self._evaluator(signed_field(Reg(0), 0, 8 * step.size, self.isa.bits))
+
+        def load() -> None:
+            value = self.memory.read(_public(instruction, "address", where(self.registers)), step.size)
+            self._cross_bus(instruction.address, self._bus[1], value)
+            write(extend([value]) if step.signed and 8 * step.size < self.isa.bits else value)
+
+        return load
+
+    def _store(self, instruction: Instruction, step: Store) -> Action:
+        narrow = 8 * step.size < self.isa.bits
+        what = self._evaluator(Op("and", step.value, (1 << 8 * step.size) - 1) if narrow else step.value)
+        where, address = self._evaluator(step.address), instruction.address
+
+        def store() -> None:
+            value, place = what(self.registers), _public(instruction, "address", where(self.registers))
+            self._cross_bus(address, self._bus[2], value)
+            for base, old, origin, new in self.memory.write(place, step.size, value, address):
+                if self._watches_memory and old is not new and not (type(old) is int and type(new) is int):
+                    self.observer.transition(address, Resource("memory", hex(base)), old, origin, new)
+
+        return store
+
+    def _jump(self, instruction: Instruction, step: Jump) -> Action:
+        target, holds = self._evaluator(step.target), self._evaluator(step.condition)
+
+        def jump() -> None:
+            if _public(instruction, "condition", holds(self.registers)):
+                self._next = _public(instruction, "destination", target(self.registers))
+
+        return jump
+
+
+def _public(instruction: Instruction, use: str, value: Value) -> int:
+    if type(value) is not int:
+        raise SecretDependence(instruction, use, value)
+    return value
+
+
+def _flag(number: int, registers: Any) -> Value:
+    flag = registers[number]
+    return flag() if type(flag) is partial else flag
+
+
+def _reads(expr: Expr) -> Iterator[Reg]:
+    if isinstance(expr, Reg):
+        yield expr
+    elif isinstance(expr, Op):
+        yield from _reads(expr.a)
+        yield from _reads(expr.b)

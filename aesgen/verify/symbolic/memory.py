@@ -1,0 +1,92 @@
+"""Little-endian memory that holds whole words, public or not."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from aesgen.errors import CannotRun
+from aesgen.verify.build.image import Segment
+from aesgen.verify.symbolic.domain import OUTSIDE, Value
+
+RAM = range(0x7000_0000, 0x7800_0000)  # buffers grow up from its start, and the stack down from its end
+
+Change = tuple[int, Value, int, Value]  # a word's address, its old content, the origin of that, its new one
+
+
+class Fault(CannotRun):
+    """The code did what no run of a sound library does."""
+
+
+class Memory:
+    def __init__(
+        self, bits: int, segments: Sequence[Segment], operate: Callable[[str, Value, Value], Value]
+    ) -> None:
+        self.words: dict[int, tuple[Value, int]] = {}  # address -> content and origin, once touched
+        self._size, self._ones = bits // 8, (1 << bits) - 1
+        self._segments, self._operate = segments, operate
+        # C keeps a public byte next to secret ones, and then branches on it: address -> mask and bits.
+        self._public: dict[int, tuple[int, int]] = {}
+
+    def code(self, address: int, length: int) -> bytes:
+        for segment in self._segments:
+            if segment.executable and address in segment.addresses:
+                start = address - segment.address
+                return segment.data[start : start + length]
+        raise Fault(f"there is no code at {address:#x}")
+
+    def read(self, address: int, size: int) -> Value:
+        """`size` bytes, at most a word's worth, with zeros above them."""
+        if size == self._size and address % size == 0:
+            return self._word(address)[0]
+        operate, value = self._operate, 0
+        for base, mask, offset in self._pieces(address, size):
+            known, bits = self._public.get(base, (0, 0))
+            word = bits if known & mask == mask else self._word(base)[0]
+            value = operate("xor", value, self._shift(operate("and", word, mask), -offset))
+        return value
+
+    def write(self, address: int, size: int, value: Value, origin: int = OUTSIDE) -> list[Change]:
+        if size == self._size and address % size == 0:
+            self._public.pop(address, None)
+            return [self._replace(address, value, origin)]
+        operate, changes = self._operate, []
+        for base, mask, offset in self._pieces(address, size):
+            old, part = self._word(base)[0], operate("and", self._shift(value, offset), mask)
+            new = operate("xor", operate("and", old, self._ones ^ mask), part)
+            known, bits = (self._ones, old) if type(old) is int else self._public.get(base, (0, 0))
+            known, bits = (
+                (known | mask, bits & ~mask | part) if type(part) is int else (known & ~mask, bits & ~mask)
+            )
+            self._public[base] = known, bits
+            changes.append(self._replace(base, bits if known == self._ones else new, origin))
+        return changes
+
+    def _replace(self, base: int, new: Value, origin: int) -> Change:
+        if base not in RAM and not any(part.writable and base in part.addresses for part in self._segments):
+            raise Fault(f"{base:#x} is not writable")
+        old, old_origin = self._word(base)
+        self.words[base] = new, origin
+        return base, old, old_origin, new
+
+    def _word(self, base: int) -> tuple[Value, int]:
+        if base not in self.words:
+            self.words[base] = 0 if base in RAM else self._loaded(base), OUTSIDE
+        return self.words[base]
+
+    def _loaded(self, base: int) -> int:
+        found = [
+            segment.data[base + i - segment.address] << 8 * i
+            for segment in self._segments
+            for i in range(self._size)
+            if base + i in segment.addresses
+        ]
+        if not found:
+            raise Fault(f"there is no memory at {base:#x}")
+        return sum(found)
+
+    def _pieces(self, address: int, size: int) -> Iterator[tuple[int, int, int]]:
+        """For each word touched: its address, the bits used, and how far left the data lies in it."""
+        for base in range(address - address % self._size, address + size, self._size):
+            offset = 8 * (address - base)
+            yield base, self._shift((1 << 8 * size) - 1, offset), offset
+
+    def _shift(self, value: Value, left: int) -> Value:
+        return self._operate("shl" if left > 0 else "shr", value, abs(left)) if left else value

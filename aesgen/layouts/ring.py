@@ -38,17 +38,23 @@ class Ring:
         return self.layout.words // self.layout.slots
 
     @property
-    def abreast(self) -> int:
-        """How many rings the same words hold."""
+    def parallel_blocks(self) -> int:
+        """How many blocks share a slot, each in a ring of its own."""
         return self.layout.blocks // self.layout.slots
+
+    @property
+    def abreast(self) -> int:
+        return self.parallel_blocks
 
     def step(self, b: Builder, state: State, group: int) -> State:
         """One group of the ring in which each block j has become block j + 1."""
-        size, used = self.layout.words, self.length // self.groups * self.abreast
+        size, used = self.layout.words, self.length // self.groups * self.parallel_blocks
         before = state[(group - 1) % self.groups * size :][:size]
 
         def source(cell: Cell) -> Cell | None:
-            return cell._replace(block=(cell.block - self.abreast) % used) if cell.block < used else None
+            return (
+                cell._replace(block=(cell.block - self.parallel_blocks) % used) if cell.block < used else None
+            )
 
         return before if group else self.layout.move(b, before, source)
 

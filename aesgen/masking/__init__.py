@@ -3,21 +3,31 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
-from aesgen.ir.program import Program
+from aesgen.errors import AesgenError
+from aesgen.ir.ops import is_product
+from aesgen.ir.program import Op, Program
 from aesgen.ir.rewrite import rewrite_functions
 from aesgen.masking import two_bit
 from aesgen.masking.composition import place_refreshes
 from aesgen.masking.exposure import Exposures, FirstOrderIsw, Pini
 from aesgen.masking.gadgets import ISW, PINI, Gadget
-from aesgen.masking.pool import place_refills
+from aesgen.masking.pool import place_refills, random_words
 from aesgen.masking.rolled import mask_rolled
 from aesgen.masking.unrolled import mask_unrolled
 from aesgen.options import MAX_ORDER, Options
 
+__all__ = ["PASSES", "POOL_WORDS", "SCHEMES", "Counts", "Scheme", "mask_program", "random_words"]
+
 POOL_WORDS = 256
 COMPACT_POOL_WORDS = 32
 MOST_UNROLLED_SHARES = 5  # beyond this, straight-line gadgets outgrow a microcontroller's flash
+
+
+class Counts(NamedTuple):
+    products: int
+    refreshes: int
 
 
 @dataclass(frozen=True)
@@ -28,14 +38,25 @@ class Scheme:
     mask: Callable[[Program, bool, int], Program]  # given whether size matters most, and the pool's capacity
     exposures: type[Exposures] | None  # what keeps its transitions safe
     transition_orders: range  # at which that is enough for a proof
+    orders: range = range(MAX_ORDER + 1)  # at which it exists
+    needs_refreshes: bool = False  # its products are safe only on operands that pass the composition test
     objection: Callable[[Options], str | None] = lambda options: None  # to the options as the user gave them
     single_bits: bool = False  # its claim is about probes on one bit, not on a word
     caveat: str = ""  # for the claim
 
+    def with_refreshes(self, program: Program) -> Program:
+        if program.shares == 1 or not self.needs_refreshes:
+            return program
+        return rewrite_functions(program, partial(place_refreshes, word_bits=program.word_bits))
+
+    def count(self, program: Program, order: int) -> Counts:
+        """The gadgets in the text of an unmasked program. `random_words` counts on the masked one."""
+        refreshed = self.with_refreshes(replace(program, shares=order + 1))
+        ops = [op for function in refreshed.functions for op in function.body.walk() if isinstance(op, Op)]
+        return Counts(sum(map(is_product, ops)), sum(op.kind == "refresh" for op in ops))
+
 
 def _with_gadget(gadget: Gadget, program: Program, compact: bool, capacity: int) -> Program:
-    if program.shares > 1 and not gadget.composes_freely:
-        program = rewrite_functions(program, partial(place_refreshes, word_bits=program.word_bits))
     if program.shares > (1 if compact else MOST_UNROLLED_SHARES):
         return mask_rolled(program, gadget, compact)
     return mask_unrolled(program, gadget, capacity)
@@ -52,6 +73,7 @@ SCHEMES = {
         partial(_with_gadget, ISW),
         FirstOrderIsw,
         range(2),
+        needs_refreshes=True,
     ),
     "pini": Scheme(
         "PINI1 products, which compose freely; covers transitions at every order",
@@ -65,7 +87,8 @@ SCHEMES = {
         _with_two_bits,
         None,
         range(0),
-        two_bit.objection,
+        orders=range(1, 2),
+        objection=two_bit.objection,
         single_bits=True,
         caveat="This is the two-bit scheme, whose claim is weak: all lanes of a word share a mask, so a "
         "probe on a whole word, or on two of its bits, does learn secrets, and so does a transition.",
@@ -73,9 +96,40 @@ SCHEMES = {
 }
 
 
+@dataclass(frozen=True)
+class _Settings:
+    scheme: Scheme
+    compact: bool
+    capacity: int  # of the pool, in words
+
+
+_PASSES: dict[str, Callable[[Program, _Settings], Program]] = {
+    "refreshes": lambda program, settings: settings.scheme.with_refreshes(program),
+    "masking": lambda program, settings: settings.scheme.mask(program, settings.compact, settings.capacity),
+    "refills": lambda program, settings: place_refills(program, settings.capacity),
+}
+PASSES = tuple(_PASSES)
+
+
 def mask_program(
-    program: Program, order: int, gadget: str = "isw", compact: bool = False, pool_gadgets: int = POOL_WORDS
+    program: Program,
+    order: int,
+    gadget: str = "isw",
+    compact: bool = False,
+    pool_gadgets: int = POOL_WORDS,
+    after_pass: Callable[[str, Program], None] | None = None,
 ) -> Program:
-    shares = order + 1
-    capacity = min(COMPACT_POOL_WORDS if compact else POOL_WORDS, max(1, pool_gadgets * order * shares // 2))
-    return place_refills(SCHEMES[gadget].mask(replace(program, shares=shares), compact, capacity), capacity)
+    """Runs the PASSES in turn. `after_pass` is given the name and the result of each."""
+    scheme, shares = SCHEMES[gadget], order + 1
+    if order not in scheme.orders:
+        first, last = scheme.orders[0], scheme.orders[-1]
+        known = f"order {first}" if first == last else f"orders {first} to {last}"
+        raise AesgenError(f"the gadget {gadget} exists at {known} only, not {order}")
+    most_words = COMPACT_POOL_WORDS if compact else POOL_WORDS
+    settings = _Settings(scheme, compact, min(most_words, max(1, pool_gadgets * order * shares // 2)))
+    program = replace(program, shares=shares)
+    for name, run in _PASSES.items():
+        program = run(program, settings)
+        if after_pass:
+            after_pass(name, program)
+    return program

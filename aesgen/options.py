@@ -2,7 +2,15 @@
 
 from dataclasses import dataclass
 
+from aesgen.errors import AesgenError
+
 MAX_ORDER = 31
+LEAKAGE_MODELS = ("transition", "value")  # the stronger first
+
+
+def check_order(order: int) -> None:
+    if type(order) is not int or not 0 <= order <= MAX_ORDER:
+        raise AesgenError(f"the order must be a whole number from 0 to {MAX_ORDER}, not {order!r}")
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from aesgen.errors import AesgenError, unknown
 from aesgen.schema import from_table
 
 FORMAT = 1
-ASSEMBLY_BACKENDS = ("thumb2", "thumb1", "riscv")
+ASSEMBLY_BACKENDS = ("thumb2", "thumb1", "riscv")  # each is a module in backends/assembly/isa/
 RESOURCES = ("register", "memory", "operand-latch", "result-latch", "bus")
 FEATURES = ("and-not", "rotate", "unaligned", "shuffle", "ternary", "multiply", "dsp", "16-registers")
 MACHINES = ("native", "thumb", "riscv32", "riscv64", "aarch64", "wasm32")

@@ -2,6 +2,7 @@
 
 from aesgen.ciphers.component import Component
 from aesgen.circuit import Circuit
+from aesgen.ir import Stage
 from aesgen.ir.builder import SECRET, Builder
 from aesgen.ir.gates import apply_circuit
 from aesgen.ir.memory import Sharings
@@ -21,7 +22,7 @@ def circuit_component(circuit: Circuit, memory: Sharings) -> Component:
 def circuit_entry(circuit: Circuit, memory: Sharings) -> Function:
     b = Builder(8 * memory.word_bytes)
     out, source = b.param("out"), b.source("in")
-    with b.stage("circuit"):
+    with b.stage(Stage.CIRCUIT):
         inputs = [b.load(source, memory.access(k), SECRET, name) for k, name in enumerate(circuit.inputs)]
         outputs = apply_circuit(b, circuit, [[word] for word in inputs])
         memory.store(b, out, [word for (word,) in outputs])
@@ -46,7 +47,7 @@ def _sharing_entries(memory: Sharings) -> list[Function]:
     for body, contract in ((share, "Splits words into shares."), (unshare, "Adds shares up.")):
         b = Builder(8 * memory.word_bytes)
         pointers = [b.param("out"), b.source("in")]
-        with b.stage("share"):
+        with b.stage(Stage.SHARE):
             b.loop(b.param("wires", "count"), pointers, body)
         entries.append(b.function(body.__name__, contract=contract))
     return entries

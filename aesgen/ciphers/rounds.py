@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from aesgen.circuit import Circuit
+from aesgen.ir import Stage
 from aesgen.ir.builder import SECRET, Body, Builder, routine
 from aesgen.ir.memory import Sharings
 from aesgen.ir.program import Access, Value
@@ -28,7 +29,7 @@ class Direction:
 
     def _substitute(self, b: Builder, group: State) -> State:
         before, after = (AFFINE_CONSTANT, 0) if self.inverse else (0, AFFINE_CONSTANT)
-        with b.stage("sbox"):
+        with b.stage(Stage.SBOX):
             return self.layout.substitute(b, group, self.sbox, before, after)
 
     @cached_property
@@ -39,13 +40,13 @@ class Direction:
     def sub_bytes(self, b: Builder, state: State, inline: bool = False) -> State:
         """The caller promises that the words of `state` are shared independently of all earlier ones."""
         substitute, size = self._substitute if inline else self._routine, self.layout.group
-        with b.stage("sbox"):
+        with b.stage(Stage.SBOX):
             return [
                 word for at in range(0, len(state), size) for word in substitute(b, state[at : at + size])
             ]
 
     def mix_columns(self, b: Builder, state: State, drift: int = 0) -> State:
-        with b.stage("mix-columns"):
+        with b.stage(Stage.MIX_COLUMNS):
             return self.layout.mix_columns(b, state, self.mixcolumns, drift)
 
 
@@ -80,14 +81,14 @@ class Rounds:
             ]
 
         def by_planes(b: Builder, state: State) -> State:
-            with b.stage("shift-rows"):
+            with b.stage(Stage.SHIFT_ROWS):
                 return b.loop(self.layout.group, state, next_plane)
 
         in_words = self.layout.words == self.layout.group  # or else it is mere rotations
         if self.compact and in_words and times % 4 and all(word.share == SECRET for word in state):
             shift = routine(f"shift_rows_{times % 4}", "ShiftRows, that many times.", by_planes)
             return list(self._shifts.setdefault(times % 4, shift)(b, state))
-        with b.stage("shift-rows"):
+        with b.stage(Stage.SHIFT_ROWS):
             return self.layout.shift_rows(b, state, times)
 
     @cached_property
@@ -96,11 +97,11 @@ class Rounds:
 
     def read(self, b: Builder, pointer: Value, aligned: bool = False, share: int | None = None) -> State:
         """Load a batch of bytes and pack it."""
-        with b.stage("pack"):
+        with b.stage(Stage.PACK):
             return self.layout.pack(b, [b.load(pointer, at, share) for at in self._batch(aligned)])
 
     def write(self, b: Builder, pointer: Value, state: State, aligned: bool = False) -> None:
-        with b.stage("unpack"):
+        with b.stage(Stage.UNPACK):
             for at, word in zip(self._batch(aligned), self.layout.unpack(b, state), strict=True):
                 b.store(pointer, at, word)
 

@@ -2,6 +2,7 @@
 
 from math import gcd
 
+from aesgen.ir import Stage
 from aesgen.ir.builder import SECRET, Builder
 from aesgen.ir.memory import Sharings
 from aesgen.ir.program import SOME_SHARE, Access, Function, Value
@@ -17,7 +18,7 @@ def share_bytes(b: Builder, memory: Sharings, source: Value, size: int) -> Value
         b.store(to, Access(0, step, False, stride=size), b.share(b.load(source, Access(0, step, False))))
         return [b.advance(pointer, step) for pointer in pointers]
 
-    with b.stage("share"):
+    with b.stage(Stage.SHARE):
         b.loop(size // step, [shares, source], share_next)
     return shares
 
@@ -30,7 +31,7 @@ def unshare_bytes(b: Builder, memory: Sharings, out: Value, shares: Value, size:
         b.store(to, Access(0, step, False), b.unmask(b.load(source, Access(0, step, False, size), SECRET)))
         return [b.advance(pointer, step) for pointer in pointers]
 
-    with b.stage("unmask"):
+    with b.stage(Stage.UNMASK):
         b.loop(size // step, [out, shares], unshare_next)
 
 
@@ -53,6 +54,6 @@ def refresh_shares(memory: Sharings) -> Function:
         memory.each_share(b, arrays, put_back)
         return [b.advance(pointers[0], 1)]
 
-    with b.stage("refresh"):
+    with b.stage(Stage.REFRESH):
         b.loop(length, [shares], refresh_next)
     return b.function("refresh_shares", contract="Gives shares of one byte or more fresh masks.")

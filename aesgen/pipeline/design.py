@@ -16,7 +16,7 @@ from aesgen.ir.memory import Sharings
 from aesgen.layouts import LAYOUTS, Layout
 from aesgen.layouts.bitsliced import Bitsliced
 from aesgen.masking import SCHEMES
-from aesgen.options import MAX_ORDER, Options
+from aesgen.options import Options, check_order
 from aesgen.pipeline.extras import EXTRAS
 from aesgen.target import Target, bundled_target, bundled_targets
 
@@ -59,11 +59,6 @@ def _custom(options: Options, target: Target, sources: Mapping[str, str]) -> Des
     circuit = _circuit("circuit", options.circuit or "", sources).flattened
     component = circuit_component(circuit, Sharings(options.order + 1, target.word_bits // 8))
     return Design(options, target, [component], [circuit])
-
-
-def check_order(order: int) -> None:
-    if type(order) is not int or not 0 <= order <= MAX_ORDER:
-        raise AesgenError(f"the order must be a whole number from 0 to {MAX_ORDER}, not {order!r}")
 
 
 def _check_target(target: Target) -> None:

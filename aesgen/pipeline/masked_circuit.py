@@ -15,7 +15,7 @@ from aesgen.ir.program import Op, Program
 from aesgen.masking import mask_program
 from aesgen.masking.composition import place_refreshes
 from aesgen.masking.gadgets import GADGETS
-from aesgen.pipeline.design import check_order
+from aesgen.options import check_order
 
 WORD_BITS = 32
 

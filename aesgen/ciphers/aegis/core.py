@@ -11,6 +11,7 @@ from itertools import chain
 
 from aesgen.ciphers.aegis.variants import BLOCK, Variant
 from aesgen.ciphers.rounds import AFFINE_CONSTANT, Rounds
+from aesgen.ir import Stage
 from aesgen.ir.builder import SECRET, Body, Builder, routine
 from aesgen.ir.memory import Sharings
 from aesgen.ir.ops import ones
@@ -35,13 +36,13 @@ class Core:
         return self.rounds.memory
 
     @property
-    def abreast(self) -> int:
+    def parallel_blocks(self) -> int:
         """The lanes that share their words. Any further part of a vector is idle."""
-        return min(self.variant.lanes, self.ring.abreast)
+        return min(self.variant.lanes, self.ring.parallel_blocks)
 
     @property
     def rings(self) -> int:
-        return self.variant.lanes // self.abreast
+        return self.variant.lanes // self.parallel_blocks
 
     @property
     def ring_bytes(self) -> int:
@@ -78,28 +79,30 @@ class Core:
         """Of the part of a chunk that belongs to the first ring."""
         starts = range(0, self.chunk_bytes, BLOCK * self.variant.lanes)
         return [
-            at for start in starts for at in self.places(start, BLOCK * self.abreast, self.rounds.aligned)
+            at
+            for start in starts
+            for at in self.places(start, BLOCK * self.parallel_blocks, self.rounds.aligned)
         ]
 
     def read_chunk(self, b: Builder, pointer: Value) -> State:
-        with b.stage("pack"):
+        with b.stage(Stage.PACK):
             return [b.load(pointer, at) for at in self._chunk_places]
 
     def write_chunk(self, b: Builder, pointer: Value, words: State) -> None:
-        with b.stage("unpack"):
+        with b.stage(Stage.UNPACK):
             for at, word in zip(self._chunk_places, words, strict=True):
                 b.store(pointer, at, word)
 
     def pack(self, b: Builder, words: State) -> State:
-        with b.stage("pack"):
+        with b.stage(Stage.PACK):
             return [w for block in self.blocks(words) for w in self.ring.layout.lone_block.pack(b, block)]
 
     def unpack(self, b: Builder, words: State) -> State:
-        with b.stage("unpack"):
+        with b.stage(Stage.UNPACK):
             return [w for block in self.blocks(words) for w in self.ring.layout.lone_block.unpack(b, block)]
 
     def constant(self, b: Builder, blocks: Sequence[bytes]) -> State:
-        """One block for each lane that is abreast."""
+        """One block for each of the lanes that run in parallel."""
         number, bits = int.from_bytes(b"".join(blocks), "little"), b.word_bits
         return self.pack(b, [b.const(number >> k * bits & ones(bits)) for k in range(self.ring.slices)])
 
@@ -127,11 +130,11 @@ class Core:
         for group in range(ring.groups):
             substituted: State = []
             for at in range(0, layout.words, layout.group):
-                with b.stage("rotate-blocks"):  # loaded afresh, so that nothing waits through a call
+                with b.stage(Stage.ROTATE_BLOCKS):  # loaded afresh, so that nothing waits through a call
                     moved = ring.step(b, self.load(b, state, range(ring.words)), group)
                 substituted += forward.sub_bytes(b, moved[at : at + layout.group], inline)
             mixed += forward.mix_columns(b, self.rounds.shift_rows(b, substituted, 1))
-        with b.stage("feedback"):
+        with b.stage(Stage.FEEDBACK):
             constant = layout.constant(b, lambda cell: AFFINE_CONSTANT) * ring.groups
             inlets = dict(zip(self.variant.inlets, self.blocks(chunk), strict=True))
             for number in range(ring.slices):
@@ -146,7 +149,7 @@ class Core:
     def keystream(self) -> Body:
         def body(b: Builder, args: list[Value]) -> State:
             slices = []
-            with b.stage("keystream"):
+            with b.stage(Stage.KEYSTREAM):
                 for number in range(self.ring.slices):
                     s = self.slice(b, args[0], number)
                     slices.append(

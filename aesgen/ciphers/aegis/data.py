@@ -6,6 +6,7 @@ from functools import partial
 from aesgen.ciphers.aegis.core import Core
 from aesgen.ciphers.aegis.variants import BLOCK
 from aesgen.ciphers.rounds import add
+from aesgen.ir import Stage
 from aesgen.ir.builder import Builder
 from aesgen.ir.program import Function, Value
 from aesgen.layouts import State
@@ -22,7 +23,7 @@ def data_entries(core: Core) -> list[Function]:
         out, source = buffers
         keystream = _open_keystream(core, b, state)
         given = core.read_chunk(b, source)
-        with b.stage("keystream"):
+        with b.stage(Stage.KEYSTREAM):
             result = add(b, given, keystream)
         core.write_chunk(b, out, result)
         b.call(core.update, [state, *core.pack(b, result if decrypts else given)])
@@ -47,7 +48,7 @@ def authenticate(core: Core) -> Function:
     def step(b: Builder, state: Value, buffers: list[Value]) -> None:
         keystream = list(core.keystream(b, [state]))
         given, present = (core.pack(b, core.read_chunk(b, buffer)) for buffer in buffers)
-        with b.stage("keystream"):
+        with b.stage(Stage.KEYSTREAM):
             plain = [b.and_(word, mask) for word, mask in zip(add(b, keystream, given), present, strict=True)]
         b.call(core.update, [state, *plain])
 
@@ -79,7 +80,7 @@ def copy(core: Core) -> Function:
 
 def _open_keystream(core: Core, b: Builder, state: Value) -> State:
     """As bytes."""
-    with b.stage("keystream"):
+    with b.stage(Stage.KEYSTREAM):
         return core.unpack(b, [b.unmask(b.refresh(word)) for word in core.keystream(b, [state])])
 
 
@@ -89,7 +90,7 @@ def _each_ring(core: Core, b: Builder, state: Value, buffers: list[Value], step:
         step(b, own, places)
         return [
             b.advance(own, core.ring_bytes),
-            *(b.advance(at, BLOCK * core.abreast) for at in places),
+            *(b.advance(at, BLOCK * core.parallel_blocks) for at in places),
         ]
 
     b.loop(core.rings, [state, *buffers], next_ring)

@@ -7,6 +7,7 @@ from aesgen.ciphers.aegis.core import Core
 from aesgen.ciphers.aegis.variants import BLOCK, CONSTANTS
 from aesgen.ciphers.rounds import add
 from aesgen.ciphers.sharing import share_bytes
+from aesgen.ir import Stage
 from aesgen.ir.builder import Builder, routine
 from aesgen.ir.ops import ones
 from aesgen.ir.program import Function, Value
@@ -28,7 +29,7 @@ def key_entries(core: Core) -> list[Function]:
 def _store_key(core: Core, b: Builder, args: list[Value]) -> State:
     keys, shares = args
     # An idle part of a vector runs the cipher too, and its keystream is unmasked: it gets no key.
-    live = ones(min(b.word_bits, 8 * BLOCK * core.abreast))
+    live = ones(min(b.word_bits, 8 * BLOCK * core.parallel_blocks))
     for k in range(core.variant.key_blocks):
         block = [b.keep(word, live) for word in core.read_block(b, shares, k, core.key_bytes)]
         core.memory.store(b, keys, block, k * len(block))
@@ -51,12 +52,12 @@ def start(core: Core) -> Function:
 
     def one_pass(number: int, b: Builder, _: list[Value]) -> State:
         own = b.advance(state, number * core.ring_bytes)
-        _mark(core, b, own, range(number * core.abreast, (number + 1) * core.abreast))
+        _mark(core, b, own, range(number * core.parallel_blocks, (number + 1) * core.parallel_blocks))
         for sums in variant.warm_up:
             b.call(core.update, [own, *_sums(core, b, sums, keys, nonce)])
         return []
 
-    with b.stage("start"):
+    with b.stage(Stage.START):
         for k in range(variant.key_blocks):
             memory.store(b, nonce, core.read_block(b, given, k), k * ring.slices)
         _refresh(core, b, keys, words)  # or its shares could be learnt one by one over many messages
@@ -69,7 +70,7 @@ def start(core: Core) -> Function:
 
 def _sums(core: Core, b: Builder, sums: Sequence[str], keys: Value, nonce: Value) -> State:
     size = core.ring.slices
-    named = {name: core.constant(b, [block] * core.abreast) for name, block in CONSTANTS.items()}
+    named = {name: core.constant(b, [block] * core.parallel_blocks) for name, block in CONSTANTS.items()}
     for k in range(core.variant.key_blocks):
         named[f"K{k}"] = core.memory.load(b, keys, size, k * size)
         named[f"N{k}"] = core.memory.load(b, nonce, size, k * size)

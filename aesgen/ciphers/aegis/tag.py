@@ -3,6 +3,7 @@
 from aesgen.ciphers.aegis.core import Core
 from aesgen.ciphers.aegis.variants import BLOCK
 from aesgen.ciphers.rounds import add
+from aesgen.ir import Stage
 from aesgen.ir.builder import SECRET, Builder
 from aesgen.ir.ops import SHIFT_BITS
 from aesgen.ir.program import Access, Function, Value
@@ -32,7 +33,7 @@ def finalize(core: Core) -> Function:
         s = ring.separate(b, [b.xor(*words) for words in zip(*rings, strict=True)])
         return [b.xor(*(s[j] for j in part)) for part in parts]
 
-    with b.stage("tag"):
+    with b.stage(Stage.TAG):
         b.loop(core.rings, [state], seal)
         for k, block in enumerate(zip(*map(sums, range(ring.slices)), strict=True)):
             words = _fold(core, b, core.unpack(b, list(block)))
@@ -42,12 +43,12 @@ def finalize(core: Core) -> Function:
 
 
 def _fold(core: Core, b: Builder, block: State) -> State:
-    """The sum of the lanes that are abreast. No operation crosses 128 bits, so it goes by memory."""
-    if core.abreast == 1:
+    """The sum of the lanes that run in parallel. No operation crosses 128 bits, so it goes by memory."""
+    if core.parallel_blocks == 1:
         return block
     lanes, size = b.array("lanes", core.memory.size(1)), core.memory.word_bytes
     core.memory.store(b, lanes, block)
-    places = (Access(BLOCK * lane, BLOCK, False, size) for lane in range(core.abreast))
+    places = (Access(BLOCK * lane, BLOCK, False, size) for lane in range(core.parallel_blocks))
     return [b.xor(*(b.load(lanes, at, SECRET) for at in places))]
 
 
@@ -65,7 +66,7 @@ def reveal(core: Core) -> Function:
         return [b.advance(pointer, size) for pointer in pointers]
 
     pointers = [b.param("out"), b.source("tag_shares")]
-    with b.stage("tag"):
+    with b.stage(Stage.TAG):
         b.loop(b.param("pieces", "count"), pointers, next_piece)
     return b.function("reveal", contract=f"Unmasks a tag, in pieces of {size} bytes.")
 
@@ -85,7 +86,7 @@ def compare(core: Core) -> Function:
         ]
 
     verdict, pointers = b.param("verdict"), [b.source("tag_shares"), b.source("tag")]
-    with b.stage("tag"):
+    with b.stage(Stage.TAG):
         equal, *_ = b.loop(b.param("pieces", "count"), [agreement(b, *pointers), *pointers], next_piece)
         for k in reversed(range((8 * size - 1).bit_length())):
             equal = b.and_(equal, b.shift(equal, -(1 << k)), "equal")

@@ -7,6 +7,7 @@ from aesgen.ciphers.aes.cipher import Aes
 from aesgen.ciphers.component import Component
 from aesgen.ciphers.rounds import AFFINE_CONSTANT, add, run_cycle
 from aesgen.ciphers.sharing import share_bytes, unshare_bytes
+from aesgen.ir import Stage
 from aesgen.ir.builder import Body, Builder, routine
 from aesgen.ir.program import SOME_SHARE, Access, Value
 
@@ -62,7 +63,7 @@ def _gather(aes: Aes, b: Builder, to: Value, keys: Value) -> None:
     def one_share(b: Builder, *pointers: Value) -> None:
         b.loop(layout.blocks, pointers, one_key)
 
-    with b.stage("key-schedule"):
+    with b.stage(Stage.KEY_SCHEDULE):
         memory.each_share(b, [(to, layout.batch_bytes), (keys, layout.blocks * aes.key_bytes)], one_share)
 
 
@@ -72,12 +73,12 @@ def _rounds(aes: Aes, b: Builder, values: list[Value]) -> list[Value]:
 
     def add_key(b: Builder, state: list[Value], key: list[Value]) -> list[Value]:
         # The key goes on into its own S-box, so the state gets other shares of it.
-        with b.stage("add-round-key"):
+        with b.stage(Stage.ADD_ROUND_KEY):
             return add(b, state, [b.refresh(word) for word in key])
 
     def step(number: int, b: Builder, values: list[Value]) -> list[Value]:
         state, *keys, round_constant = (values[at : at + words] for at in range(0, len(values), words))
-        with b.stage("key-schedule"):
+        with b.stage(Stage.KEY_SCHEDULE):
             key, round_constant = schedule.next_key(
                 b, number, lambda k: keys[(k - number) % len(keys)], round_constant
             )

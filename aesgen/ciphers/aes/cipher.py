@@ -8,6 +8,7 @@ from aesgen.ciphers.aes.key_schedule import KeySchedule
 from aesgen.ciphers.component import Component
 from aesgen.ciphers.rounds import Direction, Rounds, add, run_cycle
 from aesgen.ciphers.sharing import refresh_shares, share_bytes, unshare_bytes
+from aesgen.ir import Stage
 from aesgen.ir.builder import Body, Builder, routine
 from aesgen.ir.program import SOME_SHARE, Function, Value
 from aesgen.layouts import State
@@ -128,7 +129,7 @@ class Aes:
             refreshed(b, pointers[0], 0)
             return [b.advance(pointers[0], memory.size(1))]
 
-        with b.stage("add-round-key"):
+        with b.stage(Stage.ADD_ROUND_KEY):
             if self.rounds.compact and memory.shares > 1:
                 b.loop(len(state), [key], refresh_next)
                 return add(b, state, memory.load(b, key, len(state)))
@@ -175,7 +176,7 @@ class Aes:
 
         def packed_once(b: Builder, keys: Value, out: Value, source: Value) -> None:
             state = rounds.shift_rows(b, rounds.read(b, source, rounds.aligned), -drift_before)
-            with b.stage("share"):
+            with b.stage(Stage.SHARE):
                 state = [b.share(word) for word in state]
                 state = [b.unmask(word) for word in cipher(b, [keys, *state])]
             rounds.write(b, out, rounds.shift_rows(b, state, drift_after), rounds.aligned)
@@ -210,7 +211,7 @@ class Aes:
             for k, word in enumerate(self.rounds.read(b, source, share=SOME_SHARE)):
                 self.rounds.memory.store_share(b, state, k, word)
 
-        return self._transfer("pack_shares", "Packs a batch, one share at a time.", one_share)
+        return self._transfer("pack_shares", Stage.PACK, "Packs a batch, one share at a time.", one_share)
 
     @cached_property
     def write_shares(self) -> Body:
@@ -218,13 +219,15 @@ class Aes:
             words = range(self.rounds.layout.words)
             self.rounds.write(b, out, [self.rounds.memory.load_share(b, state, k) for k in words])
 
-        return self._transfer("unpack_shares", "Unpacks a batch, one share at a time.", one_share)
+        return self._transfer(
+            "unpack_shares", Stage.UNPACK, "Unpacks a batch, one share at a time.", one_share
+        )
 
-    def _transfer(self, name: str, contract: str, one_share: Callable[..., None]) -> Body:
+    def _transfer(self, name: str, stage: Stage, contract: str, one_share: Callable[..., None]) -> Body:
         strides = (self.rounds.memory.word_bytes, self.rounds.layout.batch_bytes)
 
         def body(b: Builder, pointers: list[Value]) -> list[Value]:
-            with b.stage(name.partition("_")[0]):
+            with b.stage(stage):
                 self.rounds.memory.each_share(b, list(zip(pointers, strides, strict=True)), one_share)
             return []
 

@@ -11,6 +11,7 @@ from itertools import pairwise
 from math import lcm
 
 from aesgen.ciphers.rounds import AFFINE_CONSTANT, Rounds, add, run_cycle
+from aesgen.ir import Stage
 from aesgen.ir.builder import Body, Builder, routine
 from aesgen.ir.program import SOME_SHARE, Access, Value
 from aesgen.layouts import Cell, State
@@ -35,7 +36,7 @@ class KeySchedule:
 
     def expand(self, b: Builder, args: list[Value]) -> list[Value]:
         keys, key_shares = args
-        with b.stage("key-schedule"):
+        with b.stage(Stage.KEY_SCHEDULE):
             self._load_key(b, keys, key_shares)
             self._derive(b, keys)
             self._adapt(b, keys)
@@ -89,7 +90,7 @@ class KeySchedule:
         def stored(other: int) -> State:
             return memory.load(b, key, layout.words, (other - number) * layout.words)
 
-        with b.stage("key-schedule"):
+        with b.stage(Stage.KEY_SCHEDULE):
             new, round_constant = self.next_key(b, number, stored, round_constant)
             memory.store(b, key, new)
         return [b.advance(key, self.round_key_bytes), *round_constant]
@@ -182,7 +183,7 @@ class KeySchedule:
             b.loop(len(planes), [state], one_plane)
 
         def body(b: Builder, args: list[Value]) -> list[Value]:
-            with b.stage("shift-rows"):
+            with b.stage(Stage.SHIFT_ROWS):
                 memory.each_share(b, [(args[0], memory.word_bytes)], one_share)
             return []
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from aesgen.ciphers.aes.cipher import Aes
 from aesgen.ciphers.aes.key_schedule import KeySchedule
 from aesgen.ciphers.rounds import AFFINE_CONSTANT, add
+from aesgen.ir import Stage
 from aesgen.ir.builder import Body, Builder, routine
 from aesgen.ir.program import Value
 from aesgen.layouts import State
@@ -59,13 +60,13 @@ class TableAes(Aes):
             return self._refresh_and_add(b, [key, *state])
 
         def substitute(b: Builder, key: Value, state: State) -> State:
-            with b.stage("sbox"):
+            with b.stage(Stage.SBOX):
                 return add_key(b, key, layout.substitute_and_shift(b, state, inverse))
 
         def middle_round(b: Builder, values: list[Value]) -> list[Value]:
             key, *state = values
             if inverse and not layout.fused:
-                with b.stage("mix-columns"):
+                with b.stage(Stage.MIX_COLUMNS):
                     state = layout.mix(b, substitute(b, key, state), inverse)
             else:
                 state = add_key(b, self._key(b, key, last * inverse), layout.round(b, state, inverse))
@@ -91,7 +92,7 @@ class TableAes(Aes):
 
         def expand(b: Builder, args: list[Value]) -> list[Value]:
             self.schedule.expand(b, args)
-            with b.stage("key-schedule"):
+            with b.stage(Stage.KEY_SCHEDULE):
                 b.loop(self._mixed_keys, [self._key(b, args[0], 1)], mix_key)
             return []
 

@@ -146,3 +146,6 @@ class RiscV(Isa):
     def _transfer(self, direction: str, saved: Sequence[str]) -> list[str]:
         mnemonic = direction + _SIZES[self.word_bytes]
         return [f"{mnemonic} {register}, {k * self.word_bytes}(sp)" for k, register in enumerate(saved)]
+
+
+ISA = RiscV

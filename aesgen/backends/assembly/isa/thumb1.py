@@ -80,3 +80,6 @@ class Thumb1(Thumb2):
         mnemonic, most = ("sub" if number < 0 else "add"), (508 if d == self.stack else 255)
         steps = [most] * (abs(number) // most) + [abs(number) % most]
         return [f"{mnemonic}{'s' * (d in LOW)} {d}, #{step}" for step in steps if step]
+
+
+ISA = Thumb1

@@ -152,3 +152,6 @@ class Thumb2(Isa):
 
     def function_directives(self, name: str) -> list[str]:
         return [".thumb_func", *super().function_directives(name)]
+
+
+ISA = Thumb2

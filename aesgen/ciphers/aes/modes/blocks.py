@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from aesgen.ciphers.aes.cipher import Aes
+from aesgen.ir import Stage
 from aesgen.ir.builder import SECRET, Body, Builder, routine
 from aesgen.ir.memory import Sharings
 from aesgen.ir.ops import SHIFT_BITS
@@ -34,7 +35,7 @@ class SharedBlocks:
         """A limb is as much of a word as one shift spans."""
         return min(self.memory.word_bytes, SHIFT_BITS // 8)
 
-    def builder(self, stage: str) -> Builder:
+    def builder(self, stage: Stage) -> Builder:
         b = Builder(8 * self.memory.word_bytes)
         b.current_stage = stage
         return b
@@ -112,10 +113,10 @@ class SharedBlocks:
             keys, *blocks = args
             state = b.array("state", memory.size(layout.words))
             arrays = [(state, memory.word_bytes), *((block, BLOCK) for block in blocks)]
-            with b.stage("pack"):
+            with b.stage(Stage.PACK):
                 memory.each_share(b, arrays, pack)
             memory.store(b, state, self.aes.encrypt(b, [keys, *memory.load(b, state, layout.words)]))
-            with b.stage("unpack"):
+            with b.stage(Stage.UNPACK):
                 memory.each_share(b, arrays, unpack)
             return []
 
@@ -135,7 +136,7 @@ def walk(
 
 
 def _transfer(blocks: SharedBlocks, name: str, contract: str, limb: Callable[..., Value]) -> Function:
-    b = blocks.builder("mode")
+    b = blocks.builder(Stage.MODE)
 
     def store(b: Builder, to: Value, source: Value) -> None:
         b.store(to, blocks.limb(), limb(b, to, blocks.load(b, source)))

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from aesgen.ciphers.aes.modes.blocks import BLOCK, SharedBlocks, walk
 from aesgen.ciphers.aes.modes.numbers import Numbers
+from aesgen.ir import Stage
 from aesgen.ir.builder import Builder
 from aesgen.ir.program import Function, Value
 
@@ -11,7 +12,7 @@ _REDUCTION = (0, 1, 2, 7)  # the terms of x^128 in CMAC's field
 
 
 def chain_blocks(blocks: SharedBlocks) -> Function:
-    b = blocks.builder("mode")
+    b = blocks.builder(Stage.MODE)
     keys, chain, source = b.param("keys"), b.param("chain"), b.source("in")
 
     def absorb(b: Builder, source: Value) -> None:
@@ -24,7 +25,7 @@ def chain_blocks(blocks: SharedBlocks) -> Function:
 
 
 def chain_pair(blocks: SharedBlocks) -> Function:
-    b = blocks.builder("mode")
+    b = blocks.builder(Stage.MODE)
     keys, pair, first, second = b.param("keys"), b.param("pair"), b.source("first"), b.source("second")
     chains = [pair, b.advance(pair, blocks.size)]
     for chain, source in zip(chains, (first, second), strict=True):
@@ -34,7 +35,7 @@ def chain_pair(blocks: SharedBlocks) -> Function:
 
 
 def double_block(blocks: SharedBlocks) -> Function:
-    b = blocks.builder("mode")
+    b = blocks.builder(Stage.MODE)
 
     def double(b: Builder, share: Value) -> None:
         n = Numbers(b, blocks.limb_bytes)

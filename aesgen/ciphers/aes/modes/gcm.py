@@ -6,6 +6,7 @@ from functools import cached_property
 from aesgen.ciphers.aes.modes.blocks import BLOCK, SharedBlocks, walk
 from aesgen.ciphers.aes.modes.karatsuba import Karatsuba, halve, join
 from aesgen.ciphers.aes.modes.numbers import Number, Numbers
+from aesgen.ir import Stage
 from aesgen.ir.builder import SECRET, Body, Builder, routine
 from aesgen.ir.ops import ones
 from aesgen.ir.program import Access, Function, Value
@@ -15,7 +16,7 @@ _COUNTER_BYTES = 4
 
 
 def ghash(blocks: SharedBlocks) -> Function:
-    b = blocks.builder("ghash")
+    b = blocks.builder(Stage.GHASH)
     total, key, source = b.param("total"), b.param("key"), b.source("in")
 
     def prepare(b: Builder, total: Value, key: Value, source: Value) -> None:
@@ -122,7 +123,7 @@ class _Field:
 
 
 def count_shared(blocks: SharedBlocks) -> Function:
-    b = blocks.builder("counter")
+    b = blocks.builder(Stage.COUNTER)
     batch, counter = b.param("batch"), b.param("counter")
     byte = Access(0, 1, aligned=False, stride=BLOCK)
 

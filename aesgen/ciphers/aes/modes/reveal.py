@@ -1,6 +1,7 @@
 """The only places where a mode unmasks anything: a tag, keystream, or the verdict on a tag."""
 
 from aesgen.ciphers.aes.modes.blocks import BLOCK, SharedBlocks, walk
+from aesgen.ir import Stage
 from aesgen.ir.builder import SECRET, Builder
 from aesgen.ir.ops import ones
 from aesgen.ir.program import Access, Function, Value
@@ -12,7 +13,7 @@ def _unmask(b: Builder, secret: Value, bits: Value) -> Value:
 
 
 def reveal_block(blocks: SharedBlocks) -> Function:
-    b = blocks.builder("reveal")
+    b = blocks.builder(Stage.REVEAL)
 
     def reveal(b: Builder, out: Value, block: Value, wanted: Value) -> None:
         bits = b.load(wanted, blocks.public_limb())
@@ -23,7 +24,7 @@ def reveal_block(blocks: SharedBlocks) -> Function:
 
 
 def reveal_batch(blocks: SharedBlocks) -> Function:
-    b, limb = blocks.builder("reveal"), blocks.limb(stride=blocks.aes.rounds.layout.batch_bytes)
+    b, limb = blocks.builder(Stage.REVEAL), blocks.limb(stride=blocks.aes.rounds.layout.batch_bytes)
 
     def reveal(b: Builder, out: Value, batch: Value) -> None:
         b.store(
@@ -36,7 +37,7 @@ def reveal_batch(blocks: SharedBlocks) -> Function:
 
 
 def compare_block(blocks: SharedBlocks) -> Function:
-    b = blocks.builder("compare")
+    b = blocks.builder(Stage.COMPARE)
     verdict, block, *public = b.param("verdict"), b.source("block"), b.source("expected"), b.source("wanted")
 
     def difference(at: int) -> tuple[Value, Value]:

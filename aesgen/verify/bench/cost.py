@@ -7,31 +7,37 @@ from itertools import pairwise
 
 from aesgen.target import Cost, Target
 from aesgen.verify.build.image import Image
-from aesgen.verify.isa.decode import Instruction, Kind, decode
+from aesgen.verify.isa import isa_of
+from aesgen.verify.isa.usage import CostClass, Usage
 
 Run = tuple[int, int]
 """The address and size of a straight run of instructions. Size 0 is code that is not counted."""
 
 
-def instruction_cost(cost: Cost, instruction: Instruction, previous: Instruction | None) -> int:
+def instruction_cost(cost: Cost, instruction: Usage, previous: Usage | None) -> int:
     """Without what a jump adds. `previous` is the instruction just before, unless that jumped."""
-    after_load = previous if previous and previous.kind is Kind.LOAD else None
-    match instruction.kind:
-        case Kind.LOAD:
+    after_load = previous if previous and previous.cost_class is CostClass.LOAD else None
+    match instruction.cost_class:
+        case CostClass.LOAD:
             is_pipelined = after_load and not after_load.loaded & instruction.addressing
             return cost.pipelined_load if is_pipelined else cost.load
-        case Kind.STORE:
+        case CostClass.STORE:
             return cost.indexed_store if instruction.indexed and not after_load else cost.store
-        case Kind.MULTIPLE:
+        case CostClass.MULTIPLE:
             return 1 + cost.per_word * instruction.words
-        case Kind.OTHER:
+        case CostClass.OTHER:
             return 1
+
+
+def jump_cost(cost: Cost, instruction: Usage) -> int:
+    return cost.taken_branch + (cost.call if instruction.is_call else 0)
 
 
 class CostModel:
     def __init__(self, target: Target, image: Image) -> None:
         self._cost = target.cost
-        self._decode = cache(lambda run: decode(target.build.machine, image, *run) if run[1] else [])
+        self._image, self._isa = image, isa_of(image)
+        self._decode = cache(self._classify)
         self._inner = cache(self._inner_costs)
 
     def by_address(self, trace: Sequence[Run]) -> Counter[int]:
@@ -44,11 +50,15 @@ class CostModel:
         for (before, after), count in Counter(pairwise([outside, *trace, outside])).items():
             last = self._decode(before)[-1] if before[1] else None
             if last and (last.always_jumps or after[0] != last.address + last.size):
-                costs[last.address] += count * (self._cost.taken_branch + self._cost.call * last.is_call)
+                costs[last.address] += count * jump_cost(self._cost, last)
                 last = None
             if after[1]:
                 costs[after[0]] += count * instruction_cost(self._cost, self._decode(after)[0], last)
         return costs
+
+    def _classify(self, run: Run) -> list[Usage]:
+        address, size = run
+        return self._isa.classify(self._image.read(address, size), address) if size else []
 
     def _inner_costs(self, run: Run) -> list[tuple[int, int]]:
         """All but the first instruction, whose cost depends on the run before."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from aesgen.verify.bench.cost import CostModel
 from aesgen.verify.emulate import Machine
@@ -26,7 +27,6 @@ class Count:
 class Counting:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
-        self._model = CostModel(machine.manifest.target, machine.image)
 
     def measure(self, workload: Workload, rng: Rng) -> Count:
         machine = self._machine
@@ -44,5 +44,11 @@ class Counting:
         return Count(dict(costs), random_bytes / units, machine.stack_used)
 
     def _costs(self, trace: list[tuple[int, int]]) -> Mapping[int, int]:
-        fuel = self._machine.fuel_used
-        return self._model.by_address(trace) if fuel is None else {0: fuel}
+        if (fuel := self._machine.fuel_used) is not None:
+            return {0: fuel}
+        return self._model.by_address(trace) if trace else {}
+
+    @cached_property
+    def _model(self) -> CostModel:
+        """Only for a machine that gives a trace."""
+        return CostModel(self._machine.manifest.target, self._machine.image)

@@ -7,11 +7,13 @@ from io import BytesIO
 from pathlib import PurePath
 from typing import Any
 
+from aesgen.errors import CannotRun
 from aesgen.verify.build.header import Header
 from aesgen.verify.extra import require
 
 SIZE_OF = "harness_size_of_"  # followed by a type of the header: a 32-bit constant in every image
 
+_ELF_MAGIC = b"\x7fELF"
 _WRITABLE, _ALLOCATED, _EXECUTABLE = 1, 2, 4  # an ELF section's flags
 
 
@@ -40,6 +42,14 @@ class Symbol:
 
 
 @dataclass(frozen=True)
+class ElfHeader:
+    machine: str  # such as "EM_ARM"
+    bits: int
+    little_endian: bool
+    flags: int
+
+
+@dataclass(frozen=True)
 class Image:
     """`content` is a static ELF file, a shared library for the host, or a WebAssembly module.
 
@@ -51,14 +61,17 @@ class Image:
 
     @cached_property
     def _elf(self) -> Any:
+        if not self.content.startswith(_ELF_MAGIC):
+            raise CannotRun("the image is not an ELF file, so its machine code cannot be read")
         require("elftools")
         from elftools.elf.elffile import ELFFile
 
         return ELFFile(BytesIO(self.content))  # type: ignore[no-untyped-call, unused-ignore]
 
     @property
-    def elf_flags(self) -> int:
-        return int(self._elf["e_flags"])
+    def elf_header(self) -> ElfHeader:
+        elf = self._elf
+        return ElfHeader(str(elf["e_machine"]), elf.elfclass, elf.little_endian, elf["e_flags"])
 
     @cached_property
     def segments(self) -> tuple[Segment, ...]:
@@ -89,7 +102,9 @@ class Image:
             if entry.name[:1] in ("", "$") or kind == "STT_FILE" or entry["st_shndx"] == "SHN_UNDEF":
                 continue
             is_function = kind == "STT_FUNC"
-            address = entry["st_value"] & ~(is_function and self._elf["e_machine"] == "EM_ARM")
+            address = entry["st_value"]
+            if is_function and self._elf["e_machine"] == "EM_ARM":
+                address &= ~1
             found.append((entry.name, Symbol(address, entry["st_size"], is_function, binding != "STB_LOCAL")))
         return dict(sorted(found, key=lambda item: (item[1].is_global, item[1].address in self.assembly)))
 

@@ -5,8 +5,7 @@ from aesgen.manifest import Manifest
 from aesgen.verify.build.image import Image
 from aesgen.verify.emulate import Fault
 from aesgen.verify.emulate.suite import expect
-from aesgen.verify.extra import require
-from aesgen.verify.isa.decode import decode
+from aesgen.verify.isa import isa_of
 
 
 def stack_bound(image: Image, manifest: Manifest, used: list[int]) -> str:
@@ -23,13 +22,9 @@ def stack_bound(image: Image, manifest: Manifest, used: list[int]) -> str:
 
 def reserved_registers(image: Image, manifest: Manifest) -> str:
     """Every instruction is read: saving and restoring a reserved register would pass any run."""
-    require("unicorn", "capstone")
-    from aesgen.verify.emulate.abi import abi_of
-
-    machine = manifest.target.build.machine
-    abi = abi_of(machine, image)
-    reserved = {abi.register(name): name for name in manifest.options.reserve}
-    for instruction in decode(machine, image, image.assembly.start, len(image.assembly)):
-        for register in reserved.keys() & map(abi.register, instruction.registers):
+    isa, code = isa_of(image), image.assembly
+    reserved = {isa.number(name): name for name in manifest.options.reserve}
+    for instruction in isa.classify(image.read(code.start, len(code)), code.start):
+        for register in reserved.keys() & instruction.registers:
             raise Fault(f"{image.describe(instruction.address)} uses {reserved[register]}")
     return f"no instruction of the assembly names {', '.join(reserved.values())}"

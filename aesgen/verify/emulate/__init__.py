@@ -45,7 +45,7 @@ def start(image: Image, manifest: Manifest) -> Machine:
 
             return WasmMachine(image, manifest)
         case _:
-            require("unicorn", "capstone", "numpy")
+            require("unicorn", "numpy")
             from aesgen.verify.emulate.emulator import Emulator
 
             return Emulator(image, manifest)

@@ -12,20 +12,17 @@ import unicorn
 
 from aesgen.manifest import Manifest
 from aesgen.verify.build.image import Image
-from aesgen.verify.emulate import zbkb
-from aesgen.verify.emulate.abi import abi_of
 from aesgen.verify.emulate.machine import MEMORY_BYTES, Machine
 from aesgen.verify.emulate.memory import Fault
+from aesgen.verify.emulate.processors import processor_for
 from aesgen.verify.emulate.stack import Stack
-from aesgen.verify.isa.decode import Kind, decode
+from aesgen.verify.isa import isa_of
+from aesgen.verify.isa.usage import CostClass
 
 # The image lies below these, and nothing at address 0. All are in the RAM of Arm's M profile.
 _MEMORY, _STACK_TOP, _STUBS = 0x2000_0000, 0x3000_0000, 0x3800_0000
 _CALLBACK, _KERNEL_RETURN, _STOP = _STUBS, _STUBS + 16, _STUBS + 32
 _PAGE = 0x1000
-_THUMB_IT_STATE = 0x0600FC00
-_THUMB_FLAGS = 0xF8000000
-_RISCV_ILLEGAL_INSTRUCTION = 2
 
 
 @dataclass
@@ -33,7 +30,7 @@ class _Entry:
     """A function in progress, and what it must leave as it found it."""
 
     name: str
-    kept: dict[str, int]
+    kept: dict[int, int]  # by register
     return_address: int
     lowest: int  # the lowest stack pointer seen since
     covered: Any = None
@@ -44,20 +41,18 @@ class Emulator(Machine):
 
     def __init__(self, image: Image, manifest: Manifest) -> None:
         self._target = manifest.target
-        self.abi = abi = abi_of(self._target.build.machine, image)
+        self.isa = isa = isa_of(image)
         memory = mmap.mmap(-1, MEMORY_BYTES)
-        super().__init__(image, manifest, memoryview(memory), _MEMORY, _CALLBACK | abi.code_bit)
+        super().__init__(image, manifest, memoryview(memory), _MEMORY, _CALLBACK | isa.code_bit)
         spare = 1 << 16 if self._target.is_assembly else 1 << 22
         self._stack = Stack(_STACK_TOP, self.constants.get("stack_bytes", 0) // _PAGE * _PAGE + spare)
         self._stack_pointer = _STACK_TOP
         self._entries: list[_Entry] = []
         self._junk = Random(0)
-        caller_saved = (*abi.arguments, *abi.temporaries, abi.link)
-        self._clobbered = [abi.register(name) for name in caller_saved]
+        self._clobbered = (*isa.arguments, *isa.temporaries, isa.link)
 
-        self._uc = uc = unicorn.Uc(abi.architecture, abi.mode)
-        if abi.model is not None:
-            uc.ctl_set_cpu_model(abi.model)
+        self._cpu = processor_for(isa, self._target.build)
+        self._uc = uc = self._cpu.engine
         self._load_image()
         data = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
         uc.mem_map_ptr(_MEMORY, MEMORY_BYTES, data, ctypes.addressof(ctypes.c_char.from_buffer(memory)))
@@ -66,7 +61,7 @@ class Emulator(Machine):
         )
         uc.mem_map(_STUBS, _PAGE, unicorn.UC_PROT_EXEC)
         for stub, action in ((_CALLBACK, self._on_callback), (_KERNEL_RETURN, self._on_kernel_return)):
-            uc.mem_write(stub, abi.jump)
+            uc.mem_write(stub, self._cpu.jump)
             uc.hook_add(unicorn.UC_HOOK_BLOCK, action, None, stub, stub)
         for name, symbol in image.symbols.items():
             if symbol.is_global and symbol.address in image.assembly:
@@ -95,7 +90,7 @@ class Emulator(Machine):
         trace: list[tuple[int, int]] = []
         hook = self._uc.hook_add(
             unicorn.UC_HOOK_BLOCK,
-            lambda _, address, size, __: trace.append((address, size * (address < _STUBS))),
+            lambda _, address, size, __: trace.append((address, size if address < _STUBS else 0)),
         )
         self._forget_translations()
         try:
@@ -113,7 +108,11 @@ class Emulator(Machine):
     def _load_image(self) -> None:
         access: dict[int, int] = {}
         for part in self.image.segments:
-            rights = unicorn.UC_PROT_EXEC * part.executable | unicorn.UC_PROT_WRITE * part.writable
+            rights = unicorn.UC_PROT_NONE
+            if part.executable:
+                rights |= unicorn.UC_PROT_EXEC
+            if part.writable:
+                rights |= unicorn.UC_PROT_WRITE
             if part.addresses != self.image.assembly:  # that must run from execute-only flash
                 rights |= unicorn.UC_PROT_READ
             for page in range(part.address // _PAGE, part.addresses[-1] // _PAGE + 1):
@@ -133,14 +132,14 @@ class Emulator(Machine):
 
     def _address(self, symbol: str) -> int | None:
         found = self.image.symbols.get(symbol)
-        return found.address | self.abi.code_bit if found else None
+        return found.address | self.isa.code_bit if found else None
 
     def _invoke(self, address: int, words: Sequence[int], wide: Sequence[bool]) -> int:
         self._stack.paint()
-        self._scramble([*self._clobbered, *map(self.abi.register, self.abi.callee_saved)])
+        self._scramble([*self._clobbered, *self.isa.callee_saved])
         self._pass_arguments(words, wide)
-        self._set(self.abi.link, _STOP | self.abi.code_bit)
-        entry = self._enter("it", self.abi.callee_saved)
+        self._cpu[self.isa.link] = _STOP | self.isa.code_bit
+        entry = self._enter("it")
         self._entries = [entry]
         try:
             self._uc.emu_start(address, _STOP, count=self.instruction_limit)
@@ -150,110 +149,99 @@ class Emulator(Machine):
                     f"it read data from its own code {self._where()}; flash may be execute-only"
                 ) from None
             raise Fault(f"it crashed {self._where()}: {error}") from None
-        if self._get("pc") != _STOP:
+        if self._cpu.pc != _STOP:
             raise Fault(f"it did not return within {self.instruction_limit} instructions")
         self.stack_used = self._leave(entry)
-        return self._get(self.abi.arguments[0])
+        return self._cpu[self.isa.arguments[0]]
 
     def _pass_arguments(self, words: Sequence[int], wide: Sequence[bool]) -> None:
-        abi, slots = self.abi, list[int]()
+        isa, slots = self.isa, list[int]()
         for word, is_wide in zip(words, wide, strict=False):
-            if is_wide and abi.word_bytes == 4:
-                on_aligned_stack = len(slots) >= len(abi.arguments) and abi.stack_alignment >= 8
-                padding = len(slots) % 2 if abi.even_pairs or on_aligned_stack else 0
+            if is_wide and isa.word_bytes == 4:
+                on_aligned_stack = len(slots) >= len(isa.arguments) and isa.stack_alignment >= 8
+                padding = len(slots) % 2 if isa.even_pairs or on_aligned_stack else 0
                 slots += [0] * padding + [word % 2**32, word >> 32]
             else:
-                slots.append(word % 256**abi.word_bytes)
-        for name, slot in zip(abi.arguments, slots, strict=False):
-            self._set(name, slot)
-        rest = b"".join(slot.to_bytes(abi.word_bytes, "little") for slot in slots[len(abi.arguments) :])
+                slots.append(word % 256**isa.word_bytes)
+        for register, slot in zip(isa.arguments, slots, strict=False):
+            self._cpu[register] = slot
+        rest = b"".join(slot.to_bytes(isa.word_bytes, "little") for slot in slots[len(isa.arguments) :])
         self._stack_pointer = _STACK_TOP - len(rest) - -len(rest) % 16
         self._uc.mem_write(self._stack_pointer, rest)
-        self._set("sp", self._stack_pointer)
+        self._cpu[self.isa.stack_pointer] = self._stack_pointer
 
-    def _enter(self, name: str, kept: Sequence[str]) -> _Entry:
-        values = {register: self._get(register) for register in (*kept, "sp")}
-        return _Entry(name, values, self._get(self.abi.link), values["sp"])
+    def _enter(self, name: str) -> _Entry:
+        isa = self.isa
+        kept = {register: self._cpu[register] for register in (*isa.callee_saved, isa.stack_pointer)}
+        return _Entry(name, kept, self._cpu[isa.link], kept[isa.stack_pointer])
 
     def _leave(self, entry: _Entry) -> int:
         """Check the registers, and return the depth of stack that was used."""
-        if changed := [name for name, value in entry.kept.items() if self._get(name) != value]:
-            raise Fault(f"{entry.name} did not keep {', '.join(changed)}")
-        return entry.kept["sp"] - min(entry.lowest, self._stack.lowest_written(entry.kept["sp"]))
+        if changed := [register for register, value in entry.kept.items() if self._cpu[register] != value]:
+            names = ", ".join(self.isa.registers[register] for register in changed)
+            raise Fault(f"{entry.name} did not keep {names}")
+        top = entry.kept[self.isa.stack_pointer]
+        return top - min(entry.lowest, self._stack.lowest_written(top))
 
     def _on_kernel_entry(self, uc: Any, address: int, size: int, name: str) -> None:
         """The C caller saves registers too, so a kernel is only seen clearly from its own entry."""
-        if self._get(self.abi.link) == _KERNEL_RETURN | self.abi.code_bit:
+        if self._cpu[self.isa.link] == _KERNEL_RETURN | self.isa.code_bit:
             return  # a loop or a tail call, within a kernel that is already watched
-        entry = self._enter(name, self.abi.callee_saved)
+        entry = self._enter(name)
         entry.covered = self._stack.cover(entry.lowest)
         self._note_stack_pointer()
         self._entries.append(entry)
-        self._set(self.abi.link, _KERNEL_RETURN | self.abi.code_bit)
+        self._cpu[self.isa.link] = _KERNEL_RETURN | self.isa.code_bit
 
     def _on_kernel_return(self, *hook: object) -> None:
         entry = self._entries.pop()
         self.kernel_stack_used = max(self.kernel_stack_used or 0, self._leave(entry))
         self._stack.uncover(entry.covered)
-        self._set(self.abi.temporaries[0], entry.return_address)
+        self._cpu[self.isa.temporaries[0]] = entry.return_address
 
     def _on_callback(self, *hook: object) -> None:
-        abi = self.abi
-        if self._note_stack_pointer() % abi.stack_alignment:
-            raise Fault(f"the stack is not aligned to {abi.stack_alignment} bytes at the random callback")
-        state, out, length = map(self._get, abi.arguments[:3])
+        isa = self.isa
+        if self._note_stack_pointer() % isa.stack_alignment:
+            raise Fault(f"the stack is not aligned to {isa.stack_alignment} bytes at the random callback")
+        state, out, length = (self._cpu[register] for register in isa.arguments[:3])
         result, content = self._draw(state, length)
-        live_stack = range(self._get("sp"), _STACK_TOP)
+        live_stack = range(self._cpu[self.isa.stack_pointer], _STACK_TOP)
         places = (live_stack, self._objects.addresses, self._buffers.addresses)
         if content and not any(out in place and out + length <= place.stop for place in places):
             raise Fault("it gave the random callback a buffer that is not its own")
         self._uc.mem_write(out, content)
-        return_address = self._get(abi.link)
+        return_address = self._cpu[isa.link]
         self._scramble(self._clobbered)
-        self._set(abi.arguments[0], result % 256**abi.word_bytes)
-        self._set(abi.temporaries[0], return_address)
-        if abi.architecture == unicorn.UC_ARCH_ARM:
-            self._set("apsr_nzcv", self._junk.getrandbits(32) & _THUMB_FLAGS)
+        self._cpu[isa.arguments[0]] = result % 256**isa.word_bytes
+        self._cpu[isa.temporaries[0]] = return_address
+        self._cpu.scramble_flags(self._junk.getrandbits(32))
 
     def _on_access(self, uc: Any, access: int, address: int, size: int, *hook: object) -> None:
-        is_thumb = self.abi.architecture == unicorn.UC_ARCH_ARM
-        if is_thumb and (status := self._get("cpsr")) & _THUMB_IT_STATE:
-            self._set("cpsr", status & ~_THUMB_IT_STATE)  # or Unicorn would stay in the IT block
+        self._cpu.after_memory_hook()
         if address % size == 0:
             return
-        # Even a Cortex-M that allows it for one word never does for several.
-        if "unaligned" not in self._target.features or (
-            is_thumb and decode("thumb", self.image, self._get("pc"), 4)[0].kind is Kind.MULTIPLE
-        ):
+        # Even a core that allows it for one word never does for several.
+        if "unaligned" not in self._target.features or self._cost_class() is CostClass.MULTIPLE:
             raise Fault(f"it made a misaligned access of {size} bytes {self._where()}")
 
     def _on_exception(self, uc: Any, number: int, _: object) -> None:
-        build = self._target.build
-        if number == _RISCV_ILLEGAL_INSTRUCTION and "zbkb" in "".join(build.zig + build.flags):
-            # Unicorn has already stepped over the instruction.
-            word = int.from_bytes(uc.mem_read(self._get("pc") - 4, 4), "little")
-            a, b = (self._get(f"x{word >> field & 31}") for field in (15, 20))
-            if (result := zbkb.execute(word, a, b, 8 * self.abi.word_bytes)) is not None:
-                if destination := word >> 7 & 31:
-                    self._set(f"x{destination}", result)
-                return
-        raise Fault(f"it crashed {self._where()}: processor exception {number}")
+        if not self._cpu.handle(number):
+            raise Fault(f"it crashed {self._where()}: processor exception {number}")
+
+    def _cost_class(self) -> CostClass:
+        """Of the instruction in progress."""
+        address = self._cpu.pc
+        return self.isa.classify(self.image.read(address, 4), address)[0].cost_class
 
     def _note_stack_pointer(self) -> int:
-        pointer = self._get("sp")
+        pointer = self._cpu[self.isa.stack_pointer]
         for entry in self._entries:
             entry.lowest = min(entry.lowest, pointer)
         return pointer
 
     def _scramble(self, registers: Sequence[int]) -> None:
         for register in registers:
-            self._uc.reg_write(register, self._junk.getrandbits(8 * self.abi.word_bytes))
+            self._cpu[register] = self._junk.getrandbits(self.isa.bits)
 
     def _where(self) -> str:
-        return f"at {self.image.describe(self._get('pc'))}"
-
-    def _get(self, name: str) -> int:
-        return int(self._uc.reg_read(self.abi.register(name)))
-
-    def _set(self, name: str, value: int) -> None:
-        self._uc.reg_write(self.abi.register(name), value)
+        return f"at {self.image.describe(self._cpu.pc)}"

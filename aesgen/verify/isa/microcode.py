@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from aesgen.errors import CannotRun
+from aesgen.verify.isa.usage import Usage
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,10 @@ class Instruction:
 
 @dataclass(frozen=True)
 class Isa:
-    """An instruction set, with its calling convention. Registers go by number."""
+    """An instruction set, with its calling convention. Registers go by number.
+
+    `decode` refuses an instruction whose meaning it does not know. `classify` takes any bytes.
+    """
 
     name: str
     bits: int
@@ -96,7 +100,29 @@ class Isa:
     link: int
     arguments: tuple[int, ...]  # the first also holds the result
     caller_saved: tuple[int, ...]
+    callee_saved: tuple[int, ...]  # and those that belong to the platform
+    stack_alignment: int  # at a call
     decode: Callable[[bytes, int], list[Instruction]]  # the first instruction, and those that it governs
+    classify: Callable[[bytes, int], list[Usage]]  # every instruction
+    aliases: tuple[tuple[str, int], ...] = ()  # other names of registers
+    code_bit: int = 0  # set in a pointer to a function
+    even_pairs: bool = False  # a 64-bit argument starts at an even register
+
+    @property
+    def word_bytes(self) -> int:
+        return self.bits // 8
+
+    @property
+    def temporaries(self) -> tuple[int, ...]:
+        """The caller-saved registers that hold no argument."""
+        return tuple(number for number in self.caller_saved if number not in self.arguments)
+
+    def number(self, register: str) -> int:
+        """Of a register, under any of its names."""
+        numbers = {name: number for number, name in enumerate(self.registers)} | dict(self.aliases)
+        if register not in numbers:
+            raise CannotRun(f"{self.name} has no register {register}")
+        return numbers[register]
 
 
 LONGEST_FETCH = 18  # bytes that `decode` may need: an IT instruction and four wide ones

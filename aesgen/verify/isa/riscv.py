@@ -1,4 +1,7 @@
-"""RV32I, RV32E and RV64I, with multiplication and Zbkb's logic, rotations, packing and reversals."""
+"""RV32I, RV32E and RV64I, with multiplication and Zbkb's logic, rotations, packing and reversals.
+
+The calling convention is the RISC-V ELF psABI's.
+"""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -25,6 +28,7 @@ from aesgen.verify.isa.microcode import (
     signed_high_product,
     swap_fields,
 )
+from aesgen.verify.isa.usage import CostClass, Usage
 
 NAMES = (
     *("zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1"),
@@ -33,6 +37,8 @@ NAMES = (
     *(f"t{i}" for i in range(3, 7)),
 )
 _CALLER_SAVED = (5, 6, 7, *range(10, 18), *range(28, 32))
+_CALLEE_SAVED = (8, 9, *range(18, 28), 3, 4)  # with gp and tp
+_ELF_FLAG_RVE = 0x8
 
 _LOAD, _IMMEDIATE, _AUIPC, _IMMEDIATE_32, _STORE = 0x03, 0x13, 0x17, 0x1B, 0x23
 _REGISTER, _LUI, _REGISTER_32, _BRANCH, _JALR, _JAL = 0x33, 0x37, 0x3B, 0x63, 0x67, 0x6F
@@ -51,6 +57,10 @@ _BRANCHES = {0: "beq", 1: "bne", 4: "blt", 5: "bge", 6: "bltu", 7: "bgeu"}
 Decoded = tuple[str, list[Step]]
 
 
+def from_elf(bits: int, flags: int) -> Isa:
+    return riscv(bits, embedded=bool(flags & _ELF_FLAG_RVE))
+
+
 def riscv(bits: int, embedded: bool = False) -> Isa:
     count = 16 if embedded else 32
     return Isa(
@@ -61,8 +71,25 @@ def riscv(bits: int, embedded: bool = False) -> Isa:
         link=1,
         arguments=tuple(range(10, min(18, count))),
         caller_saved=tuple(number for number in _CALLER_SAVED if number < count),
+        callee_saved=tuple(number for number in _CALLEE_SAVED if number < count),
+        stack_alignment=bits // 8 if embedded else 16,
         decode=partial(_decode, bits, count),
+        classify=partial(_classify, bits),
+        aliases=(("fp", 8), *((f"x{number}", number) for number in range(count))),
     )
+
+
+def _classify(bits: int, code: bytes, address: int) -> list[Usage]:
+    """A compressed instruction is only counted."""
+    usages, offset = [], 0
+    while offset < len(code):
+        if code[offset] & 3 == 3:
+            word = int.from_bytes(code[offset : offset + 4], "little")
+            usages.append(_Word(word, address + offset, bits).usage())
+        else:
+            usages.append(Usage(address + offset, 2))
+        offset += usages[-1].size
+    return usages
 
 
 def _decode(bits: int, registers: int, code: bytes, address: int) -> list[Instruction]:
@@ -119,16 +146,33 @@ class _Word:
     def __init__(self, word: int, address: int, bits: int) -> None:
         self.word, self.address, self.bits = word, address, bits
         self.opcode, self.funct3, self.funct7 = self.cut(0, 7), self.cut(12, 3), self.cut(25, 7)
-        rd, rs1, rs2 = self.cut(7, 5), self.cut(15, 5), self.cut(20, 5)
+        self.numbers = rd, rs1, rs2 = self.cut(7, 5), self.cut(15, 5), self.cut(20, 5)
         self.rd, self.rs1, self.rs2 = NAMES[rd], NAMES[rs1], NAMES[rs2]
         self.target = Reg(rd) if rd else None
         self.a: Expr = Reg(rs1) if rs1 else 0
         self.b: Expr = Reg(rs2) if rs2 else 0
         self.immediate = _signed(self.cut(20, 12), 12)
         self.narrow = self.opcode in (_IMMEDIATE_32, _REGISTER_32)
+        self.suffix = "w" if self.narrow else ""
 
     def cut(self, low: int, width: int) -> int:
         return self.word >> low & ((1 << width) - 1)
+
+    def usage(self) -> Usage:
+        """By the format alone, so it holds for the instructions of any extension that shares one."""
+        rd, rs1, rs2 = self.numbers
+        named = {
+            **dict.fromkeys((_REGISTER, _REGISTER_32), (rd, rs1, rs2)),
+            **dict.fromkeys((_IMMEDIATE, _IMMEDIATE_32, _LOAD, _JALR), (rd, rs1)),
+            **dict.fromkeys((_STORE, _BRANCH), (rs1, rs2)),
+            **dict.fromkeys((_LUI, _AUIPC, _JAL), (rd,)),
+        }
+        usage = partial(Usage, self.address, 4, registers=frozenset(named.get(self.opcode, ())))
+        if self.opcode == _LOAD:
+            return usage(CostClass.LOAD, loaded=frozenset([rd]), addressing=frozenset([rs1]))
+        if self.opcode == _STORE:
+            return usage(CostClass.STORE, addressing=frozenset([rs1]))
+        return usage(always_jumps=self.opcode in (_JAL, _JALR), is_call=self.opcode == _JAL and rd != 0)
 
     def decode(self) -> Decoded | None:
         formats = {
@@ -152,7 +196,7 @@ class _Word:
         if name is None or (self.narrow and name not in _ON_32_BITS):
             return None
         compute = Compute(self.target, self.result(name, self.b), clears=self.target is not None)
-        return f"{name}{'w' * self.narrow} {self.rd}, {self.rs1}, {self.rs2}", [
+        return f"{name}{self.suffix} {self.rd}, {self.rs1}, {self.rs2}", [
             Latch(self.a, self.b),
             compute,
         ]
@@ -177,7 +221,7 @@ class _Word:
         is_move = name == "add" and (constant == 0 or self.a == 0)
         real = name not in _SHIFTS and not is_move
         value = self.a if is_move and not constant and not self.narrow else self.result(name, constant)
-        mnemonic = "sltiu" if name == "sltu" else f"{name}i{'w' * self.narrow}"
+        mnemonic = "sltiu" if name == "sltu" else f"{name}i{self.suffix}"
         return f"{mnemonic} {self.rd}, {self.rs1}, {constant}", [
             Latch(self.a) if real else Latch(loose=(self.a,)),
             Compute(self.target, value, clears=real and self.target is not None),
@@ -192,7 +236,8 @@ class _Word:
         size, unsigned = 1 << (self.funct3 & 3), self.funct3 >= 4
         if 8 * size + unsigned > self.bits:
             return None
-        text = f"l{'bhwd'[self.funct3 & 3]}{'u' * unsigned} {self.rd}, {self.immediate}({self.rs1})"
+        suffix = "u" if unsigned else ""
+        text = f"l{'bhwd'[self.funct3 & 3]}{suffix} {self.rd}, {self.immediate}({self.rs1})"
         return text, [Load(self.target, Op("add", self.a, self.immediate), size, signed=not unsigned)]
 
     def store(self) -> Decoded | None:

@@ -1,13 +1,14 @@
 """Thumb-2 and its subset ARMv6-M: capstone turns bytes into text, and this gives the text a meaning.
 
 The text is read rather than capstone's operand details, as those misreport flag setting and write-back.
+The calling convention is Arm's AAPCS32.
 """
 
 import re
 from collections.abc import Callable
-from functools import cache, partial
-from typing import Any
+from functools import partial
 
+from aesgen.verify.extra import require
 from aesgen.verify.isa import thumb_alu
 from aesgen.verify.isa.microcode import (
     TEMP,
@@ -28,11 +29,14 @@ from aesgen.verify.isa.microcode import (
     Z,
     is_zero,
 )
+from aesgen.verify.isa.usage import CostClass, Usage
 
 NAMES = (*(f"r{i}" for i in range(13)), "sp", "lr")
 SP, LR, PC = Reg(13), Reg(14), Reg(15)
+_ALIASES = (("sb", 9), ("sl", 10), ("fp", 11), ("ip", 12), ("r13", 13), ("r14", 14))
 _REGISTERS = {name: Reg(number) for number, name in enumerate((*NAMES, "pc"))}
-_REGISTERS |= {"sb": Reg(9), "sl": Reg(10), "fp": Reg(11), "ip": Reg(12)}
+_REGISTERS |= {name: Reg(number) for name, number in _ALIASES}
+_DATA = ".byte"  # capstone's mnemonic for what is no instruction
 
 _LESS = Op("xor", N, V)
 _OPPOSITES: dict[tuple[str, str], Expr] = {
@@ -48,24 +52,38 @@ _CONDITIONS = {holds: test for (holds, _), test in _OPPOSITES.items()}
 _CONDITIONS |= {fails: Op("xor", test, 1) for (_, fails), test in _OPPOSITES.items()}
 
 
-@cache
-def _disassembler() -> Any:
+def from_elf(bits: int, flags: int) -> Isa:
+    require("capstone")
+    return THUMB
+
+
+def _disassemble(code: bytes, address: int, count: int = 0) -> list[tuple[int, int, str, str]]:
+    """The address, size, mnemonic and operands of so many instructions, or of all."""
     import capstone
 
-    return capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
+    # A new one each time, as it may remember an IT block that it did not finish.
+    disassembler = capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
+    disassembler.skipdata = True
+    return list(disassembler.disasm_lite(code, address, count))
+
+
+def _classify(code: bytes, address: int) -> list[Usage]:
+    return [
+        _Line(at, size, operands).usage(mnemonic.partition(".")[0])
+        for at, size, mnemonic, operands in _disassemble(code, address)
+    ]
 
 
 def _decode(code: bytes, address: int) -> list[Instruction]:
     """An IT block is decoded whole, as its first instruction changes the meaning of the others."""
-    lines = list(_disassembler().disasm_lite(code, address, 1))
-    if not lines:
+    lines = _disassemble(code, address, 1)
+    if not lines or lines[0][2] == _DATA:
         raise UnknownInstruction(address, f".byte {', '.join(map(hex, code[:4]))}")
     _, size, mnemonic, operands = lines[0]
     if not re.fullmatch("it[te]*", mnemonic):
         return [_instruction(code[:size], address, mnemonic, operands, conditional=False)]
-    block = list(_disassembler().disasm_lite(code, address, len(mnemonic)))[1:]
+    block = [line for line in _disassemble(code, address, len(mnemonic))[1:] if line[2] != _DATA]
     if len(block) != len(mnemonic) - 1 or operands not in _CONDITIONS:
-        _disassembler.cache_clear()  # it may remember the block that it did not finish
         raise UnknownInstruction(address, f"{mnemonic} {operands}")
     return [
         Instruction(address, size, f"{mnemonic} {operands}", ()),
@@ -94,12 +112,36 @@ def _instruction(code: bytes, address: int, mnemonic: str, operands: str, condit
     return Instruction(address, len(code), text, tuple(steps), condition)
 
 
+def _numbers(text: str) -> list[int]:
+    """Of the registers that some operands name."""
+    return [_REGISTERS[word].index for word in re.findall(r"\w+", text) if word in _REGISTERS]
+
+
 class _Line:
     """The operands of one instruction."""
 
     def __init__(self, address: int, size: int, operands: str) -> None:
-        self.pc, self.next, self.operands = address + 4, address + size, operands
+        self.address, self.size, self.operands = address, size, operands
+        self.pc, self.next = address + 4, address + size
         self.words = re.sub(r"[\[\]{}!]", "", operands).split(", ")
+
+    def usage(self, name: str) -> Usage:
+        """`name` may end in a condition."""
+        usage = partial(Usage, self.address, self.size, registers=frozenset(_numbers(self.operands)))
+        if name.startswith(("ldm", "stm", "push", "pop")):
+            listed = _numbers(self.operands.partition("{")[2])
+            return usage(CostClass.MULTIPLE, words=len(listed), is_call=PC.index in listed)
+        if name.startswith(("ldrd", "strd")):
+            return usage(CostClass.MULTIPLE, words=2)
+        if not name.startswith(("ldr", "str", "tbb", "tbh")):
+            return usage(always_jumps=name in ("b", "bl", "bx", "blx"), is_call=name == "bl")
+        data, _, place = self.operands.partition("[")
+        addressing = _numbers(place)
+        access = partial(usage, addressing=frozenset(addressing), indexed=len(addressing) > 1)
+        if name.startswith("str"):
+            return access(CostClass.STORE)
+        written_back = [] if place.endswith("]") else addressing[:1]
+        return access(CostClass.LOAD, loaded=frozenset(_numbers(data) + written_back))
 
     def steps(self, name: str) -> list[Step]:
         if access := re.fullmatch("(ldr|str)(s?)([bhd]?)", name):
@@ -199,5 +241,11 @@ THUMB = Isa(
     link=LR.index,
     arguments=(0, 1, 2, 3),
     caller_saved=(0, 1, 2, 3, 12),
+    callee_saved=tuple(range(4, 12)),
+    stack_alignment=8,
     decode=_decode,
+    classify=_classify,
+    aliases=_ALIASES,
+    code_bit=1,
+    even_pairs=True,
 )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache, reduce
 from operator import xor
 
-from aesgen.circuit.graph import BIT_ORDERS, Circuit
+from aesgen.circuit.graph import BIT_ORDERS, GateGraph, Graph
 from aesgen.errors import AesgenError
 
 MODULUS = 0x11B  # x^8 + x^4 + x^3 + x + 1
@@ -49,24 +49,24 @@ def mix_column(column: int, inverse: bool = False) -> int:
     return int.from_bytes(bytes(mixed), "little")
 
 
-def as_sbox(circuit: Circuit, inverse: bool = False) -> Circuit:
+def as_sbox(circuit: Graph, inverse: bool = False) -> Graph:
     """`circuit` as lsb0, once it has given the S-box's value on all 256 inputs."""
     return _sbox(circuit, inverse)[1]
 
 
-def as_mixcolumns(circuit: Circuit, inverse: bool = False) -> Circuit:
+def as_mixcolumns(circuit: Graph, inverse: bool = False) -> Graph:
     """`circuit` as lsb0, once it is shown to be MixColumns: on 8 planes, or on 32 wires at 8 * row + bit."""
     return _mixcolumns(circuit, inverse)[1]
 
 
-def as_either_sbox(circuit: Circuit) -> tuple[Circuit, bool]:
+def as_either_sbox(circuit: Graph) -> tuple[Graph, bool]:
     """`circuit` as lsb0, and whether it is the inverse S-box."""
     with suppress(AesgenError):
         return as_sbox(circuit, inverse=True), True
     return as_sbox(circuit), False
 
 
-def identify(circuit: Circuit) -> tuple[str, str] | None:
+def identify(circuit: GateGraph) -> tuple[str, str] | None:
     """The part of AES that the circuit computes, if any, and the bit order in which it does."""
     for check, names in ((_sbox, _SBOXES), (_mixcolumns, _MIXCOLUMNS)):
         for inverse in (False, True):
@@ -75,13 +75,13 @@ def identify(circuit: Circuit) -> tuple[str, str] | None:
     return None
 
 
-def _sbox(circuit: Circuit, inverse: bool) -> tuple[str, Circuit]:
+def _sbox(circuit: Graph, inverse: bool) -> tuple[str, Graph]:
     what = _SBOXES[inverse]
     _require_width(circuit, 8, what)
     return _matching(circuit.flattened, range(256), sbox_table(inverse).__getitem__, what)
 
 
-def _mixcolumns(circuit: Circuit, inverse: bool) -> tuple[str, Circuit]:
+def _mixcolumns(circuit: Graph, inverse: bool) -> tuple[str, Graph]:
     what = _MIXCOLUMNS[inverse]
     _require_width(circuit, 32, what)
     if circuit.products:
@@ -91,7 +91,7 @@ def _mixcolumns(circuit: Circuit, inverse: bool) -> tuple[str, Circuit]:
     return _matching(circuit, columns, lambda column: mix_column(column, inverse), what)
 
 
-def _require_width(circuit: Circuit, bits: int, what: str) -> None:
+def _require_width(circuit: GateGraph, bits: int, what: str) -> None:
     inputs, outputs = (len(wires) * circuit.rows for wires in (circuit.inputs, circuit.outputs))
     if (inputs, outputs) != (bits, bits):
         raise AesgenError(
@@ -99,7 +99,7 @@ def _require_width(circuit: Circuit, bits: int, what: str) -> None:
         )
 
 
-def _readings(circuit: Circuit) -> dict[str, Circuit]:
+def _readings(circuit: Graph) -> dict[str, Graph]:
     """The circuit as lsb0 under each bit order that it may have."""
     orders = [circuit.bit_order] if circuit.bit_order else BIT_ORDERS
     readings = {order: replace(circuit, bit_order=order).with_bit_order("lsb0") for order in orders}
@@ -112,8 +112,8 @@ def _readings(circuit: Circuit) -> dict[str, Circuit]:
 
 
 def _matching(
-    circuit: Circuit, values: Sequence[int], function: Callable[[int], int], what: str
-) -> tuple[str, Circuit]:
+    circuit: Graph, values: Sequence[int], function: Callable[[int], int], what: str
+) -> tuple[str, Graph]:
     faults = {}
     for order, reading in _readings(circuit).items():
         results = zip(values, reading.evaluate_all(values), strict=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from operator import index
 from typing import Any, NoReturn, SupportsIndex
 
-from aesgen.circuit.graph import Circuit, transpose
+from aesgen.circuit.graph import GateGraph, transpose
 from aesgen.circuit.linear import add_linear_map
 from aesgen.circuit.netlist import Netlist, one_line, quoted
 from aesgen.circuit.synthesis import MAX_TABLE_INPUTS, circuit_of_tables
@@ -55,7 +55,7 @@ class Bit:
 
 def from_function(
     function: Callable[..., Any], inputs: int | None, name: str, bit_order: str | None
-) -> Circuit:
+) -> GateGraph:
     signature = inspect.signature(function)
     required = [
         each.name
@@ -78,7 +78,7 @@ def from_function(
     return tidied(constants_folded(netlist.circuit_of(wires)))
 
 
-def from_matrix(matrix: Iterable[Iterable[SupportsIndex]], name: str) -> Circuit:
+def from_matrix(matrix: Iterable[Iterable[SupportsIndex]], name: str) -> GateGraph:
     try:
         rows = [[index(entry) for entry in row] for row in getattr(matrix, "tolist", lambda: matrix)()]
     except TypeError:
@@ -97,7 +97,7 @@ def from_matrix(matrix: Iterable[Iterable[SupportsIndex]], name: str) -> Circuit
     return tidied(netlist.circuit_of(wires))
 
 
-def from_table(table: Iterable[SupportsIndex], outputs: int | None, name: str) -> Circuit:
+def from_table(table: Iterable[SupportsIndex], outputs: int | None, name: str) -> GateGraph:
     try:
         values = [index(value) for value in table]
     except TypeError:

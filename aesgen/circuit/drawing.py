@@ -4,7 +4,7 @@ from html import escape
 from statistics import fmean
 
 from aesgen.circuit.gates import GATE_KINDS
-from aesgen.circuit.graph import Circuit
+from aesgen.circuit.graph import GateGraph
 from aesgen.circuit.summary import levels
 from aesgen.errors import unknown
 
@@ -13,14 +13,14 @@ _BOX_WIDTH, _BOX_HEIGHT = 64, 30
 _PORT, _PRODUCT, _LINEAR = "#cfe3f7", "#f9d9a8", "#ffffff"
 
 
-def drawing(circuit: Circuit, suffix: str) -> str:
+def drawing(circuit: GateGraph, suffix: str) -> str:
     writers = {".svg": _svg, ".dot": _dot, ".gv": _dot}
     if suffix.lower() not in writers:
         raise unknown("kind of drawing", suffix, writers)
     return "\n".join([*writers[suffix.lower()](circuit), ""])
 
 
-def _nodes(circuit: Circuit) -> dict[str, tuple[str, str, int]]:
+def _nodes(circuit: GateGraph) -> dict[str, tuple[str, str, int]]:
     """For each wire its operation, its colour and the width of its outline, which is bold for an output."""
     outputs = set(circuit.outputs)
     looks = dict.fromkeys(circuit.inputs, ("input", _PORT))
@@ -28,7 +28,7 @@ def _nodes(circuit: Circuit) -> dict[str, tuple[str, str, int]]:
     return {wire: (*look, 3 if wire in outputs else 1) for wire, look in looks.items()}
 
 
-def _dot(circuit: Circuit) -> list[str]:
+def _dot(circuit: GateGraph) -> list[str]:
     nodes = (
         f'  "{wire}" [label="{wire}\\n{op}", fillcolor="{colour}", penwidth={pen}];'
         for wire, (op, colour, pen) in _nodes(circuit).items()
@@ -37,7 +37,7 @@ def _dot(circuit: Circuit) -> list[str]:
     return ["digraph circuit {", "  node [shape=box, style=filled];", *nodes, *edges, "}"]
 
 
-def _svg(circuit: Circuit) -> list[str]:
+def _svg(circuit: GateGraph) -> list[str]:
     """One row for each level, and within it each gate as near as may be to the middle of its operands."""
     operands = {gate.output: gate.inputs for gate in circuit.gates}
     rows: dict[int, list[str]] = {}

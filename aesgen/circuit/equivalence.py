@@ -1,14 +1,14 @@
 """Proves two circuits equal, wire for wire. It takes nothing on trust from the search."""
 
 from aesgen.circuit.gates import GATE_KINDS, SUMS
-from aesgen.circuit.graph import Circuit, counting_words
+from aesgen.circuit.graph import GateGraph, counting_words
 
 EXHAUSTIVE_INPUTS = 12
 
 Symbols = dict[tuple[object, ...], int]
 
 
-def linear_forms(circuit: Circuit, symbols: Symbols) -> dict[str, int]:
+def linear_forms(circuit: GateGraph, symbols: Symbols) -> dict[str, int]:
     """Each wire as a sum of symbols: bit 0 is the constant 1, then come the inputs, then the products.
 
     Products of the same kind with equal operands share a symbol, even across circuits that share `symbols`.
@@ -28,7 +28,7 @@ def linear_forms(circuit: Circuit, symbols: Symbols) -> dict[str, int]:
     return forms
 
 
-def proof_of_equality(first: Circuit, second: Circuit) -> str | None:
+def proof_of_equality(first: GateGraph, second: GateGraph) -> str | None:
     """How the two were shown equal, or None. Wide circuits must have the same products to be."""
     first, second = first.flattened, second.flattened
     width = len(first.inputs)

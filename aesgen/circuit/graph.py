@@ -1,10 +1,9 @@
-"""The circuit: named wires, and gates in an order in which they can be computed."""
+"""The bare gate graph: named wires, and gates in an order in which they can be computed."""
 
-import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, SupportsIndex
+from typing import Self, TypeVar
 
 from aesgen.circuit.gates import GATE_KINDS, ROWS, Gate
 from aesgen.errors import AesgenError, unknown
@@ -25,13 +24,9 @@ def counting_words(width: int) -> list[int]:
     return words
 
 
-@dataclass(frozen=True, repr=False)
-class Circuit:
-    """A combinational circuit. An output may be an input, or repeat.
-
-    `bit_order` says whether the first input and the first output are the most significant bits ("msb0") or
-    the least ("lsb0"). Readers make every wire's name a C identifier.
-    """
+@dataclass(frozen=True)
+class GateGraph:
+    """The fields of a `Circuit`, which describes them, and what follows from them alone."""
 
     name: str
     inputs: tuple[str, ...]
@@ -43,66 +38,6 @@ class Circuit:
     def __post_init__(self) -> None:
         if self.bit_order not in (None, *BIT_ORDERS):
             raise unknown("bit order", self.bit_order, BIT_ORDERS)
-
-    def __repr__(self) -> str:
-        shape = f"{len(self.inputs)} inputs, {len(self.outputs)} outputs, {self.size} gates"
-        return f"<Circuit {self.name}: {shape}>"
-
-    # The readers and builders make circuits, so they import this module and it imports them late.
-
-    @staticmethod
-    def load(
-        name_or_path: str | os.PathLike[str], bit_order: str | None = None, format: str | None = None
-    ) -> "Circuit":
-        """A bundled circuit, or a file in any format that aesgen reads."""
-        from aesgen.circuit.loading import load
-
-        return load(name_or_path, bit_order, format)
-
-    @staticmethod
-    def parse(
-        text: str, where: str = "circuit", bit_order: str | None = None, format: str | None = None
-    ) -> "Circuit":
-        """The circuit in `text`. `where` names it in errors."""
-        from aesgen.circuit.loading import parse
-
-        return parse(text, where, bit_order, format)
-
-    @staticmethod
-    def from_function(
-        function: Callable[..., Any],
-        inputs: int | None = None,
-        name: str | None = None,
-        bit_order: str | None = "lsb0",
-    ) -> "Circuit":
-        """Trace a function that combines bits with ^, &, | and ~, and returns one or several.
-
-        It takes a parameter for each bit or, given their number as `inputs`, one list of them.
-        """
-        from aesgen.circuit.building import from_function
-
-        return from_function(function, inputs, name or str(getattr(function, "__name__", "")), bit_order)
-
-    @staticmethod
-    def from_matrix(matrix: Iterable[Iterable[SupportsIndex]], name: str = "matrix") -> "Circuit":
-        """The linear map in which bit i of the output adds up each bit j for which matrix[i][j] is 1."""
-        from aesgen.circuit.building import from_matrix
-
-        return from_matrix(matrix, name)
-
-    @staticmethod
-    def from_table(
-        table: Iterable[SupportsIndex], outputs: int | None = None, name: str = "table"
-    ) -> "Circuit":
-        """The function of up to 8 bits whose value at k is table[k]. `outputs` is its width in bits."""
-        from aesgen.circuit.building import from_table
-
-        return from_table(table, outputs, name)
-
-    def to_text(self, format: str = "aesgen") -> str:
-        from aesgen.circuit.formats import format_named
-
-        return format_named(format).write(self)
 
     @property
     def size(self) -> int:
@@ -119,13 +54,13 @@ class Circuit:
         """How many bits a wire holds: a column of four if any gate rotates, otherwise one."""
         return ROWS if any(GATE_KINDS[gate.op].rotation for gate in self.gates) else 1
 
-    def with_bit_order(self, bit_order: str) -> "Circuit":
+    def with_bit_order(self, bit_order: str) -> Self:
         """The same function of numbers, with its inputs and outputs listed in `bit_order`."""
         step = 1 if self._known_bit_order() == bit_order else -1
         return replace(self, inputs=self.inputs[::step], outputs=self.outputs[::step], bit_order=bit_order)
 
     @cached_property
-    def flattened(self) -> "Circuit":
+    def flattened(self) -> Self:
         """The same function with one bit on each wire: every gate once for each row, and no rotation."""
         if self.rows == 1:
             return self
@@ -173,3 +108,7 @@ class Circuit:
                 f"{self.name} declares no bit order: give --bit-order msb0 or lsb0 (bit_order= in Python)"
             )
         return self.bit_order
+
+
+Graph = TypeVar("Graph", bound=GateGraph)
+"""For a function that gives back the class that it was given, so that a `Circuit` stays one."""

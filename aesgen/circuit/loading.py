@@ -7,10 +7,9 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from aesgen.circuit import bytewise
-from aesgen.circuit.formats import FORMATS, detected_format, format_named
+from aesgen.circuit.formats import FORMATS, byte_text, detected_format, format_named
 from aesgen.circuit.formats.text import declared_bit_order, line_at
-from aesgen.circuit.graph import Circuit
+from aesgen.circuit.graph import GateGraph
 from aesgen.circuit.netlist import MAX_GATES, Malformed, check_count, one_line
 from aesgen.circuit.tidy import constants_folded
 from aesgen.collector import collector_paused
@@ -43,7 +42,7 @@ def bundled_circuits() -> list[str]:
     return sorted(path.stem for path in data_folder("circuits").glob(f"*{SUFFIX}"))
 
 
-def load(name_or_path: str | os.PathLike[str], bit_order: str | None, format: str | None) -> Circuit:
+def load(name_or_path: str | os.PathLike[str], bit_order: str | None, format: str | None) -> GateGraph:
     """A bundled name wins over a file of that name, which is still there as ./NAME or as a Path."""
     where = os.fspath(name_or_path)
     path = data_folder("circuits") / (where + SUFFIX) if name_or_path in bundled_circuits() else Path(where)
@@ -63,15 +62,15 @@ def load(name_or_path: str | os.PathLike[str], bit_order: str | None, format: st
 
 
 @collector_paused()
-def parse(text: str, where: str, bit_order: str | None, format: str | None) -> Circuit:
+def parse(text: str, where: str, bit_order: str | None, format: str | None) -> GateGraph:
     for odd, plain in _PLAINER.items():
         text = text.replace(odd, plain)
     text = _FENCE.sub("", text) if "```" in text else text
     try:
         if "\0" in text:
             raise Malformed(line_at(text, text.index("\0")), "this is not a text file; unpack it first")
-        if format in (None, "aesgen") and bytewise.recognises(text):
-            return bytewise.read(text, where)
+        if format in (None, "aesgen") and byte_text.recognises(text):
+            return byte_text.read(text, where)
         reader = detected_format(text) if format is None else format_named(format)
         # Counting is much quicker than reading, so a file past the limit is refused at once.
         if len(text) > MAX_GATES and (

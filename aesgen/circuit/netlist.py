@@ -1,4 +1,4 @@
-"""Gates as a reader finds them, in any order and under any names, on their way to a checked Circuit."""
+"""Gates as a reader finds them, in any order and under any names, on their way to a checked GateGraph."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from aesgen.circuit.gates import GATE_KINDS, Gate
-from aesgen.circuit.graph import Circuit
+from aesgen.circuit.graph import GateGraph
 from aesgen.errors import AesgenError
 
 MAX_GATES = 1_000_000
@@ -101,14 +101,14 @@ class Netlist:
             result = self.add_inner_gate(op, (result, wire), line)
         return result
 
-    def add_circuit(self, circuit: Circuit, wires: Sequence[str]) -> list[str]:
+    def add_circuit(self, circuit: GateGraph, wires: Sequence[str]) -> list[str]:
         """A copy of `circuit` that reads `wires`. Returns its outputs."""
         here = dict(zip(circuit.inputs, wires, strict=True))
         for gate in circuit.gates:
             here[gate.output] = self.add_inner_gate(gate.op, [here[wire] for wire in gate.inputs])
         return [here[wire] for wire in circuit.outputs]
 
-    def add_node(self, output: str, node: Circuit, wires: Sequence[str], line: int) -> None:
+    def add_node(self, output: str, node: GateGraph, wires: Sequence[str], line: int) -> None:
         """Drive `output` with a copy of `node`, a circuit whose one output comes from a gate."""
         here = dict(zip(node.inputs, wires, strict=True))
         for gate in node.gates:
@@ -127,13 +127,13 @@ class Netlist:
         check_count(len(self.driven_on) + 1, line)
         self.driven_on[wire] = line
 
-    def circuit_of(self, results: Iterable[str]) -> Circuit:
+    def circuit_of(self, results: Iterable[str]) -> GateGraph:
         """The circuit whose outputs, y0, y1 and so on, are `results`."""
         for wire, name in zip(results, fresh_names("y", self.driven_on), strict=False):
             self.add_output(self.add_gate(name, "copy", [wire]))
         return self.circuit()
 
-    def circuit(self) -> Circuit:
+    def circuit(self) -> GateGraph:
         gates = list(self._in_order())
         if not self.outputs:
             raise Malformed(max(self.driven_on.values(), default=1), "the circuit has no outputs")
@@ -149,7 +149,7 @@ class Netlist:
             gates = [
                 Gate(renamed.get(gate.output, gate.output), gate.op, named(gate.inputs)) for gate in gates
             ]
-        return Circuit(
+        return GateGraph(
             one_line(self.name) or "circuit",
             named(self.inputs),
             named(wire for wire, _ in self.outputs),

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable
 
 from aesgen.circuit.aes import identify
-from aesgen.circuit.bytewise import ByteCircuit
+from aesgen.circuit.byte_graph import ByteGraph
 from aesgen.circuit.gates import GATE_KINDS, GateKind
-from aesgen.circuit.graph import Circuit
+from aesgen.circuit.graph import GateGraph
 
 
-def levels(circuit: Circuit, weight: Callable[[GateKind], int]) -> dict[str, int]:
+def levels(circuit: GateGraph, weight: Callable[[GateKind], int]) -> dict[str, int]:
     """For each wire, the heaviest path that leads to it."""
     level = dict.fromkeys(circuit.inputs, 0)
     for gate in circuit.gates:
@@ -17,7 +17,7 @@ def levels(circuit: Circuit, weight: Callable[[GateKind], int]) -> dict[str, int
     return level
 
 
-def summary(circuit: Circuit) -> dict[str, object]:
+def summary(circuit: GateGraph) -> dict[str, object]:
     def depth(weight: Callable[[GateKind], int]) -> int:
         return max(map(levels(circuit, weight).__getitem__, circuit.outputs))
 
@@ -33,7 +33,7 @@ def summary(circuit: Circuit) -> dict[str, object]:
         "gates": len(circuit.gates),
         "by_kind": dict(Counter(gate.op for gate in circuit.gates).most_common()),
         "products": circuit.products,
-        "field_products": circuit.field_products if isinstance(circuit, ByteCircuit) else None,
+        "field_products": circuit.field_products if isinstance(circuit, ByteGraph) else None,
         "depth": depth(lambda kind: kind.cost),
         "product_depth": depth(lambda kind: kind.products),
     }

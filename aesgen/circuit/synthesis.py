@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import permutations
 
 from aesgen.circuit.gates import GATE_KINDS, Gate
-from aesgen.circuit.graph import Circuit, counting_words
+from aesgen.circuit.graph import GateGraph, counting_words
 from aesgen.circuit.linear import set_bits
 from aesgen.circuit.netlist import Netlist
 from aesgen.circuit.tidy import tidied
@@ -14,11 +14,11 @@ MAX_TABLE_INPUTS = 8
 
 
 @lru_cache(maxsize=4096)
-def circuit_of_tables(tables: tuple[int, ...], width: int) -> Circuit:
+def circuit_of_tables(tables: tuple[int, ...], width: int) -> GateGraph:
     """Bit k of table j is output j on input k. One output of up to three inputs gets the fewest products."""
     inputs = tuple(f"x{bit}" for bit in range(width))
     if len(tables) == 1 and (gate := _single_gate(tables[0], inputs)):
-        return Circuit("table", inputs, (gate.output,), (gate,), "lsb0")
+        return GateGraph("table", inputs, (gate.output,), (gate,), "lsb0")
     netlist = Netlist("table", bit_order="lsb0")
     builder = _Builder(netlist, [netlist.add_input(wire) for wire in inputs])
     return tidied(netlist.circuit_of([builder.wire_for(table) for table in tables]))

@@ -5,17 +5,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from aesgen.circuit.gates import GATE_KINDS, OPPOSITE, Gate
-from aesgen.circuit.graph import Circuit
+from aesgen.circuit.graph import GateGraph, Graph
 from aesgen.circuit.netlist import fresh_names
 
 
-def tidied(circuit: Circuit) -> Circuit:
+def tidied(circuit: GateGraph) -> GateGraph:
     """Without copies, unused gates, or NOTs that another gate can absorb. Inner wires are numbered anew."""
     tidy = _without_copies(_nots_absorbed(without_unused_gates(_without_copies(circuit))))
     return with_port_names(tidy, circuit.inputs, circuit.outputs)
 
 
-def with_port_names(circuit: Circuit, inputs: tuple[str, ...], outputs: tuple[str, ...]) -> Circuit:
+def with_port_names(circuit: GateGraph, inputs: tuple[str, ...], outputs: tuple[str, ...]) -> GateGraph:
     """Inputs and outputs take these names, a wire that has several the first, and the rest t0, t1..."""
     names = dict(zip(circuit.inputs, inputs, strict=True))
     for wire, name in zip(circuit.outputs, outputs, strict=True):
@@ -25,7 +25,7 @@ def with_port_names(circuit: Circuit, inputs: tuple[str, ...], outputs: tuple[st
     return renamed(circuit, names)
 
 
-def renamed(circuit: Circuit, names: Mapping[str, str]) -> Circuit:
+def renamed(circuit: GateGraph, names: Mapping[str, str]) -> GateGraph:
     def named(wires: tuple[str, ...]) -> tuple[str, ...]:
         return tuple([names.get(wire, wire) for wire in wires])
 
@@ -33,7 +33,12 @@ def renamed(circuit: Circuit, names: Mapping[str, str]) -> Circuit:
     return replace(circuit, inputs=named(circuit.inputs), outputs=named(circuit.outputs), gates=tuple(gates))
 
 
-def without_unused_gates(circuit: Circuit) -> Circuit:
+def with_gates_of(circuit: Graph, other: GateGraph) -> Graph:
+    """The ports and gates of `other`, with the class, name, credit and bit order of `circuit`."""
+    return replace(circuit, inputs=other.inputs, outputs=other.outputs, gates=other.gates)
+
+
+def without_unused_gates(circuit: GateGraph) -> GateGraph:
     used = set(circuit.outputs)
     for gate in reversed(circuit.gates):
         if gate.output in used:
@@ -41,7 +46,7 @@ def without_unused_gates(circuit: Circuit) -> Circuit:
     return replace(circuit, gates=tuple(gate for gate in circuit.gates if gate.output in used))
 
 
-def constants_folded(circuit: Circuit) -> Circuit:
+def constants_folded(circuit: GateGraph) -> GateGraph:
     """A gate that constants leave with one operand or none becomes a copy, a NOT or a constant."""
     known: dict[str, int] = {}
     gates = []
@@ -64,7 +69,7 @@ def constants_folded(circuit: Circuit) -> Circuit:
     return replace(circuit, gates=tuple(gate for gate in gates if gate.inputs or gate.output in used))
 
 
-def _without_copies(circuit: Circuit) -> Circuit:
+def _without_copies(circuit: GateGraph) -> GateGraph:
     original: dict[str, str] = {}
     for gate in circuit.gates:
         if gate.op == "copy":
@@ -73,7 +78,7 @@ def _without_copies(circuit: Circuit) -> Circuit:
     return renamed(replace(circuit, gates=gates), original)
 
 
-def _nots_absorbed(circuit: Circuit) -> Circuit:
+def _nots_absorbed(circuit: GateGraph) -> GateGraph:
     """A gate may yield the opposite value if all that read it can make up for that: XORs and NOTs can."""
     ops = {gate.output: gate.op for gate in circuit.gates}
     readers = defaultdict(list)

@@ -9,6 +9,7 @@ from aesgen.circuit.aes import as_sbox, multiply, sbox_table
 from aesgen.circuit.derive.catalogue import TOWERS, as_bundled, best_tower, derived_circuits
 from aesgen.circuit.derive.field import towers
 from aesgen.circuit.derive.sboxes import sbox
+from aesgen.circuit.facade import as_circuit
 from aesgen.circuit.graph import counting_words
 from tests.circuit.circuits import table
 
@@ -34,7 +35,7 @@ def test_the_file_has_the_function_and_the_products_of_the_derivation(name):
     [pytest.param(name, marks=[pytest.mark.slow] if c.products else []) for name, c in DERIVED.items()],
 )
 def test_the_file_is_found_again_gate_for_gate(name):
-    assert as_bundled(DERIVED[name]) == Circuit.load(name)
+    assert as_circuit(as_bundled(DERIVED[name])) == Circuit.load(name)
 
 
 @pytest.mark.slow

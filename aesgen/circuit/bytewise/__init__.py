@@ -1,6 +1,12 @@
-"""Circuits whose wires are bytes, for the bytesliced layout. docs/bytesliced.md describes them."""
+"""Circuits whose wires are bytes, as the bytesliced layout takes them. docs/bytesliced.md describes them."""
 
-from aesgen.circuit.bytewise.graph import FIELDS, ByteCircuit, Step, byte_circuit
-from aesgen.circuit.bytewise.text import read, recognises
+from collections.abc import Sequence
 
-__all__ = ["FIELDS", "ByteCircuit", "Step", "byte_circuit", "read", "recognises"]
+from aesgen.circuit.byte_graph import FIELDS, Step, byte_graph
+from aesgen.circuit.facade import ByteCircuit, Circuit, as_circuit
+
+__all__ = ["FIELDS", "ByteCircuit", "Step", "byte_circuit"]
+
+
+def byte_circuit(name: str, credit: str, source: str, result: str, steps: Sequence[Step]) -> Circuit:
+    return as_circuit(byte_graph(name, credit, source, result, steps))

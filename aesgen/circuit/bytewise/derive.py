@@ -8,8 +8,9 @@ from functools import reduce
 from operator import xor
 
 from aesgen.circuit.aes import SBOX_CONSTANT
-from aesgen.circuit.bytewise.graph import ByteCircuit, Step, byte_circuit
+from aesgen.circuit.bytewise import Step, byte_circuit
 from aesgen.circuit.derive.field import affine, coordinate_rows, times
+from aesgen.circuit.facade import Circuit
 from aesgen.circuit.linear import set_bits
 from aesgen.circuit.loading import SUFFIX
 from aesgen.circuit.saving import save
@@ -138,7 +139,7 @@ def _mix_columns(inverse: bool) -> list[Step]:
     ]
 
 
-def derived_circuits() -> dict[str, ByteCircuit]:
+def derived_circuits() -> dict[str, Circuit]:
     chain = "x^254 with four products, after Rivain and Prouff (CHES 2010)"
     circuits = {}
     for inverse, suffix in ((False, ""), (True, "-inverse")):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from aesgen.circuit.derive.field import Tower, towers
 from aesgen.circuit.derive.sboxes import affine_map, basis_change, sbox
-from aesgen.circuit.graph import Circuit
+from aesgen.circuit.graph import GateGraph
 from aesgen.circuit.search.optimize import optimize
 
 TOWERS = {  # as `best_tower` finds them
@@ -25,7 +25,7 @@ def best_tower(normal: bool) -> Tower:
     return min(towers(normal), key=lambda tower: sbox(tower, False).size + sbox(tower, True).size)
 
 
-def derived_circuits() -> dict[str, Circuit]:
+def derived_circuits() -> dict[str, GateGraph]:
     """Straight from the algebra, before any search."""
     credit = "The affine map of FIPS 197, section 5.1.1"
     found = {
@@ -43,7 +43,7 @@ def derived_circuits() -> dict[str, Circuit]:
     return {name: replace(circuit, name=name, credit=credit) for name, (circuit, credit) in found.items()}
 
 
-def as_bundled(circuit: Circuit) -> Circuit:
+def as_bundled(circuit: GateGraph) -> GateGraph:
     """With its linear parts optimised. The products stay those of the derivation."""
     steps = _SBOX_STEPS if circuit.products else _LINEAR_STEPS
     best = optimize(circuit, _SEED, steps, keep_products=True).circuit

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from aesgen.circuit.aes import SBOX_CONSTANT
 from aesgen.circuit.derive.field import LEVELS, Tower, affine, conjugate, coordinate_rows, times
-from aesgen.circuit.graph import Circuit, transpose
+from aesgen.circuit.graph import GateGraph, transpose
 from aesgen.circuit.linear import add_constant, add_linear_map, product
 from aesgen.circuit.netlist import Netlist
 from aesgen.circuit.tidy import tidied
@@ -16,7 +16,7 @@ Terms = list[tuple[str, int]]
 _BITS = tuple(1 << bit for bit in range(8))
 
 
-def sbox(tower: Tower, inverse: bool) -> Circuit:
+def sbox(tower: Tower, inverse: bool) -> GateGraph:
     """With 36 products: three products in GF(16) at 9 each, and 9 more to invert there."""
 
     def build(netlist: Netlist, wires: Wires) -> Wires:
@@ -31,13 +31,13 @@ def sbox(tower: Tower, inverse: bool) -> Circuit:
     return _on_bytes(build)
 
 
-def basis_change(tower: Tower, back: bool) -> Circuit:
+def basis_change(tower: Tower, back: bool) -> GateGraph:
     """From a byte to its coordinates in the tower, or back."""
     old, new = (tower.basis(), _BITS) if back else (_BITS, tower.basis())
     return _on_bytes(lambda netlist, wires: _coordinates(netlist, list(zip(wires, old, strict=True)), new))
 
 
-def affine_map(inverse: bool) -> Circuit:
+def affine_map(inverse: bool) -> GateGraph:
     def build(netlist: Netlist, wires: Wires) -> Wires:
         wires = add_constant(netlist, SBOX_CONSTANT * inverse, wires)
         wires = add_linear_map(netlist, transpose([affine(bit, inverse) for bit in _BITS], 8), wires)
@@ -101,6 +101,6 @@ def _coordinates(netlist: Netlist, terms: Terms, basis: tuple[int, ...]) -> list
     return add_linear_map(netlist, rows, [wire for wire, _ in terms])
 
 
-def _on_bytes(build: Callable[[Netlist, Wires], Wires]) -> Circuit:
+def _on_bytes(build: Callable[[Netlist, Wires], Wires]) -> GateGraph:
     netlist = Netlist(bit_order="lsb0")
     return tidied(netlist.circuit_of(build(netlist, [netlist.add_input(f"x{bit}") for bit in range(8)])))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from aesgen.circuit.formats import blif, bristol, clike, cmt, native, nist, verilog, yosys
-from aesgen.circuit.graph import Circuit
+from aesgen.circuit.graph import GateGraph
 from aesgen.circuit.netlist import Malformed, Netlist
 from aesgen.errors import unknown
 
@@ -19,7 +19,7 @@ class Format(Protocol):
 
     def read(self, text: str) -> Netlist: ...
 
-    def write(self, circuit: Circuit) -> str: ...
+    def write(self, circuit: GateGraph) -> str: ...
 
 
 FORMATS: dict[str, Format] = {  # those with the clearest signs first

@@ -9,7 +9,7 @@ from operator import and_
 from aesgen.circuit.formats.lowering import lowered, notes
 from aesgen.circuit.formats.text import cut_off, numbered_lines, start_of
 from aesgen.circuit.gates import GATE_KINDS
-from aesgen.circuit.graph import Circuit, counting_words
+from aesgen.circuit.graph import GateGraph, counting_words
 from aesgen.circuit.netlist import Malformed, Netlist, quoted
 from aesgen.circuit.synthesis import MAX_TABLE_INPUTS, circuit_of_tables
 
@@ -92,7 +92,7 @@ def _add_row(node: _Node, words: list[str], line: int) -> None:
 
 
 @lru_cache(maxsize=1024)
-def _by_truth_table(width: int, patterns: tuple[str, ...], value: str) -> Circuit | None:
+def _by_truth_table(width: int, patterns: tuple[str, ...], value: str) -> GateGraph | None:
     """Gates for a node, unless it is better as it is spelt. An XOR is spelt with products, but needs none."""
     if width > MAX_TABLE_INPUTS:
         return None
@@ -129,7 +129,7 @@ def _add_node(netlist: Netlist, node: _Node) -> None:
     )
 
 
-def write(circuit: Circuit) -> str:
+def write(circuit: GateGraph) -> str:
     circuit = lowered(circuit, GATE_KINDS)
     lines = [*notes(circuit, "#"), f".model {circuit.name}"]
     lines += [" ".join((".inputs", *circuit.inputs)), " ".join((".outputs", *circuit.outputs))]

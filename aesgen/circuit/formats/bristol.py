@@ -4,7 +4,7 @@ import re
 
 from aesgen.circuit.formats.lowering import lowered
 from aesgen.circuit.formats.text import LINE, count_in, cut_off, numbered_lines, start_of, unknown_gate
-from aesgen.circuit.graph import Circuit
+from aesgen.circuit.graph import GateGraph
 from aesgen.circuit.netlist import Malformed, Netlist, quoted
 
 SUFFIX = ".bristol"
@@ -78,7 +78,7 @@ def _add_gates(netlist: Netlist, words: list[str], wires: int, line: int) -> Non
         )
 
 
-def write(circuit: Circuit) -> str:
+def write(circuit: GateGraph) -> str:
     circuit = lowered(circuit, (*_WRITTEN, "zero", "one"))
     inner = [gate.output for gate in circuit.gates if gate.output.startswith("t")]
     number = {wire: str(index) for index, wire in enumerate((*circuit.inputs, *inner, *circuit.outputs))}

@@ -6,7 +6,7 @@ from aesgen.circuit.formats.expressions import FORMS, OPERATOR, Expressions, Ter
 from aesgen.circuit.formats.lowering import identifier_for, lowered, notes
 from aesgen.circuit.formats.ports import add_ports, declared_ports
 from aesgen.circuit.formats.text import count_in, cut_off, line_at, start_of, without_c_comments
-from aesgen.circuit.graph import Circuit
+from aesgen.circuit.graph import GateGraph
 from aesgen.circuit.netlist import Malformed, Netlist, quoted
 
 SUFFIX = ".c"
@@ -125,7 +125,7 @@ class _Reader:
         return "".join(parts)
 
 
-def write(circuit: Circuit) -> str:
+def write(circuit: GateGraph) -> str:
     forms = FORMS | {"zero": "0", "one": "~0"}
     circuit = lowered(circuit, forms)
     names = {wire: f"{wire[0]}[{wire[1:]}]" for wire in (*circuit.inputs, *circuit.outputs)}

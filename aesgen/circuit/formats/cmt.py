@@ -5,7 +5,7 @@ import re
 from aesgen.circuit.formats.lowering import lowered, notes
 from aesgen.circuit.formats.ports import add_ports, declared_ports
 from aesgen.circuit.formats.text import line_at, numbered_lines, start_of, unknown_gate
-from aesgen.circuit.graph import Circuit
+from aesgen.circuit.graph import GateGraph
 from aesgen.circuit.netlist import Malformed, Netlist, quoted
 
 SUFFIX = ".cmt"
@@ -68,7 +68,7 @@ def _add_gate(netlist: Netlist, statement: str, line: int) -> str:
     return netlist.add_gate(output, op, [wire(word) for word in operands], line)
 
 
-def write(circuit: Circuit) -> str:
+def write(circuit: GateGraph) -> str:
     forms = {op: f"{{}} {sign} {{}}" for op, sign in _WRITTEN.items()} | {"not": "!{}", "copy": "{}"}
     circuit = lowered(circuit, forms)
     lines = [

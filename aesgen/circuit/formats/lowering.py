@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import replace
 
-from aesgen.circuit.graph import Circuit
+from aesgen.circuit.graph import GateGraph
 from aesgen.circuit.netlist import Netlist, fresh_names, identifiers, one_line
 from aesgen.circuit.tidy import renamed
 from aesgen.errors import AesgenError
@@ -22,7 +22,7 @@ _REWRITES: dict[str, object] = {  # in terms of simpler gates, with a number for
 }
 
 
-def lowered(circuit: Circuit, ops: Container[str]) -> Circuit:
+def lowered(circuit: GateGraph, ops: Container[str]) -> GateGraph:
     """The same function of single bits, with only `ops` and no more products.
 
     The inputs are x0.., the outputs y0.., each from a gate of its own, and the other wires t1...
@@ -60,13 +60,13 @@ def lowered(circuit: Circuit, ops: Container[str]) -> Circuit:
     )
 
 
-def identifier_for(circuit: Circuit) -> str:
+def identifier_for(circuit: GateGraph) -> str:
     """A name for a function or a module. The suffix keeps it from being a keyword."""
     name = circuit.name.removesuffix("_circuit") + "_circuit"
     return identifiers([name]).get(name, name)
 
 
-def notes(circuit: Circuit, comment: str) -> list[str]:
+def notes(circuit: GateGraph, comment: str) -> list[str]:
     """Comment lines with the bit order and the credit, which cannot run on into the next line."""
     credit = one_line(circuit.credit).replace("bit-order:", "bit order:").rstrip("\\/? ")
     lines = [circuit.bit_order and f"bit-order: {circuit.bit_order}", credit and f"credit: {credit}"]

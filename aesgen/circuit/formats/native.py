@@ -5,7 +5,7 @@ import textwrap
 
 from aesgen.circuit.formats.text import cut_off, numbered_lines, start_of, unknown_gate
 from aesgen.circuit.gates import GATE_KINDS
-from aesgen.circuit.graph import BIT_ORDERS, Circuit
+from aesgen.circuit.graph import BIT_ORDERS, GateGraph
 from aesgen.circuit.netlist import Malformed, Netlist, one_line, quoted
 
 SUFFIX = ".circuit"
@@ -60,7 +60,7 @@ def read(text: str) -> Netlist:
     return netlist
 
 
-def write(circuit: Circuit) -> str:
+def write(circuit: GateGraph) -> str:
     lines = [f"aesgen-circuit {_VERSION}", f"name {_protected(one_line(circuit.name))}"]
     lines += [f"credit {_protected(part)}" for part in _wrapped(one_line(circuit.credit))]
     if circuit.bit_order:

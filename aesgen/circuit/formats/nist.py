@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from aesgen.circuit.formats.lowering import lowered, notes
 from aesgen.circuit.formats.text import LINE, count_in, cut_off, numbered_lines, start_of, unknown_gate
-from aesgen.circuit.graph import Circuit
+from aesgen.circuit.graph import GateGraph
 from aesgen.circuit.netlist import Malformed, Netlist, quoted
 
 SUFFIX = ".slp"
@@ -82,7 +82,7 @@ def _wires(ranges: str, line: int) -> Iterator[str]:
             raise Malformed(line, f"expected a range such as U0:U7, not {quoted(word)}")
 
 
-def write(circuit: Circuit) -> str:
+def write(circuit: GateGraph) -> str:
     circuit = lowered(circuit, _OPS[:4])
     inputs, outputs, gates = len(circuit.inputs), len(circuit.outputs), len(circuit.gates)
     kinds = ", ".join(f"{n} {op.upper()}" for op, n in Counter(gate.op for gate in circuit.gates).items())

@@ -7,7 +7,7 @@ from aesgen.circuit.formats.lowering import identifier_for, lowered, notes
 from aesgen.circuit.formats.ports import add_ports, declared_ports
 from aesgen.circuit.formats.text import count_in, cut_off, line_at, start_of, without_c_comments
 from aesgen.circuit.gates import GATE_KINDS
-from aesgen.circuit.graph import Circuit
+from aesgen.circuit.graph import GateGraph
 from aesgen.circuit.netlist import Malformed, Netlist, check_count, quoted
 
 SUFFIX = ".v"
@@ -211,7 +211,7 @@ class _Reader:
         return [("one" if value >> bit & 1 else "zero", ()) for bit in range(width)]
 
 
-def write(circuit: Circuit) -> str:
+def write(circuit: GateGraph) -> str:
     forms = FORMS | {"mux": "{0} ? {2} : {1}", "zero": "1'b0", "one": "1'b1"}
     circuit = lowered(circuit, forms)
     names = {wire: f"{wire[0]}[{wire[1:]}]" for wire in (*circuit.inputs, *circuit.outputs)}

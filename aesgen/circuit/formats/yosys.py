@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from aesgen.circuit.formats.lowering import lowered, notes
 from aesgen.circuit.formats.text import line_at, start_of
-from aesgen.circuit.graph import Circuit
+from aesgen.circuit.graph import GateGraph
 from aesgen.circuit.netlist import Malformed, Netlist, quoted
 
 T = TypeVar("T")
@@ -122,7 +122,7 @@ def _cell_lines(text: str) -> Iterator[int]:
         yield line
 
 
-def write(circuit: Circuit) -> str:
+def write(circuit: GateGraph) -> str:
     types = {op: (kind, pins) for kind, (op, pins) in _CELLS.items()}
     circuit = lowered(circuit, (*types, "zero", "one"))
     wires = (*circuit.inputs, *(gate.output for gate in circuit.gates))

@@ -8,9 +8,10 @@ Ekdahl search this family in "New circuit minimization techniques for smaller an
 from aesgen.circuit.aes import SBOX_CONSTANT, affine_linear_part, as_either_sbox, multiply
 from aesgen.circuit.equivalence import linear_forms
 from aesgen.circuit.gates import GATE_KINDS
-from aesgen.circuit.graph import Circuit
+from aesgen.circuit.graph import GateGraph, Graph
 from aesgen.circuit.linear import add_constant, add_linear_map, greedy_size, product, rows_of
 from aesgen.circuit.netlist import Netlist
+from aesgen.circuit.tidy import with_gates_of
 from aesgen.errors import AesgenError
 from aesgen.progress import Progress, silent
 
@@ -20,7 +21,7 @@ BASES = 255 * 8
 _AFFINE = [affine_linear_part(byte) for byte in range(256)]
 
 
-def in_basis(sbox: Circuit, basis: int, invert: bool = False) -> Circuit:
+def in_basis(sbox: Graph, basis: int, invert: bool = False) -> Graph:
     """The same S-box, or the opposite one if `invert`, as `sbox` between two linear maps."""
     if not 0 <= basis < BASES:
         raise AesgenError(f"there is no basis {basis}: choose from 0 to {BASES - 1}")
@@ -38,10 +39,10 @@ def in_basis(sbox: Circuit, basis: int, invert: bool = False) -> Circuit:
     wires = add_constant(netlist, SBOX_CONSTANT * (not want_inverse), wires)
     for bit, wire in enumerate(wires):
         netlist.add_output(netlist.add_gate(f"s{bit}", "copy", [wire]))
-    return netlist.circuit()
+    return with_gates_of(sbox, netlist.circuit())
 
 
-def promising_basis(sbox: Circuit, invert: bool = False, progress: Progress = silent) -> int:
+def promising_basis(sbox: GateGraph, invert: bool = False, progress: Progress = silent) -> int:
     """The basis whose first and last linear layers come out smallest by the greedy method."""
     sbox, is_inverse = as_either_sbox(sbox)
     forms = linear_forms(sbox, {})

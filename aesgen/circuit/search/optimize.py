@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from random import Random
+from typing import Generic
 
 from aesgen.circuit.equivalence import proof_of_equality
-from aesgen.circuit.graph import Circuit
+from aesgen.circuit.graph import GateGraph, Graph
 from aesgen.circuit.netlist import Netlist
 from aesgen.circuit.search.ordering import reordered
 from aesgen.circuit.search.shallow import ShallowWalk
 from aesgen.circuit.search.values import Values
 from aesgen.circuit.search.walk import Walk
-from aesgen.circuit.tidy import tidied, with_port_names
+from aesgen.circuit.tidy import tidied, with_gates_of, with_port_names
 from aesgen.errors import AesgenError
 from aesgen.progress import Progress, silent
 
@@ -26,24 +27,24 @@ _WALKING_TIME = 0.75  # the rest is for ordering and proof
 
 
 @dataclass(frozen=True)
-class Optimized:
-    circuit: Circuit
+class Optimized(Generic[Graph]):
+    circuit: Graph
     steps: int
     """The work done. The same seed and number of steps give the same circuit, on any machine."""
     proof: str
 
 
 def optimize(
-    circuit: Circuit,
+    circuit: Graph,
     seed: int = 0,
     steps: int | None = None,
     seconds: float = 50,
     moves: int | None = None,
-    acceptable: Callable[[Circuit], bool] = lambda _: True,
+    acceptable: Callable[[Graph], bool] = lambda _: True,
     progress: Progress = silent,
     keep_products: bool = False,
     depth: int | None = None,
-) -> Optimized:
+) -> Optimized[Graph]:
     """Search for `steps` steps or, failing that, for `seconds`, and then try `moves` orders of the gates.
 
     No product is ever added, and a gate only to come nearer to `depth`. Where products have been
@@ -61,14 +62,15 @@ def optimize(
         best = _improved_by_windows(best, budget, rng)
     else:
         found = _smallest_first(Values.of(circuit, keep_products), budget, rng, depth=depth)
-        best = next((each for each in found if (depth or each.size <= best.size) and acceptable(each)), best)
+        candidates = (with_gates_of(circuit, each) for each in found if depth or each.size <= best.size)
+        best = next(filter(acceptable, candidates), best)
         moves = budget.spent // _STEPS_PER_MOVE if moves is None else moves
         best = reordered(best, moves, Random(seed), progress)
     # Without its rotations, a circuit on columns would be taken for one on single bits.
     best = tidied(best) if best.rows == circuit.rows else circuit
     if not (proof := proof_of_equality(circuit, best)):
         raise AssertionError(f"the optimiser changed the function of {circuit.name}")
-    return Optimized(best, budget.spent, proof)
+    return Optimized(with_gates_of(circuit, best), budget.spent, proof)
 
 
 class _Budget:
@@ -98,7 +100,7 @@ class _Budget:
 
 def _smallest_first(
     values: Values, budget: _Budget, rng: Random, most: int | None = None, depth: int | None = None
-) -> Iterator[Circuit]:
+) -> Iterator[GateGraph]:
     """Walk, and then offer the last circuit met at each cost that was a record."""
     start = values.rules, [value for value, _ in values.outputs], rng, values.lanes
     walk = ShallowWalk(*start, depth) if depth else Walk(*start)
@@ -113,7 +115,7 @@ def _smallest_first(
     return (values.circuit_from(records[cost]) for cost in sorted(records))
 
 
-def _improved_by_windows(circuit: Circuit, budget: _Budget, rng: Random) -> Circuit:
+def _improved_by_windows(circuit: GateGraph, budget: _Budget, rng: Random) -> GateGraph:
     """Visit runs of consecutive gates in turn, each as a circuit of its own."""
     last_use = {wire: at for at, gate in enumerate(circuit.gates) for wire in gate.inputs}
     last_use |= dict.fromkeys(circuit.outputs, len(circuit.gates) + _WINDOW)

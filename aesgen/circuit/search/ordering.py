@@ -5,7 +5,7 @@ from dataclasses import replace
 from random import Random
 
 from aesgen.circuit.gates import Gate
-from aesgen.circuit.graph import Circuit
+from aesgen.circuit.graph import GateGraph, Graph
 from aesgen.progress import Progress, silent
 
 REGISTERS = 13  # what a Cortex-M has to spare
@@ -15,7 +15,7 @@ _START_THRESHOLD = 120
 _REACH = 30  # how far one step moves a gate
 
 
-def reordered(circuit: Circuit, steps: int, rng: Random, progress: Progress = silent) -> Circuit:
+def reordered(circuit: Graph, steps: int, rng: Random, progress: Progress = silent) -> Graph:
     """Threshold accepting: take any move that is not much worse, and grow stricter."""
     best = order = list(circuit.gates)
     least = cost = _cost(circuit, order)
@@ -32,7 +32,7 @@ def reordered(circuit: Circuit, steps: int, rng: Random, progress: Progress = si
     return replace(circuit, gates=tuple(best))
 
 
-def spills(circuit: Circuit) -> int:
+def spills(circuit: GateGraph) -> int:
     """The loads and stores that the circuit needs in its present order."""
     return _traffic(circuit, circuit.gates)[0]
 
@@ -52,12 +52,12 @@ def _delayed(order: list[Gate], start: int, distance: int) -> list[Gate]:
     return order[:start] + stayed + moved + order[end:]
 
 
-def _cost(circuit: Circuit, order: Sequence[Gate]) -> int:
+def _cost(circuit: GateGraph, order: Sequence[Gate]) -> int:
     transfers, lifetimes = _traffic(circuit, order)
     return _SPILL * transfers + lifetimes
 
 
-def _traffic(circuit: Circuit, order: Sequence[Gate]) -> tuple[int, int]:
+def _traffic(circuit: GateGraph, order: Sequence[Gate]) -> tuple[int, int]:
     """Loads and stores if the value needed latest is evicted, and the time spent in registers."""
     next_use = dict.fromkeys(circuit.outputs, len(order))
     plan = []

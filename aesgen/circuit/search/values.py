@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from aesgen.circuit.equivalence import linear_forms
 from aesgen.circuit.gates import GATE_KINDS, SUMS
-from aesgen.circuit.graph import Circuit, counting_words
+from aesgen.circuit.graph import GateGraph, counting_words
 from aesgen.circuit.netlist import Netlist, fresh_names
 from aesgen.circuit.search.walk import SOURCE, Rule
 from aesgen.circuit.tidy import tidied
@@ -15,7 +15,7 @@ NARROW = 10
 
 @dataclass(frozen=True)
 class Values:
-    circuit: Circuit
+    circuit: GateGraph
     lanes: int
     """The length of the truth tables, or 0 if each input and product is just a bit of its own."""
     ones: int
@@ -25,7 +25,7 @@ class Values:
     """For each input and output, a value and whether the wire is its negation."""
 
     @staticmethod
-    def of(circuit: Circuit, keep_products: bool = False) -> "Values":
+    def of(circuit: GateGraph, keep_products: bool = False) -> "Values":
         """Negations pass through XORs for nothing, so one becomes a gate only where a product needs it."""
         width = len(circuit.inputs)
         narrow = width <= NARROW and circuit.rows == 1
@@ -60,7 +60,7 @@ class Values:
         rules = {value: rule for value, rule in rules.items() if value in needed or value not in (0, ones)}
         return Values(circuit, lanes, ones, rules, sources, outputs)
 
-    def circuit_from(self, rules: dict[int, Rule]) -> Circuit:
+    def circuit_from(self, rules: dict[int, Rule]) -> GateGraph:
         """The circuit with the same inputs and outputs whose gates are `rules`."""
         old = self.circuit
         netlist = Netlist(old.name, old.credit, old.bit_order)
@@ -83,7 +83,7 @@ class Values:
         return tidied(netlist.circuit())
 
 
-def _best_negations(circuit: Circuit) -> int:
+def _best_negations(circuit: GateGraph) -> int:
     """The inputs to negate so that the products need the fewest NOTs: 0x63 for the inverse S-box."""
     forms = linear_forms(circuit, {})
     operands = {forms[wire] for gate in circuit.gates if GATE_KINDS[gate.op].products for wire in gate.inputs}

@@ -4,7 +4,7 @@ import re
 import textwrap
 from pathlib import Path
 
-from aesgen.circuit.bytewise.graph import SHAPES, ByteCircuit, Step, byte_circuit
+from aesgen.circuit.byte_graph import SHAPES, ByteGraph, Step, byte_graph
 from aesgen.circuit.formats.text import cut_off, numbered_lines, start_of, unknown_gate
 from aesgen.circuit.netlist import Malformed, one_line, quoted
 
@@ -19,7 +19,7 @@ def recognises(text: str) -> bool:
     return bool(_START.search(text))
 
 
-def read(text: str, where: str) -> ByteCircuit:
+def read(text: str, where: str) -> ByteGraph:
     lines = numbered_lines(text, start_of(_START, text, f"line {_FIRST_LINE!r}"))
     number, line = next(lines)
     if line.partition("#")[0].split() != _FIRST_LINE.split():
@@ -53,7 +53,7 @@ def read(text: str, where: str) -> ByteCircuit:
         if "=" in line.partition("#")[0]:
             raise Malformed(number, "a step after 'end'; a file holds one circuit")
     name = notes["name"].strip() or Path(where).name.partition(".")[0]
-    return byte_circuit(name, notes["credit"], source, result, list(steps.values()))
+    return byte_graph(name, notes["credit"], source, result, list(steps.values()))
 
 
 def _step(output: str, op: str, operands: list[str], known: set[str], line: int) -> Step:
@@ -79,7 +79,7 @@ def _new_wire(wire: str, known: set[str], line: int) -> str:
     return wire
 
 
-def write(circuit: ByteCircuit) -> str:
+def write(circuit: ByteGraph) -> str:
     credit = textwrap.wrap(one_line(circuit.credit), 100, break_long_words=False, break_on_hyphens=False)
     lines = [_FIRST_LINE]
     for keyword, note in [("name", one_line(circuit.name)), *(("credit", part) for part in credit)]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from aesgen.circuit.aes import MODULUS
-from aesgen.circuit.graph import Circuit, transpose
+from aesgen.circuit.graph import GateGraph, transpose
 from aesgen.circuit.linear import add_constant, add_linear_map
 from aesgen.circuit.netlist import Netlist
 
@@ -31,8 +30,8 @@ class Step:
     numbers: tuple[int, ...] = ()
 
 
-@dataclass(frozen=True, repr=False)
-class ByteCircuit(Circuit):
+@dataclass(frozen=True)
+class ByteGraph(GateGraph):
     """From the byte `source` to the byte `result`. Its gates spell out its steps, bit by bit."""
 
     source: str = "x"
@@ -43,28 +42,14 @@ class ByteCircuit(Circuit):
     def field_products(self) -> int:
         return sum(step.op in FIELDS for step in self.steps)
 
-    @property
-    def on_bits(self) -> Circuit:
-        """The gates alone."""
-        return Circuit(self.name, self.inputs, self.outputs, self.gates, self.bit_order, self.credit)
 
-    @cached_property
-    def flattened(self) -> Circuit:
-        return self.on_bits.flattened
-
-    def to_text(self, format: str = "aesgen") -> str:
-        from aesgen.circuit.bytewise.text import write
-
-        return write(self) if format == "aesgen" else self.on_bits.to_text(format)
-
-
-def byte_circuit(name: str, credit: str, source: str, result: str, steps: Sequence[Step]) -> ByteCircuit:
+def byte_graph(name: str, credit: str, source: str, result: str, steps: Sequence[Step]) -> ByteGraph:
     netlist = Netlist(name, credit, "lsb0")
     bits = {source: [netlist.add_input(f"x{bit}") for bit in range(8)]}
     for step in steps:
         bits[step.output] = _spell_out(netlist, step, *(bits[wire] for wire in step.inputs))
     c = netlist.circuit_of(bits[result])
-    return ByteCircuit(c.name, c.inputs, c.outputs, c.gates, c.bit_order, c.credit, source, result, (*steps,))
+    return ByteGraph(c.name, c.inputs, c.outputs, c.gates, c.bit_order, c.credit, source, result, (*steps,))
 
 
 def _spell_out(netlist: Netlist, step: Step, x: list[str], y: Sequence[str] = ()) -> list[str]:

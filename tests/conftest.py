@@ -4,10 +4,31 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from aesgen import masking
+from aesgen.ir.validate import validate
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def validated_passes():
+    """Every program that a test masks is validated after each pass."""
+
+    def validated(run):
+        def run_and_validate(program, settings):
+            result = run(program, settings)
+            validate(result)
+            return result
+
+        return run_and_validate
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name, run in masking._PASSES.items():
+            patch.setitem(masking._PASSES, name, validated(run))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum { ALU, LOAD, STORE };
-enum { PRESENT = 1, ARRIVING = 2, WANTED = 4, LASTING = 8, STORED = 16, CONSTANT = 32 };
+enum { LIVE_IN = 1, ARRIVING = 2, WANTED = 4, LIVE_OUT = 8, STORED = 16, CONSTANT = 32 };
 enum { MOST_REGISTERS = 32, NEVER = 1 << 28, NONE = -1, WINDOW = 280, MARGIN = 50 };
 
 #define LIFETIME_PRICE 0.006 /* for each live value at each step: a slope where the count of spills is flat */
@@ -190,7 +190,7 @@ static void set_range(search *s, const int *order, int from, int to)
 {
     const problem *p = &s->p;
     for (int v = 0; v < p->variables; v++)
-        s->beyond[v] = p->flags[v] & WANTED || (p->ends_block && p->flags[v] & LASTING) ? p->count : NEVER;
+        s->beyond[v] = p->flags[v] & WANTED || (p->ends_block && p->flags[v] & LIVE_OUT) ? p->count : NEVER;
     for (int time = p->count - 1; time >= to; time--) {
         const instruction *in = &p->code[order[time]];
         if (in->a != NONE) s->beyond[in->a] = time;
@@ -207,7 +207,7 @@ static void focus(search *s, const int *order, int from, int to)
     for (int r = 0; r < MOST_REGISTERS; r++) fill(&m, r, NONE, NONE, NEVER);
     for (int v = 0; v < s->p.variables; v++) {
         s->spilt[v] = 0;
-        if (s->p.flags[v] & PRESENT) m.content[filled++] = v;
+        if (s->p.flags[v] & LIVE_IN) m.content[filled++] = v;
     }
     s->start = m;
     set_range(s, order, 0, from);

@@ -20,14 +20,15 @@ from aesgen.backends.assembly.schedule import FORMAT, schedule, stored_orders
 from aesgen.backends.assembly.spill import SPARE_REGISTERS
 from aesgen.backends.assembly.stretch import Stretch
 from aesgen.data import data_folder
+from aesgen.ir.stage import Stage
 from aesgen.options import Options
 from aesgen.pipeline import build
 from aesgen.target import Cost, bundled_target
 
-HOT_STAGES = {"sbox", "mix-columns", "round"}
+HOT_STAGES = {Stage.SBOX, Stage.MIX_COLUMNS}
 SHORTEST = 40  # instructions; the greedy order does as well on less
 ALU, LOAD, STORE = range(3)
-PRESENT, ARRIVING, WANTED, LASTING, STORED, CONSTANT = (1 << bit for bit in range(6))
+LIVE_IN, ARRIVING, WANTED, LIVE_OUT, STORED, CONSTANT = (1 << bit for bit in range(6))
 
 
 class Problem(ctypes.Structure):
@@ -45,7 +46,7 @@ def integers(numbers):
 
 def describe(stretch: Stretch, cost: Cost) -> Problem:
     used = [variable for each in stretch.code for variable in (*each.sources, each.result) if variable]
-    variables = {v: k for k, v in enumerate(dict.fromkeys([*used, *stretch.present, *stretch.wanted]))}
+    variables = {v: k for k, v in enumerate(dict.fromkeys([*used, *stretch.live_in, *stretch.wanted]))}
     made = {each.result for each in stretch.code}
     position = {each: k for k, each in enumerate(stretch.code)}
     gates, code, before = {}, [], []
@@ -60,15 +61,15 @@ def describe(stretch: Stretch, cost: Cost) -> Problem:
 
     def flags(v):
         kinds = {
-            PRESENT: stretch.present,
+            LIVE_IN: stretch.live_in,
             ARRIVING: stretch.arriving,
             WANTED: stretch.wanted,
-            LASTING: stretch.lasting,
+            LIVE_OUT: stretch.live_out,
         }
         found = sum(flag for flag, members in kinds.items() if v in members)
-        if v.recipe and not v.recipe.is_load:
+        if v.remat and not v.remat.is_load:
             return found | CONSTANT
-        return found if v in made or found & (PRESENT | ARRIVING) else found | STORED
+        return found if v in made or found & (LIVE_IN | ARRIVING) else found | STORED
 
     conflicts = stretch.conflict and bytes(stretch.conflict(x, y) for x in variables for y in variables)
     sizes = (len(stretch.code), len(variables), stretch.registers, SPARE_REGISTERS, stretch.ends_block)
@@ -99,9 +100,10 @@ def tune(options: Options, work: float, seed: int) -> dict[str, str]:
             return code
         position = {each: k for k, each in enumerate(stretch.code)}
         order, problem = integers([position[each] for each in code]), describe(stretch, cost)
-        is_sbox = stages == {"sbox"}
+        is_sbox = stages == {Stage.SBOX}
         steps = 1000 * work * len(code) / (1 if is_sbox else 5)
-        price = anneal(ctypes.byref(problem), order, steps, 0.6 * (options.order + 1) * is_sbox, seed)
+        heat = 0.6 * (options.order + 1) if is_sbox else 0
+        price = anneal(ctypes.byref(problem), order, steps, heat, seed)
         print(f"{', '.join(sorted(stages))}: {len(code)} instructions, priced {price:.0f}", file=sys.stderr)
         stored_orders()[stretch.fingerprint] = list(order)
         found[stretch.fingerprint] = " ".join(map(str, order))

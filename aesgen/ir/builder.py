@@ -6,6 +6,7 @@ from functools import reduce
 
 from aesgen.ir.ops import KINDS, ones
 from aesgen.ir.program import (
+    SECRET,
     Access,
     Array,
     Block,
@@ -15,17 +16,20 @@ from aesgen.ir.program import (
     Lookup,
     Loop,
     Op,
+    Share,
     Statement,
     Store,
     Table,
     Value,
+    ValueType,
     uses,
 )
+from aesgen.ir.stage import Stage
+
+__all__ = ["SECRET", "Body", "Builder", "routine"]
 
 Body = Callable[["Builder", list[Value]], Sequence[Value]]
 """Code that turns some values into others: a loop's body, or a routine's."""
-
-SECRET = 0  # the share index of a secret in an unmasked program
 
 
 class Builder:
@@ -35,28 +39,36 @@ class Builder:
         self.params: list[Value] = []
         self.statements: list[Statement] = []
         self.arrays: list[Array] = outer.arrays if outer else []
-        self.current_stage: str = outer.current_stage if outer else "frame"
+        self._stage: Stage = outer.current_stage if outer else Stage.FRAME
         self._known: dict[object, Value] = {}
         self._constants: dict[Value, int] = {}
 
-    def param(self, label: str, type: str = "pointer", share: int | None = None) -> Value:
-        self.params.append(Value(type, share, label))
+    @property
+    def current_stage(self) -> Stage:
+        return self._stage
+
+    @current_stage.setter
+    def current_stage(self, stage: Stage | str) -> None:
+        self._stage = Stage(stage)
+
+    def param(self, label: str, type: ValueType | str = ValueType.POINTER, share: Share = None) -> Value:
+        self.params.append(Value(ValueType(type), share, label))
         return self.params[-1]
 
     def source(self, label: str) -> Value:
         """A parameter that points to what is only read."""
-        self.params.append(Value("pointer", None, label, readonly=True))
+        self.params.append(Value(ValueType.POINTER, None, label, readonly=True))
         return self.params[-1]
 
     def array(self, label: str, size: int) -> Value:
         """A pointer to `size` bytes of scratch memory."""
-        self.arrays.append(Array(Value("pointer", None, label), size))
+        self.arrays.append(Array(Value(ValueType.POINTER, None, label), size))
         return self.arrays[-1].pointer
 
     @contextmanager
-    def stage(self, name: str) -> Iterator[None]:
+    def stage(self, stage: Stage | str) -> Iterator[None]:
         """Name the stage of the statements inside, for readers and for the profile."""
-        outer, self.current_stage = self.current_stage, name
+        outer, self.current_stage = self.current_stage, Stage(stage)
         yield
         self.current_stage = outer
 
@@ -68,14 +80,14 @@ class Builder:
             share = next((arg.share for arg in args if arg.share is not None), None)
             result = Value(args[0].type, share, label or args[0].label)
             op = Op(args, (result,), self.current_stage, kind, imm, table)
-            if all(arg in self._constants for arg in args) and result.type == "word":
+            if all(arg in self._constants for arg in args) and result.type == ValueType.WORD:
                 numbers = (self._constants[arg] for arg in args)
                 return self.const(KINDS[kind].evaluate(op, self.word_bits, *numbers))
             self.statements.append(op)
             self._known[key] = result
         return self._known[key]
 
-    def const(self, number: int, type: str = "word") -> Value:
+    def const(self, number: int, type: ValueType = ValueType.WORD) -> Value:
         if (type, number) not in self._known:
             result = Value(type)
             self.statements.append(Op((), (result,), self.current_stage, "const", number))
@@ -120,7 +132,7 @@ class Builder:
 
     def lookup(self, table: Table, index: Value, size: int) -> Value:
         """The lowest `size` bytes of an entry."""
-        result = Value("word", index.share, table.name)
+        result = Value(ValueType.WORD, index.share, table.name)
         self.statements.append(Lookup((index,), (result,), self.current_stage, "lookup", size, within=table))
         return result
 
@@ -139,13 +151,13 @@ class Builder:
     def unmask(self, x: Value) -> Value:
         return x if x.share is None else self._convert("unmask", x, None, made_public=True)
 
-    def _convert(self, kind: str, x: Value, share: int | None, made_public: bool = False) -> Value:
-        result = Value("word", share, x.label, made_public=made_public)
+    def _convert(self, kind: str, x: Value, share: Share, made_public: bool = False) -> Value:
+        result = Value(ValueType.WORD, share, x.label, made_public=made_public)
         self.statements.append(Op((x,), (result,), self.current_stage, kind))
         return result
 
-    def load(self, pointer: Value, access: Access, share: int | None = None, label: str = "") -> Value:
-        result = Value("word", share, label or pointer.label)
+    def load(self, pointer: Value, access: Access, share: Share = None, label: str = "") -> Value:
+        result = Value(ValueType.WORD, share, label or pointer.label)
         self.statements.append(Load((pointer,), (result,), self.current_stage, access))
         return result
 
@@ -197,7 +209,7 @@ def routine(name: str, contract: str, body: Body, independent: bool = False) -> 
     def call(b: Builder, args: list[Value]) -> list[Value]:
         if not written:
             inner = Builder(b.word_bits)
-            inner.params = [_like(arg) for arg in args]
+            inner.params = [_parameter(arg, f"{name}_in{k}") for k, arg in enumerate(args)]
             written.append(inner.function(name, body(inner, list(inner.params)), contract, independent))
         return b.call(written[0], args)
 
@@ -206,6 +218,11 @@ def routine(name: str, contract: str, body: Body, independent: bool = False) -> 
 
 def _like(value: Value) -> Value:
     return Value(value.type, value.share, value.label)
+
+
+def _parameter(arg: Value, label: str) -> Value:
+    """A word is not named after the first caller's argument, as the next caller passes something else."""
+    return Value(arg.type, arg.share, label if arg.type == ValueType.WORD else arg.label)
 
 
 def _check_passing(values: Sequence[Value], params: Sequence[Value]) -> None:

@@ -34,47 +34,55 @@ def apply_circuit(
     output_constant: int = 0,
 ) -> list[Plane]:
     """The outputs of the circuit. Bit k of each constant is added to input or output k."""
-
-    def settle(wire: _Wire) -> Plane:
-        return [b.op("not", word) for word in wire.words] if wire.inverted else wire.words
-
-    def xor(x: _Wire, y: _Wire, label: str) -> _Wire:
-        words = [b.xor(u, v, label=label) for u, v in zip(x.words, y.words, strict=True)]
-        return _Wire(words, x.inverted != y.inverted)
-
-    def and_(x: _Wire, y: _Wire, label: str) -> _Wire:
-        return _Wire([b.and_(u, v, label) for u, v in zip(settle(x), settle(y), strict=True)])
-
-    def gate(op: str, args: list[_Wire], label: str) -> _Wire:
-        match op, args:
-            case "zero", []:
-                return _Wire([b.const(0)] * (len(inputs[0]) if inputs else 1))
-            case "copy", [x]:
-                return x
-            case "xor", [x, y]:
-                return xor(x, y, label)
-            case "and", [x, y]:
-                return and_(x, y, label)
-            case "nor", [x, y]:
-                return and_(~x, ~y, label)
-            case "mux", [select, x, y]:
-                return xor(x, and_(select, xor(x, y, label), label), label)
-            case "rot1" | "rot2" | "rot3", [x] if rotate_rows:
-                return _Wire(rotate_rows(x.words, int(op[-1])), x.inverted)
-            case _ if op in _COMPLEMENTS:
-                return ~gate(_COMPLEMENTS[op], args, label)
-        raise AesgenError(f"the {op} gate {label!r} of {circuit.name!r} has no meaning on single bits")
-
+    gates = _Gates(b, circuit.name, len(inputs[0]) if inputs else 1, rotate_rows)
     wires = {
         name: _Wire(words, bool(input_constant >> k & 1))
         for k, (name, words) in enumerate(zip(circuit.inputs, inputs, strict=True))
     }
     for each in circuit.gates:
-        wires[each.output] = gate(each.op, [wires[name] for name in each.inputs], each.output)
+        wires[each.output] = gates.apply(each.op, [wires[name] for name in each.inputs], each.output)
     return [
-        settle(~wires[name] if output_constant >> k & 1 else wires[name])
+        gates.settle(~wires[name] if output_constant >> k & 1 else wires[name])
         for k, name in enumerate(circuit.outputs)
     ]
+
+
+@dataclass(frozen=True)
+class _Gates:
+    b: Builder
+    circuit_name: str
+    plane_words: int
+    rotate_rows: RotateRows | None
+
+    def apply(self, op: str, args: list[_Wire], label: str) -> _Wire:
+        match op, args:
+            case "zero", []:
+                return _Wire([self.b.const(0)] * self.plane_words)
+            case "copy", [x]:
+                return x
+            case "xor", [x, y]:
+                return self._xor(x, y, label)
+            case "and", [x, y]:
+                return self._and(x, y, label)
+            case "nor", [x, y]:
+                return self._and(~x, ~y, label)
+            case "mux", [select, x, y]:
+                return self._xor(x, self._and(select, self._xor(x, y, label), label), label)
+            case "rot1" | "rot2" | "rot3", [x] if self.rotate_rows:
+                return _Wire(self.rotate_rows(x.words, int(op[-1])), x.inverted)
+            case _ if op in _COMPLEMENTS:
+                return ~self.apply(_COMPLEMENTS[op], args, label)
+        raise AesgenError(f"the {op} gate {label!r} of {self.circuit_name!r} has no meaning on single bits")
+
+    def settle(self, wire: _Wire) -> Plane:
+        return [self.b.op("not", word) for word in wire.words] if wire.inverted else wire.words
+
+    def _xor(self, x: _Wire, y: _Wire, label: str) -> _Wire:
+        words = [self.b.xor(u, v, label=label) for u, v in zip(x.words, y.words, strict=True)]
+        return _Wire(words, x.inverted != y.inverted)
+
+    def _and(self, x: _Wire, y: _Wire, label: str) -> _Wire:
+        return _Wire([self.b.and_(u, v, label) for u, v in zip(self.settle(x), self.settle(y), strict=True)])
 
 
 _COMPLEMENTS = {"one": "zero", "not": "copy", "xnor": "xor", "nand": "and", "or": "nor"}

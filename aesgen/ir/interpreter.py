@@ -6,7 +6,20 @@ from random import Random
 from typing import Any, Generic, Protocol, TypeVar
 
 from aesgen.ir.ops import KINDS
-from aesgen.ir.program import Block, Call, Function, Load, Loop, Op, Program, Refill, Statement, Store, Value
+from aesgen.ir.program import (
+    Block,
+    Call,
+    Function,
+    Load,
+    Loop,
+    Op,
+    Program,
+    Refill,
+    Statement,
+    Store,
+    Value,
+    ValueType,
+)
 
 Word = TypeVar("Word")
 
@@ -98,7 +111,7 @@ class Interpreter(Generic[Word]):
 
     def _statement(self, statement: Statement, args: list[Any], values: dict[Value, Any]) -> list[Any]:
         match statement:
-            case Op() if statement.results[0].type != "word":
+            case Op() if statement.results[0].type != ValueType.WORD:
                 return [KINDS[statement.kind].evaluate(statement, self.program.word_bits, *args)]
             case Op(kind="random"):
                 if not self._pool:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from aesgen.ir.builder import SECRET, Builder
-from aesgen.ir.program import SOME_SHARE, Access, Value
+from aesgen.ir.builder import Builder
+from aesgen.ir.program import SECRET, SOME_SHARE, Access, Value
 
 
 @dataclass(frozen=True)

@@ -1,40 +1,86 @@
 """The shape of a program: straight-line statements, calls and counted loops, in single assignment.
 
-An unmasked program is a program with one share. Masking gives another program of the same kind.
+An unmasked program computes on whole secrets. Masking gives a program of the same kind, on single shares.
+validate.py has the rules that both keep.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from enum import IntEnum, StrEnum
 from functools import cached_property
+from typing import Final
+
+from aesgen.ir.stage import Stage
+
+
+class ValueType(StrEnum):
+    WORD = "word"
+    POINTER = "pointer"
+    COUNT = "count"
+
+
+class Unmasked(IntEnum):
+    SECRET = -3  # the index of no share
+
+
+SECRET: Final = Unmasked.SECRET
 
 # Inside a loop over shares, the index of a share is known only at run time.
 SOME_SHARE, OTHER_SHARE = -1, -2
 
+Share = int | Unmasked | None
+"""How much of a secret a value is: the share of that index, all of it, or nothing as the value is public."""
+
+
+class Role(StrEnum):
+    """From it, masking/exposure.py tells which other values one may meet."""
+
+    RANDOM = "random"  # r_ij of a product
+    REFRESH = "refresh"  # r_ij of a refresh
+    CROSS = "cross"  # a_i b_j, in ISW
+    BLINDED = "blinded"  # r_ij ^ a_i b_j in ISW; r_ij ^ b_j in PINI1
+    TERM = "term"  # what one pair adds to c_i
+    HALF = "half"  # either half of a term, in PINI1
+    OUTPUT = "output"  # a share of the result
+
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """What a value is inside a gadget. The roles are listed in masking/gadgets.py."""
+    """What a value is inside a gadget."""
 
     gadget: int  # gadgets are numbered in the order in which they draw their randoms
-    role: str
+    role: Role
     shares: tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Value:
-    type: str = "word"  # or "pointer", or "count"
-    share: int | None = None  # None for a public value
-    label: str = ""  # the source gate
+    type: ValueType = ValueType.WORD
+    share: Share = None
+    label: str = ""  # the source gate. It is for readers, and decides nothing
     part: Part | None = None
     readonly: bool = False  # for the pointers that an entry takes
     made_public: bool = False  # a sum of shares that is given out on purpose, which the checkers then trust
+    unaliased: bool = False  # within its function, no other pointer reaches the memory behind this one
+
+    @property
+    def share_index(self) -> int:
+        if self.share is None or self.share is SECRET:
+            raise ValueError(f"{self} is not a single share")
+        return self.share
+
+    @property
+    def share_name(self) -> str:
+        """As printed: an index, i or j in a loop over shares, "secret", or nothing for a public value."""
+        names: dict[Share, str] = {None: "", SECRET: "secret", SOME_SHARE: "i", OTHER_SHARE: "j"}
+        return names.get(self.share, str(self.share))
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Statement:
     args: tuple[Value, ...]
     results: tuple[Value, ...]
-    stage: str
+    stage: Stage
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -154,6 +200,7 @@ class Program:
     word_bits: int
     entries: tuple[Function, ...]  # called from C; they take pointers and counts, and give no results
     shares: int = 1
+    masked: bool = False  # no whole secret is left in it
 
     @cached_property
     def functions(self) -> tuple[Function, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from aesgen.ir.program import Block, Call, Function, Loop, Program, Statement
+from aesgen.ir.program import Block, Call, Function, Loop, Program, Statement, Value
 
 
 def rewrite_functions(program: Program, rewrite: Callable[[Function], Function]) -> Program:
@@ -23,3 +23,16 @@ def rewrite_functions(program: Program, rewrite: Callable[[Function], Function])
     for function in program.functions:
         new[function] = rewrite(replace(function, body=redirect_all(function.body)))
     return replace(program, entries=tuple(new[entry] for entry in program.entries))
+
+
+def replace_values(block: Block, new: Callable[[Value], Value]) -> Block:
+    """With each word as `new` gives it, which must be the same at every mention."""
+
+    def statement(old: Statement) -> Statement:
+        if isinstance(old, Loop):
+            old = replace(old, body=replace_values(old.body, new))
+        return replace(old, args=tuple(map(new, old.args)), results=tuple(map(new, old.results)))
+
+    return Block(
+        tuple(map(new, block.params)), tuple(map(statement, block.statements)), tuple(map(new, block.results))
+    )

@@ -13,7 +13,7 @@ from aesgen.errors import AesgenError
 from aesgen.ir.builder import Builder
 from aesgen.ir.ops import ones, repeat
 from aesgen.ir.program import Value
-from aesgen.layouts.layout import Cell, Layout, Source, State
+from aesgen.layouts.layout import Cell, Layout, Source, State, bundled_name
 from aesgen.target import Target
 
 
@@ -29,12 +29,12 @@ class Bytesliced(Layout):
 
     def accept_sbox(self, circuit: Circuit, inverse: bool) -> Circuit:
         names = ("tower", "addition-chain", "normal-basis")
-        _require_bytes(circuit, " or ".join(name + "-inverse" * inverse for name in names))
+        _require_bytes(circuit, " or ".join(bundled_name(name, inverse) for name in names))
         as_sbox(circuit, inverse)
         return circuit
 
     def accept_mixcolumns(self, circuit: Circuit, inverse: bool) -> Circuit:
-        _require_bytes(circuit, self.default_mixcolumns + "-inverse" * inverse)
+        _require_bytes(circuit, bundled_name(self.default_mixcolumns, inverse))
         as_mixcolumns(circuit, inverse)
         return circuit
 

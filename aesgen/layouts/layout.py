@@ -85,10 +85,15 @@ class Layout(ABC):
         return self.move(b, state, lambda cell: cell._replace(column=cell.column + times * cell.row))
 
 
+def bundled_name(forward: str, inverse: bool) -> str:
+    """Of a bundled circuit, or of its inverse."""
+    return f"{forward}-inverse" if inverse else forward
+
+
 def _on_bits(circuit: Circuit, bundled: str, inverse: bool) -> Circuit:
     if isinstance(circuit, ByteCircuit):
         raise AesgenError(
             f"{circuit.name} computes on bytes, so it needs --layout bytesliced on a vector target such as "
-            f"ssse3; here, use a circuit on bits such as {bundled}{'-inverse' * inverse}"
+            f"ssse3; here, use a circuit on bits such as {bundled_name(bundled, inverse)}"
         )
     return circuit

@@ -15,9 +15,10 @@ from aesgen.errors import AesgenError
 from aesgen.ir.builder import Builder
 from aesgen.ir.ops import repeat
 from aesgen.ir.program import Table, Value
+from aesgen.ir.stage import Stage
 from aesgen.layouts.bitsliced import BIT, COLUMN, ROW
 from aesgen.layouts.lanes import plan_move
-from aesgen.layouts.layout import Cell, Layout, Source, State
+from aesgen.layouts.layout import Cell, Layout, Source, State, bundled_name
 from aesgen.layouts.packing import Axes, Packing, gather
 from aesgen.target import Target
 
@@ -30,14 +31,14 @@ _T_ROW = 2  # MixColumns sends this row to row 0 with the factor 1, so a forward
 def _sbox(inverse: bool) -> Table:
     before, after = (SBOX_CONSTANT, 0) if inverse else (0, SBOX_CONSTANT)
     entries = tuple(sbox_table(inverse)[byte ^ before] ^ after for byte in range(256))
-    return Table(f"{'inverse_' * inverse}sbox_table", entries, 1)
+    return Table("inverse_sbox_table" if inverse else "sbox_table", entries, 1)
 
 
 @cache
 def _t_table(inverse: bool) -> Table:
     """What a byte in row `_T_ROW` adds to its column. For the other rows, rotate."""
     entries = tuple(mix_column(byte << 8 * _T_ROW, inverse) for byte in _sbox(inverse).entries)
-    return Table(f"{'inverse_' * inverse}t_table", entries, 4)
+    return Table("inverse_t_table" if inverse else "t_table", entries, 4)
 
 
 class Tables(Layout):
@@ -51,7 +52,9 @@ class Tables(Layout):
         self._packing = Packing(self.word_axes, (*BIT, *self.byte_axes), target.features)
         # Where loads pipeline, as many run side by side as there are registers for.
         spare = len(target.registers) - _BUSY_REGISTERS
-        self._abreast = (8 if spare >= 8 else 4) if target.cost.pipelined_load < target.cost.load else 1
+        self._parallel_loads = (
+            (8 if spare >= 8 else 4) if target.cost.pipelined_load < target.cost.load else 1
+        )
 
     @classmethod
     def suits(cls, target: Target) -> bool:
@@ -113,8 +116,8 @@ class Tables(Layout):
         One word is used up before the next is begun, which takes the fewest registers.
         """
         cells, sums = sorted(_CELLS, key=self._place)[: 4 * len(state)], [b.const(0)] * len(state)
-        for at in range(0, len(cells), self._abreast):
-            some = cells[at : at + self._abreast]
+        for at in range(0, len(cells), self._parallel_loads):
+            some = cells[at : at + self._parallel_loads]
             indices = [b.op("byte", state[word], imm=byte) for word, byte in map(self._place, some)]
             entries = [b.lookup(table, index, size) for index in indices]
             places = [self._place(cell._replace(column=cell.column - shifts * cell.row)) for cell in some]
@@ -159,9 +162,9 @@ class SboxTable(Tables):
         return [first, second, third, b.xor(lower, across, third)]
 
     def round(self, b: Builder, state: State, inverse: bool) -> State:
-        with b.stage("sbox"):
+        with b.stage(Stage.SBOX):
             state = self.substitute_and_shift(b, state, inverse)
-        with b.stage("mix-columns"):
+        with b.stage(Stage.MIX_COLUMNS):
             return self.mix(b, state, inverse)
 
 
@@ -183,7 +186,7 @@ class TTable(Tables):
         return [mix(column) for column in state]
 
     def round(self, b: Builder, state: State, inverse: bool) -> State:
-        with b.stage("t-table"):
+        with b.stage(Stage.T_TABLE):
             return self._look_up(b, state, _t_table(inverse), 4, -1 if inverse else 1)
 
 
@@ -192,7 +195,7 @@ def _double(b: Builder, word: Value) -> Value:
 
 
 def _unused(circuit: Circuit, default: str, inverse: bool) -> Circuit:
-    if circuit != Circuit.load(default + "-inverse" * inverse):
+    if circuit != Circuit.load(bundled_name(default, inverse)):
         raise AesgenError(
             f"a table layout runs no circuit, so it has no use for {circuit.name}: "
             "leave that option out, or choose a bitsliced layout"

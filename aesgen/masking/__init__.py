@@ -103,9 +103,13 @@ class _Settings:
     capacity: int  # of the pool, in words
 
 
+def _mask(program: Program, settings: _Settings) -> Program:
+    return replace(settings.scheme.mask(program, settings.compact, settings.capacity), masked=True)
+
+
 _PASSES: dict[str, Callable[[Program, _Settings], Program]] = {
     "refreshes": lambda program, settings: settings.scheme.with_refreshes(program),
-    "masking": lambda program, settings: settings.scheme.mask(program, settings.compact, settings.capacity),
+    "masking": _mask,
     "refills": lambda program, settings: place_refills(program, settings.capacity),
 }
 PASSES = tuple(_PASSES)

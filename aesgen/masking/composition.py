@@ -14,9 +14,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from aesgen.ir.builder import SECRET
 from aesgen.ir.ops import KINDS, is_product, ones, repeat
-from aesgen.ir.program import Block, Function, Load, Loop, Op, Statement, Value
+from aesgen.ir.program import SECRET, Block, Function, Load, Loop, Op, Statement, Value, ValueType
 
 Span = tuple[int, ...]
 """Independent vectors, each a bit mask over the basis, with different leading bits."""
@@ -147,7 +146,7 @@ def _place(block: Block, word_bits: int, independent: bool) -> Block:
         for side, arg in enumerate(args):
             if isinstance(statement, Op) and (group := group_of.get((statement, side))) is not None:
                 if group not in refreshed:
-                    refreshed[group] = Value("word", SECRET, arg.label)
+                    refreshed[group] = Value(ValueType.WORD, SECRET, arg.label)
                     placed.append(Op((arg,), (refreshed[group],), statement.stage, "refresh"))
                 args[side] = refreshed[group]
         placed.append(replace(statement, args=tuple(args)))
@@ -158,7 +157,7 @@ def _place(block: Block, word_bits: int, independent: bool) -> Block:
         for k, result in enumerate(results):
             span = lanes.span(result)
             if result.share is not None and (span is None or not all(map(seen.add, span))):
-                results[k] = Value("word", SECRET, result.label)
+                results[k] = Value(ValueType.WORD, SECRET, result.label)
                 placed.append(Op((result,), (results[k],), products[-1].stage, "refresh"))
     return Block(block.params, tuple(placed), tuple(results))
 

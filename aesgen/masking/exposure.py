@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from aesgen.ir.ops import KINDS
-from aesgen.ir.program import OTHER_SHARE, SOME_SHARE, Block, Load, Op, Part, Statement, Value
+from aesgen.ir.program import OTHER_SHARE, SOME_SHARE, Block, Load, Op, Part, Role, Statement, Value
 
 
 def owner(share: int) -> int:
@@ -25,7 +25,7 @@ class Exposure:
     """What a probe learns from one value. A public value has none."""
 
     owners: int  # the share indices that it may meet, whatever else is known; none for a gadget's insides
-    elders: int  # the same, for values from before its block
+    live_in_owners: int  # the same, for the values that are live into its block
     depends: int = 0  # the sharings that it involves, as a bit set
     masks: int = 0  # those whose uniform share hides it whole
     sums: tuple[tuple[int, int], ...] | None = None  # if known: the (share, sum of sharings) that make it
@@ -74,7 +74,7 @@ class Exposures(ABC):
 
     def _take(self, value: Value) -> None:
         if value.share is not None and value not in self._of:
-            self._of[value] = Exposure(owner(value.share), owner(value.share), self._everything)
+            self._of[value] = Exposure(owner(value.share_index), owner(value.share_index), self._everything)
 
     @property
     def _everything(self) -> int:
@@ -97,15 +97,15 @@ class FirstOrderIsw(Exposures):
     def _name_inputs(self, params: list[Value], loads: list[Load]) -> None:
         names: dict[Value, object] = {value: ("param", k // 2) for k, value in enumerate(params)}
         for load in loads:
-            if (share := load.results[0].share) in (0, 1):
+            if load.results[0].share in (0, 1):
+                share = load.results[0].share_index
                 names[load.results[0]] = (load.args[0], load.access.offset - share * load.access.size)
         for value, name in names.items():
             self._inputs |= self._bit(name)
             self._of[value] = self._sum(value, self._bit(name))
 
     def _sum(self, value: Value, sharings: int) -> Exposure:
-        assert value.share is not None
-        return self._make(owner(value.share), sharings, sharings, ((value.share, sharings),))
+        return self._make(owner(value.share_index), sharings, sharings, ((value.share_index, sharings),))
 
     def _make(
         self, owners: int, depends: int, masks: int, sums: tuple[tuple[int, int], ...] | None = None
@@ -113,15 +113,19 @@ class FirstOrderIsw(Exposures):
         return Exposure(owners, ANYONE if masks & ~self._inputs else owners, depends, masks, sums)
 
     def _derive(self, op: Op, value: Value) -> Exposure:
-        assert value.share is not None
-        args, role = self._args(op), value.part.role if value.part else ""
-        if value.part and role != "cross":
+        args, role = self._args(op), value.part.role if value.part else None
+        if value.part and role != Role.CROSS:
             sharing = self._bit(value.part.gadget)
-            if role == "output":
+            if role == Role.OUTPUT:
                 return self._sum(value, sharing)
-            owners = {"random": owner(0), "term": owner(1), "blinded": 0, "refresh": owner(0) | owner(1)}
-            return self._make(owners[role], self._everything, sharing)
-        owners_, depends = 0 if role else owner(value.share), args[0].depends | args[-1].depends
+            owners = {
+                Role.RANDOM: owner(0),
+                Role.TERM: owner(1),
+                Role.BLINDED: 0,
+                Role.REFRESH: owner(0) | owner(1),
+            }
+            return self._make(owners[value.part.role], self._everything, sharing)
+        owners_, depends = 0 if role else owner(value.share_index), args[0].depends | args[-1].depends
         linear = all(arg.sums and len(arg.sums) == 1 for arg in args)
         if op.kind == "xor" and len(args) == 2:
             x, y = args
@@ -154,17 +158,16 @@ class Pini(Exposures):
     """
 
     def _derive(self, op: Op, value: Value) -> Exposure:
-        assert value.share is not None
         part, depends = value.part, 0
         for arg in self._args(op):
             depends |= arg.depends
-        if part and part.role in ("random", "blinded", "refresh"):
+        if part and part.role in (Role.RANDOM, Role.BLINDED, Role.REFRESH):
             ends = owner(part.shares[0]) | owner(part.shares[1])
-            if part.role == "refresh":
+            if part.role == Role.REFRESH:
                 return Exposure(ends, ends)
             return Exposure(0, ends, depends | self._bit(part.gadget), part=part, value=value)
-        hides = op.args[0] if part and part.role == "half" else None
-        return Exposure(owner(value.share), owner(value.share), depends, hides=hides)
+        hides = op.args[0] if part and part.role == Role.HALF else None
+        return Exposure(owner(value.share_index), owner(value.share_index), depends, hides=hides)
 
     def conflict(self, x: Exposure, y: Exposure) -> bool:
         if x is y or x.owners & y.owners:
@@ -173,7 +176,7 @@ class Pini(Exposures):
         if not raw.part:
             return True
         if other.part:
-            same_pair = other.part.gadget == raw.part.gadget and other.elders == raw.elders
+            same_pair = other.part.gadget == raw.part.gadget and other.live_in_owners == raw.live_in_owners
             return not (same_pair and other.part.role != raw.part.role)
         older = other.depends < self._bit(raw.part.gadget)
-        return not (other.hides is raw.value or (older and other.owners & raw.elders))
+        return not (other.hides is raw.value or (older and other.owners & raw.live_in_owners))

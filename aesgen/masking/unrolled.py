@@ -4,9 +4,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
-from aesgen.ir.builder import SECRET
 from aesgen.ir.ops import KINDS, is_product
-from aesgen.ir.program import Access, Block, Call, Function, Load, Loop, Op, Program, Statement, Store, Value
+from aesgen.ir.program import (
+    SECRET,
+    Access,
+    Block,
+    Call,
+    Function,
+    Load,
+    Loop,
+    Op,
+    Program,
+    Statement,
+    Store,
+    Value,
+    ValueType,
+)
+from aesgen.ir.stage import Stage
 from aesgen.masking import gadgets
 from aesgen.masking.gadgets import Gadget, Sharing, Wiring
 
@@ -40,18 +54,18 @@ class _Unroller:
         params = self._define(block.params)
         for statement in block.statements:
             self._statement(statement)
-        results = self._pass(block.results, like or block.results, "frame")
+        results = self._pass(block.results, like or block.results, Stage.FRAME)
         self._flush()
         statements, self._done = self._done, outer
         return Block(params, tuple(statements), results)
 
     def _statement(self, statement: Statement) -> None:
         match statement:
-            case Op() if any(value.share == SECRET for value in (*statement.args, *statement.results)):
+            case Op() if any(value.share is SECRET for value in (*statement.args, *statement.results)):
                 self._op(statement)
             case Op():
                 self._done.append(self._plain(statement))
-            case Load(access=access) if statement.results[0].share == SECRET:
+            case Load(access=access) if statement.results[0].share is SECRET:
                 for i, share in enumerate(self._define(statement.results)):
                     self._runs[i].append(replace(statement, results=(share,), access=_at(access, i)))
             case Store(args=(pointer, value), access=access) if access.stride:
@@ -94,7 +108,7 @@ class _Unroller:
             total = args[0][0]
             for share in args[0][1:]:
                 partial = result if share is args[0][-1] else replace(result)
-                self._done.append(Op((total, share), (partial,), "unmask", "xor"))
+                self._done.append(Op((total, share), (partial,), Stage.UNMASK, "xor"))
                 total = partial
         elif is_product(op) and self._shares > 1:
             self._flush()
@@ -109,7 +123,7 @@ class _Unroller:
         assert KINDS[op.kind].linear or KINDS[op.kind].bilinear or not everywhere or self._shares == 1
         shares = list(secret)
         for i in range(self._shares if everywhere else 1):
-            shares[i] = Value("word", i, op.results[0].label)
+            shares[i] = Value(ValueType.WORD, i, op.results[0].label)
             operands = tuple(arg[min(i, len(arg) - 1)] for arg in args)
             self._runs[i].append(replace(op, args=operands, results=(shares[i],)))
         self._sharings[op.results[0]] = shares
@@ -126,7 +140,7 @@ class _Unroller:
     def _flush(self) -> None:
         """Write out the runs, starting from the side where the last statement left off."""
         last = next((value.share for each in self._done[-1:] for value in each.results[-1:]), None)
-        for run in reversed(self._runs) if last else self._runs:
+        for run in self._runs if last in (None, 0) else reversed(self._runs):
             self._done += run
             run.clear()
         self._randoms = 0
@@ -134,20 +148,20 @@ class _Unroller:
     def _define(self, values: Iterable[Value]) -> tuple[Value, ...]:
         defined: list[Value] = []
         for value in values:
-            if value.share == SECRET:
-                self._sharings[value] = [Value("word", i, value.label) for i in range(self._shares)]
+            if value.share is SECRET:
+                self._sharings[value] = [Value(ValueType.WORD, i, value.label) for i in range(self._shares)]
             defined += self._sharings.get(value, (value,))
         return tuple(defined)
 
-    def _pass(self, values: Sequence[Value], params: Sequence[Value], stage: str) -> tuple[Value, ...]:
+    def _pass(self, values: Sequence[Value], params: Sequence[Value], stage: Stage) -> tuple[Value, ...]:
         passed: list[Value] = []
         for value, param in zip(values, params, strict=True):
             passed += (
-                self._sharing(value, stage) if param.share == SECRET else self._sharings.get(value, (value,))
+                self._sharing(value, stage) if param.share is SECRET else self._sharings.get(value, (value,))
             )
         return tuple(passed)
 
-    def _sharing(self, value: Value, stage: str) -> Sharing:
+    def _sharing(self, value: Value, stage: Stage) -> Sharing:
         """A public value is shared as itself and zeros."""
         sharing = self._sharings.get(value, (value,))
         if len(sharing) == self._shares:

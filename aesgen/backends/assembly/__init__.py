@@ -14,6 +14,7 @@ from aesgen.backends.assembly.machine import Line
 from aesgen.backends.assembly.schedule import schedule
 from aesgen.errors import unknown
 from aesgen.ir.program import Program
+from aesgen.ir.stage import Stage
 from aesgen.masking.exposure import Exposures
 from aesgen.progress import Progress, silent
 from aesgen.target import Target
@@ -77,15 +78,15 @@ def assemble(
         return Routine(name, contract, is_entry, isa.function_directives(name), text)
 
     def indented(instructions: list[str]) -> list[str]:
-        return ["    // stage: frame", *(f"    {text}" for text in instructions)]
+        return [f"    // stage: {Stage.FRAME}", *(f"    {text}" for text in instructions)]
 
     routines = []
     for function, lines in code.items():
         is_entry = function in program.entries
-        text = indented(isa.enter(frame.saved, frame.size)) * is_entry + _text(lines, frame, is_entry)
-        routines.append(
-            routine(f"{prefix}_kernel_" * is_entry + function.name, function.contract, text, is_entry)
-        )
+        name, text = function.name, _text(lines, frame, is_entry)
+        if is_entry:
+            name, text = f"{prefix}_kernel_{name}", indented(isa.enter(frame.saved, frame.size)) + text
+        routines.append(routine(name, function.contract, text, is_entry))
     if frame.pool:
         routines.append(routine(REFILL, runtime.REFILL_CONTRACT, _text(runtime.refill(frame), frame)))
     leave = [*_text(runtime.leave(frame), frame), *indented(isa.leave(frame.saved, frame.size))[1:]]
@@ -94,7 +95,7 @@ def assemble(
 
 
 def _text(lines: list[Line], frame: Frame, in_frame_stage: bool = False) -> list[str]:
-    stage, text = "frame" if in_frame_stage else "", list[str]()
+    stage, text = Stage.FRAME if in_frame_stage else None, list[str]()
     labels: dict[str, int] = {}
     for line in lines:
         if line.stage != stage:

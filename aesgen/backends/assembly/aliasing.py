@@ -12,9 +12,8 @@ class Accesses:
 
     def __init__(self) -> None:
         self._by_byte: dict[tuple[Variable, int], list[Instruction]] = defaultdict(list)
-        self._foreign: dict[
-            tuple[Variable, str], list[Instruction]
-        ] = {}  # what each kind of access waits for
+        # What a load or a store through each pointer waits for, of the accesses through the others.
+        self._foreign: dict[tuple[Variable, str], list[Instruction]] = {}
         self._all: list[tuple[Variable, Instruction]] = []
 
     def add(self, access: Instruction, pointer: Variable, offset: int) -> None:

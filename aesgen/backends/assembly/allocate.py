@@ -6,11 +6,16 @@ from collections.abc import Collection, Iterable, Sequence
 from aesgen.backends.assembly.emitter import Emitter
 from aesgen.backends.assembly.frame import Frame
 from aesgen.backends.assembly.machine import Instruction, Location, Slot, StackArgument, Variable
-from aesgen.backends.assembly.spill import Plan, Stay
+from aesgen.backends.assembly.spill import LiveRange, Plan
 from aesgen.masking.exposure import ANYONE
 
 Wants = Sequence[tuple[Location, Variable]]
 """Where a call, a loop or the end of a block needs variables to be."""
+
+
+def _share_index(live: LiveRange) -> int:
+    origin = live.variable.origin
+    return 0 if origin.share is None else origin.share_index
 
 
 class Allocator:
@@ -20,16 +25,16 @@ class Allocator:
         self.slot_of: dict[Variable, Slot | StackArgument] = {}
         self._occupant: dict[Location, Variable] = {}
         self.written: set[Slot] = set()
-        self.endangered: dict[Variable, set[Slot]] = defaultdict(set)  # by the calls that it outlives
+        self.unsafe_slots: dict[Variable, set[Slot]] = defaultdict(set)  # calls clobber them
         self._wanted_at: dict[Variable, Location] = {}
         self._wanted_by: dict[Location, Variable] = {}
-        self._foreseen: dict[Variable, Slot] = {}
+        self._slot_hints: dict[Variable, Slot] = {}
         self._due: dict[str, int] = {}  # when each wanted register gets its variable
 
     def expect(self, wants: Wants, later: Wants = ()) -> None:
         self._wanted_at = {variable: location for location, variable in wants}
         self._wanted_by = dict(wants)
-        self._foreseen = {variable: slot for slot, variable in (*later, *wants) if isinstance(slot, Slot)}
+        self._slot_hints = {variable: slot for slot, variable in (*later, *wants) if isinstance(slot, Slot)}
 
     def bind(self, variable: Variable, location: Location) -> None:
         self._occupant[location] = variable
@@ -53,7 +58,7 @@ class Allocator:
     def receive(self, params: Iterable[Variable], plan: Plan) -> None:
         """Choose where the caller is to put each parameter."""
         self._note_due(plan)
-        entering = {stay.variable: stay for stay in plan.entering}
+        entering = {live.variable: live for live in plan.entering}
         for variable in sorted(params, key=lambda each: each not in self._wanted_at):
             if variable in entering:
                 self.bind(variable, self._pick_register(entering[variable], {self._frame.isa.link}))
@@ -61,34 +66,34 @@ class Allocator:
             else:
                 self.bind(variable, self.pick_slot(variable))
 
-    def run(self, code: list[Instruction], plan: Plan, lasting: Collection[Variable]) -> None:
+    def run(self, code: list[Instruction], plan: Plan, live_out: Collection[Variable]) -> None:
         self._note_due(plan)
-        fetched = [stay for stays in plan.fetches.values() for stay in stays]
-        ending: dict[int, list[Stay]] = defaultdict(list)
-        for stay in dict.fromkeys([*plan.entering, *fetched, *plan.made.values()]):
-            ending[stay.end].append(stay)
+        fetched = [live for ranges in plan.fetches.values() for live in ranges]
+        ending: dict[int, list[LiveRange]] = defaultdict(list)
+        for live in dict.fromkeys([*plan.entering, *fetched, *plan.made.values()]):
+            ending[live.end].append(live)
         last_use = {variable: at for at, each in enumerate(code) for variable in each.sources}
 
-        def settle(stay: Stay) -> None:
-            if stay.saved and stay.variable in self.register_of:
-                self._save(stay.variable)
+        def settle(live: LiveRange) -> None:
+            if live.saved and live.variable in self.register_of:
+                self._save(live.variable)
 
         def retire(at: int, but: Variable | None = None) -> None:
-            for variable in (stay.variable for stay in ending[at] if stay.variable is not but):
-                done = last_use.get(variable, -1) <= at and variable not in lasting
+            for variable in (live.variable for live in ending[at] if live.variable is not but):
+                done = last_use.get(variable, -1) <= at and variable not in live_out
                 (self.forget if done and variable not in self._wanted_at else self.release)(variable)
 
-        for stay in sorted(plan.entering, key=lambda stay: stay.variable.origin.share or 0):
-            settle(stay)
+        for live in sorted(plan.entering, key=_share_index):
+            settle(live)
         retire(-1)
         for at in range(len(code) + 1):
             self._emit.stage = code[at].stage if at < len(code) else self._emit.stage
             group = list(plan.fetches.get(at, ()))
             while group:
-                stay = self._next_fetch(group)
-                group.remove(stay)
-                self._fetch(stay, {*code[at].sources} if at < len(code) else set())
-                settle(stay)
+                live = self._next_fetch(group)
+                group.remove(live)
+                self._fetch(live, {*code[at].sources} if at < len(code) else set())
+                settle(live)
             if at == len(code):
                 break
             instruction = code[at]
@@ -96,45 +101,45 @@ class Allocator:
                 base, source = self._operands(instruction.sources)
                 self._emit.store(instruction.sources[1], source, base, instruction.imm, instruction.size)
             elif not instruction.is_load:
-                self._compute(instruction, plan.made[instruction], [stay.variable for stay in ending[at]])
+                self._compute(instruction, plan.made[instruction], [live.variable for live in ending[at]])
                 retire(at, but=instruction.result)  # its slot may be one that a source has just left
                 settle(plan.made[instruction])
             retire(at)
 
     def _note_due(self, plan: Plan) -> None:
-        stays = [*plan.entering, *plan.made.values(), *(s for some in plan.fetches.values() for s in some)]
+        ranges = [*plan.entering, *plan.made.values(), *(s for some in plan.fetches.values() for s in some)]
         self._due = {}
-        for stay in sorted(stays, key=lambda stay: stay.start):
-            if isinstance(register := self._wanted_at.get(stay.variable), str):
-                self._due[register] = stay.start
+        for live in sorted(ranges, key=lambda live: live.start):
+            if isinstance(register := self._wanted_at.get(live.variable), str):
+                self._due[register] = live.start
 
-    def _next_fetch(self, group: list[Stay]) -> Stay:
+    def _next_fetch(self, group: list[LiveRange]) -> LiveRange:
         """Of loads that may go in any order, one that can follow the last across the bus."""
-        fetching = {stay.variable for stay in group}
-        ready = [stay for stay in group if not stay.load or fetching.isdisjoint(stay.load.sources)]
-        return min(ready, key=lambda stay: self._emit.load_blocked(stay.variable))
+        fetching = {live.variable for live in group}
+        ready = [live for live in group if not live.load or fetching.isdisjoint(live.load.sources)]
+        return min(ready, key=lambda live: self._emit.load_blocked(live.variable))
 
-    def _fetch(self, stay: Stay, keep: set[Variable]) -> None:
-        if stay.variable in self.register_of:
+    def _fetch(self, live: LiveRange, keep: set[Variable]) -> None:
+        if live.variable in self.register_of:
             return
-        pointers = stay.load.sources if stay.load else ()
+        pointers = live.load.sources if live.load else ()
         bases = self._operands(pointers)
         self._make_room(keep | {*pointers})
-        self._bring(stay.variable, self._pick_register(stay), stay.load, bases)
+        self._bring(live.variable, self._pick_register(live), live.load, bases)
 
     def _bring(
         self, variable: Variable, to: str, load: Instruction | None = None, bases: Sequence[str] = ()
     ) -> None:
-        frame, recipe = self._frame, load or variable.recipe
-        if recipe is None:
+        frame, remat = self._frame, load or variable.remat
+        if remat is None:
             address = frame.address(self.slot_of[variable])
             self._emit.load(variable, to, frame.isa.stack, address, frame.isa.word_bytes)
-        elif recipe.is_load:
+        elif remat.is_load:
             self._emit.load(
-                variable, to, (*bases, frame.pool)[0], recipe.imm, recipe.size or frame.isa.word_bytes
+                variable, to, (*bases, frame.pool)[0], remat.imm, remat.size or frame.isa.word_bytes
             )
         else:
-            self._emit.compute(recipe, [], to, ())
+            self._emit.compute(remat, [], to, ())
         self.bind(variable, to)
 
     def _operands(self, variables: Sequence[Variable]) -> tuple[str, ...]:
@@ -142,10 +147,10 @@ class Allocator:
         for variable in variables:
             if variable not in self.register_of:
                 self._make_room({*variables})
-                self._bring(variable, self._pick_register(Stay(variable, 0, 0)))
+                self._bring(variable, self._pick_register(LiveRange(variable, 0, 0)))
         return tuple(self.register_of[variable] for variable in variables)
 
-    def _compute(self, instruction: Instruction, stay: Stay, ending: list[Variable]) -> None:
+    def _compute(self, instruction: Instruction, live: LiveRange, ending: list[Variable]) -> None:
         self._operands(instruction.sources)
         dying = [variable for variable in instruction.sources if variable in ending]
 
@@ -157,32 +162,36 @@ class Allocator:
                 copies,
             )
 
-        sources = min([instruction.sources, instruction.sources[::-1]][: 1 + instruction.commutes], key=cost)
+        sources = instruction.sources
+        if instruction.commutes:
+            sources = min(sources, sources[::-1], key=cost)
         registers = self._operands(sources)
         if instruction.tied and sources[0] in dying:
             to = registers[0]
         elif instruction.tied:
             self._make_room({*sources})
-            to = self._pick_register(stay)
+            to = self._pick_register(live)
             self._emit.move(sources[0], to, registers[0])
             registers = (to, *registers[1:])
         else:
             if not dying:
                 self._make_room({*sources})
-            to = self._pick_register(stay, reusable=[self.register_of[v] for v in sources if v in dying])
+            to = self._pick_register(live, reusable=[self.register_of[v] for v in sources if v in dying])
         for variable in dying:
             self.release(variable)
         self._emit.compute(instruction, self._emit.passage(instruction, sources), to, registers)
-        self.bind(stay.variable, to)
+        self.bind(live.variable, to)
 
-    def _pick_register(self, stay: Stay, banned: Collection[str] = (), reusable: Sequence[str] = ()) -> str:
-        variable = stay.variable
+    def _pick_register(
+        self, live: LiveRange, banned: Collection[str] = (), reusable: Sequence[str] = ()
+    ) -> str:
+        variable = live.variable
 
         def cost(register: str) -> tuple[int, ...]:
             clashes = register not in reusable and self._guard.clashes(register, variable.exposure)
             due = self._due.get(register)
-            wanted = self._wanted_at.get(variable) == register and due == stay.start
-            in_the_way = not wanted and due is not None and due < stay.end
+            wanted = self._wanted_at.get(variable) == register and due == live.start
+            in_the_way = not wanted and due is not None and due < live.end
             # Blank registers suit anything, so they are kept for last. 16-bit forms overwrite a source.
             return (
                 clashes + in_the_way - wanted,
@@ -208,16 +217,16 @@ class Allocator:
             self.release(victim)
 
     def pick_slot(self, variable: Variable) -> Slot:
-        endangered, wanted = self.endangered[variable], self._foreseen.get(variable)
-        if wanted and wanted not in self._occupant and wanted not in endangered:
+        unsafe_slots, wanted = self.unsafe_slots[variable], self._slot_hints.get(variable)
+        if wanted and wanted not in self._occupant and wanted not in unsafe_slots:
             return wanted
         owners = variable.exposure.owners if variable.exposure else ANYONE
         return self._frame.free_slot(
-            owners, self._occupant, endangered, self._wanted_by, {*self._foreseen.values()}
+            owners, self._occupant, unsafe_slots, self._wanted_by, {*self._slot_hints.values()}
         )
 
     def _save(self, variable: Variable) -> None:
-        if variable not in self.slot_of and not variable.recipe:
+        if variable not in self.slot_of and not variable.remat:
             slot = self.pick_slot(variable)
             self._store(variable, slot)
             self.bind(variable, slot)
@@ -232,14 +241,14 @@ class Allocator:
         self.written.add(slot)
 
     def place(
-        self, wants: Wants, survivors: Iterable[Variable] = (), clobbered: Collection[Slot] = ()
+        self, wants: Wants, live_across: Iterable[Variable] = (), clobbered: Collection[Slot] = ()
     ) -> None:
-        """Move variables where they are wanted, and the survivors to slots that are not clobbered."""
-        self.expect(wants, [(slot, variable) for variable, slot in self._foreseen.items()])
+        """Move variables where they are wanted, and those that outlive a call to slots that it spares."""
+        self.expect(wants, [(slot, variable) for variable, slot in self._slot_hints.items()])
         self._due = {location: -1 for location, _ in wants if isinstance(location, str)}
         to_slots = {location: variable for location, variable in wants if isinstance(location, Slot)}
         homes: dict[Variable, Slot | StackArgument] = {}
-        for variable in (each for each in survivors if not each.recipe):
+        for variable in (each for each in live_across if not each.remat):
             home = self.slot_of.get(variable)
             if home is None or home in clobbered:
                 home = self.pick_slot(variable)

@@ -20,7 +20,8 @@ from aesgen.backends.assembly.machine import (
 from aesgen.backends.assembly.select import Selector
 from aesgen.backends.assembly.spill import plan_spills
 from aesgen.backends.assembly.stretch import Stretch
-from aesgen.ir.program import Block, Call, Function, Loop, Refill, Statement, Value, uses
+from aesgen.ir.program import Block, Call, Function, Loop, Refill, Statement, Value, ValueType, uses
+from aesgen.ir.stage import Stage
 from aesgen.masking.exposure import ANYONE, VARYING, Exposures
 
 REFILL, LEAVE = "refill", "leave"
@@ -31,9 +32,8 @@ Scheduler = Callable[[Stretch], list[Instruction]]
 @dataclass(frozen=True)
 class Compiled:
     lines: list[Line]
-    params: list[Location] = field(
-        default_factory=list
-    )  # a loop's are followed by what it captures and its count
+    # A loop's parameters are followed by what it captures and by its count.
+    params: list[Location] = field(default_factory=list)
     results: list[Location] = field(default_factory=list)
     footprint: Footprint = field(default_factory=Footprint)
     clobbers: set[Slot] = field(default_factory=set)
@@ -49,19 +49,15 @@ class _Step:
     statement: Statement | None = None
     inner: Compiled | None = None
     results: list[Variable] = field(default_factory=list)
-    survivors: list[Variable] = field(default_factory=list)
+    live_across: list[Variable] = field(default_factory=list)
 
 
 class Compiler:
     def __init__(
         self, frame: Frame, exposures: type[Exposures] | None, scheduler: Scheduler, groups_loads: bool
     ) -> None:
-        self.frame, self.exposures, self.scheduler, self.groups_loads = (
-            frame,
-            exposures,
-            scheduler,
-            groups_loads,
-        )
+        self.frame, self.exposures = frame, exposures
+        self.scheduler, self.groups_loads = scheduler, groups_loads
         self.routines: dict[Function, Compiled] = {}
         self.fixed: dict[Value, int | Element] = {}
         self.labels = (f".Lloop{number}" for number in count(1))
@@ -76,7 +72,7 @@ class Compiler:
             for slot in (self.frame.source, self.frame.blank):
                 block.emit.plain("store", "", isa.stack, isa.arguments[0], imm=self.frame.address(slot))
         block.compile(given=abi)
-        block.emit.stage = "frame"
+        block.emit.stage = Stage.FRAME
         block.emit.plain("const", isa.arguments[0], imm=0)
         block.emit.plain("call-far", label=LEAVE)
         return block.emit.lines
@@ -85,7 +81,7 @@ class Compiler:
         block, isa = self._start(function, inherits=True), self.frame.isa
         compiled = block.compile()
         lines, clobbers = compiled.lines, compiled.clobbers
-        linking = ("call", "call-far", *("label",) * isa.jumps_by_call)
+        linking = ("call", "call-far", "label") if isa.jumps_by_call else ("call", "call-far")
         if any(line.result == isa.link or line.op in linking for line in lines):
             slot = self.frame.free_slot(ANYONE, clobbers)
             address, spare = self.frame.address(slot), block.allocator.spare_register()
@@ -114,7 +110,7 @@ class _BlockCompiler:
     def compile(self, given: Sequence[Location] = (), loop: Loop | None = None) -> Compiled:
         """`given` fixes where the parameters are."""
         block, allocator = self._block, self.allocator
-        kept = [*self._captured(block), Value("count", None, "count")] if loop else []
+        kept = [*self._captured(block), Value(ValueType.COUNT, None, "count")] if loop else []
         params = [self._selector.define(value) for value in (*block.params, *kept)]
         steps = self._select([*block.results, *kept])
         for variable, location in zip(params, given, strict=False):
@@ -125,13 +121,14 @@ class _BlockCompiler:
         homes = list(given)
 
         def wants_of(step: _Step) -> Wants:
-            return list(
-                zip(step.inner.params if step.inner else homes * returns_home, step.args, strict=False)
-            )
+            if step.inner:
+                return list(zip(step.inner.params, step.args, strict=False))
+            return list(zip(homes, step.args, strict=False)) if returns_home else []
 
         for number, step in enumerate(steps):
             receives = number == 0 and not given
-            stretch = self._stretch(step, params[: len(block.params)] * receives, wants_of(step))
+            arriving = params[: len(block.params)] if receives else []
+            stretch = self._stretch(step, arriving, wants_of(step))
             code = self._compiler.scheduler(stretch)
             if loop and len(steps) == 1:
                 stretch = self._keep_in_registers(code, stretch, params, step.args)
@@ -143,7 +140,7 @@ class _BlockCompiler:
                 allocator.receive(params, plan)
                 homes += [allocator.register_of.get(v) or allocator.slot_of[v] for v in params]
             allocator.expect(wants_of(step), wants_of(after))
-            allocator.run(code, plan, stretch.lasting)
+            allocator.run(code, plan, stretch.live_out)
             wants = wants_of(step) if step.inner or returns_home else self._where_they_are(step.args)
             self._finish(step, wants)
         results = [location for location, _ in wants]
@@ -173,10 +170,10 @@ class _BlockCompiler:
             steps.append(step)
         live: dict[Variable, None] = {}
         for step in reversed(steps):
-            step.survivors = [variable for variable in live if variable not in step.results]
-            for variable in step.survivors:
-                self.allocator.endangered[variable] |= step.inner.clobbers if step.inner else set()
-            live = dict.fromkeys([*step.survivors, *step.args])
+            step.live_across = [variable for variable in live if variable not in step.results]
+            for variable in step.live_across:
+                self.allocator.unsafe_slots[variable] |= step.inner.clobbers if step.inner else set()
+            live = dict.fromkeys([*step.live_across, *step.args])
             needed: list[Instruction] = []
             for each in reversed(step.code):
                 if each.result is None or each.result in live:
@@ -194,12 +191,12 @@ class _BlockCompiler:
             call = Line("call", label=statement.function.name, stage=statement.stage)
             return replace(compiler.routines[statement.function], lines=[call]), list(statement.args)
         if isinstance(statement, Refill):
-            size = Line("const", isa.arguments[2], imm=statement.words * isa.word_bytes, stage="random")
-            return Compiled([size, Line("call-far", label=REFILL, stage="random")]), []
+            size = Line("const", isa.arguments[2], imm=statement.words * isa.word_bytes, stage=Stage.RANDOM)
+            return Compiled([size, Line("call-far", label=REFILL, stage=Stage.RANDOM)]), []
         assert isinstance(statement, Loop)
         times = statement.count
         if not isinstance(times, Value):
-            number, times = times, Value("count", None, "count")
+            number, times = times, Value(ValueType.COUNT, None, "count")
             compiler.fixed[times] = number
         captured = self._captured(statement.body)
         body = _BlockCompiler(compiler, statement.body, False, True).compile(loop=statement)
@@ -224,7 +221,7 @@ class _BlockCompiler:
             list(self.allocator.register_of),
             arriving,
             wanted,
-            {*step.survivors, *stored},
+            {*step.live_across, *stored},
             not step.inner and not wants,
             len(self._frame.registers),
             self._compiler.groups_loads,
@@ -241,14 +238,14 @@ class _BlockCompiler:
         kept = [variable for variable in params if variable in results]
         trial = plan_spills(code, replace(stretch, arriving=params, wanted=kept[-stretch.registers // 2 :]))
         entering = {
-            stay.variable for stay in trial.entering if stay.variable not in kept or stay.end == len(code)
+            live.variable for live in trial.entering if live.variable not in kept or live.end == len(code)
         }
         pairs = [(param, result) for param, result in zip(params, results, strict=True) if param in entering]
         return replace(
             stretch,
             arriving=[param for param, _ in pairs],
             wanted=[result for _, result in pairs],
-            lasting={result for param, result in zip(params, results, strict=True) if param not in entering},
+            live_out={result for param, result in zip(params, results, strict=True) if param not in entering},
             ends_block=False,
         )
 
@@ -269,7 +266,7 @@ class _BlockCompiler:
 
     def _finish(self, step: _Step, wants: Wants) -> None:
         allocator, emit, inner = self.allocator, self.emit, step.inner
-        allocator.place(wants, step.survivors, inner.clobbers if inner else ())
+        allocator.place(wants, step.live_across, inner.clobbers if inner else ())
         if step.randoms and not isinstance(step.statement, Refill):
             emit.plain(
                 "add", self._frame.pool, self._frame.pool, imm=step.randoms * self._frame.isa.word_bytes

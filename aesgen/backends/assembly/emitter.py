@@ -1,15 +1,15 @@
 """Writes instructions, each after whatever clearing keeps it from showing two shares at once."""
 
-import re
 from collections.abc import Sequence
 
 from aesgen.backends.assembly.frame import Frame
 from aesgen.backends.assembly.guard import BUS, LATCHES, LOADS, OPERAND_A, OPERAND_B, RESULT, STORES, Guard
 from aesgen.backends.assembly.machine import Immediate, Instruction, Line, Slot, Variable
+from aesgen.backends.comments import describe, plain_label
+from aesgen.ir.program import Role
+from aesgen.ir.stage import Stage
 from aesgen.manifest import PUBLIC_MARK
 from aesgen.masking.exposure import Exposure
-
-_NOT_IN_LABELS = re.compile(r"[^A-Za-z0-9_]")
 
 Passage = list[tuple[str, Exposure | None, bool]]
 """Each latch that a value may enter, and whether it surely does."""
@@ -19,7 +19,7 @@ class Emitter:
     def __init__(self, frame: Frame, guard: Guard) -> None:
         self._frame, self.guard = frame, guard
         self.lines: list[Line] = []
-        self.stage = "frame"
+        self.stage = Stage.FRAME
 
     def plain(
         self, op: str, result: str = "", *sources: str, imm: Immediate | None = None, **more: str
@@ -52,8 +52,12 @@ class Emitter:
         """A result never conflicts with its own operands, so it may always overwrite one."""
         variable = instruction.result
         assert variable
-        dirty = result not in sources and self.guard.clashes(result, variable.exposure)
-        self.clear([result] * dirty + [OPERAND_A] * self.blocked(passage))
+        dirty = []
+        if result not in sources and self.guard.clashes(result, variable.exposure):
+            dirty.append(result)
+        if self.blocked(passage):
+            dirty += LATCHES
+        self.clear(dirty)
         for place, value, surely in [*passage, (result, variable.exposure, True)]:
             self.guard.write(place, value, surely)
         comment = _describe(variable)
@@ -123,18 +127,15 @@ class Emitter:
             clears_latches = True
         elif clears_latches:
             self.plain("and", pool, pool, pool, comment="clear")
-        for place in LATCHES * clears_latches:
-            self.guard.write(place, None)
+        if clears_latches:
+            for place in LATCHES:
+                self.guard.write(place, None)
         for register in registers:
             self.plain("move", register, pool, comment="clear")
 
 
 def _describe(variable: Variable) -> str:
-    """Labels come from users' files, so they keep no character with which to spell the mark."""
     value = variable.origin
-    label = _NOT_IN_LABELS.sub("_", value.label)
-    if value.part and value.part.role in ("random", "refresh"):
-        return f"{label} random"
-    if value.share is None:
-        return label
-    return f"{label} share {value.share if value.share >= 0 else 'ij'[~value.share]}"
+    if value.part and value.part.role in (Role.RANDOM, Role.REFRESH):
+        return f"{plain_label(value)} random"
+    return describe(value)

@@ -6,7 +6,7 @@ From the stack pointer up: slots, arrays, the pool of randoms, saved registers.
 from collections.abc import Collection, Iterable, Sequence
 from itertools import filterfalse
 
-from aesgen.backends.assembly.guard import places_of
+from aesgen.backends.assembly.guard import MEMORY, places_of
 from aesgen.backends.assembly.isa.base import Isa
 from aesgen.backends.assembly.machine import Element, Immediate, Slot, StackArgument
 from aesgen.errors import AesgenError, unknown
@@ -23,7 +23,7 @@ class Frame:
         self, program: Program, isa: Isa, usable: Sequence[str], resources: Sequence[str], far: bool
     ) -> None:
         self.isa, self._word_bytes = isa, isa.word_bytes
-        self._guards_memory = "memory" in resources
+        self._guards_memory = MEMORY in resources
         for register in usable:
             if register not in isa.registers:
                 raise unknown("register", register, isa.registers)
@@ -33,7 +33,7 @@ class Frame:
         self.saved = (*(register for register in isa.callee_saved if register in usable), isa.link)
         # The pointer to the randoms is public, so it also serves to clear latches and the bus.
         pinned = [register for register in isa.pool_registers if register in usable]
-        needed = (program.shares > 1) + far
+        needed = sum([program.shares > 1, far])
         self.registers = tuple(register for register in self.usable if register not in pinned[:needed])
         if len(pinned) < needed or len(self.registers) < _FEWEST_REGISTERS:
             raise AesgenError(f"{len(self.usable)} registers are too few for this code; reserve fewer")

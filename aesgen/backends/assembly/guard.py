@@ -3,27 +3,36 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from aesgen.errors import AesgenError
 from aesgen.ir.program import Statement
 from aesgen.masking.exposure import ANYONE, VARYING, Exposure, Exposures
 
 OPERAND_A, OPERAND_B, RESULT = LATCHES = ("operand A", "operand B", "result")
 BUS, LOADS, STORES = ("bus", "last load", "last store")
+MEMORY = "memory"
 
 # What the caller left behind. A block does not clear it, but says what it needs it to be.
 _INHERITED = Exposure(ANYONE, ANYONE)
 
-Write = tuple[str, Exposure | None]
-
 
 def places_of(resources: Iterable[str], registers: Iterable[str]) -> tuple[str, ...]:
-    """Where the resources that a target file names can hold a value. Memory is left to the frame."""
-    places = {
+    """Where the resources that a target file names can hold a value."""
+    places: dict[str, tuple[str, ...]] = {
         "register": tuple(registers),
+        MEMORY: (),  # nothing to follow, as the frame gives each slot to one share index for good
         "operand-latch": (OPERAND_A, OPERAND_B),
         "result-latch": (RESULT,),
         "bus": (BUS, LOADS, STORES),
     }
-    return tuple(place for resource in resources for place in places.get(resource, ()))
+    found: list[str] = []
+    for resource in resources:
+        if resource not in places:
+            raise AesgenError(
+                f"the register allocator cannot keep shares apart in the leakage resource {resource!r}; "
+                f"it knows {', '.join(places)}"
+            )
+        found += places[resource]
+    return tuple(found)
 
 
 @dataclass(frozen=True)
@@ -32,14 +41,15 @@ class Footprint:
 
     needs: dict[str, int] = field(default_factory=dict)  # what each place may hold on entry
     leaves: dict[str, tuple[int, ...]] = field(default_factory=dict)  # and what it may hold on exit
-    spares: frozenset[str] = frozenset()  # places that may still hold what they held on entry
+    preserves: frozenset[str] = frozenset()  # places that may still hold what they held on entry
 
 
 class Guard:
     def __init__(self, places: Iterable[str], exposures: Exposures | None, inherits: bool) -> None:
         self._exposures = exposures
+        initial = (_INHERITED,) if inherits else ()
         # A place has several contents after an instruction that may or may not have changed it.
-        self._contents: dict[str, tuple[Exposure, ...]] = dict.fromkeys(places, (_INHERITED,) * inherits)
+        self._contents: dict[str, tuple[Exposure, ...]] = dict.fromkeys(places, initial)
         self._needs: dict[str, int] = {}
 
     def clashes(self, place: str, new: Exposure | None) -> bool:
@@ -61,7 +71,7 @@ class Guard:
             return
         old = self._contents[place]
         if new and _INHERITED in old:
-            self._needs[place] = self._needs.get(place, ANYONE) & new.elders
+            self._needs[place] = self._needs.get(place, ANYONE) & new.live_in_owners
         kept = () if surely else tuple(each for each in old if each is not new)
         self._contents[place] = (*kept, new) if new else kept
 
@@ -79,7 +89,7 @@ class Guard:
                 self._needs[place] = self._needs.get(place, ANYONE) & footprint.needs[place]
             assert self._exposures
             left = (self._exposures.leftover(owners, statement) for owners in footprint.leaves.get(place, ()))
-            self._contents[place] = (*(old if place in footprint.spares else ()), *left)
+            self._contents[place] = (*(old if place in footprint.preserves else ()), *left)
 
     def footprint(self, over_shares: bool = False) -> Footprint:
         """In a loop over shares, the indices that vary mean nothing from one run to the next."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from aesgen.ir.program import Array, Table, Value
+from aesgen.ir.stage import Stage
 from aesgen.masking.exposure import Exposure
 
 
@@ -38,7 +39,7 @@ class Variable:
 
     origin: Value
     exposure: Exposure | None = None
-    recipe: "Instruction | None" = None  # makes it again from nothing, so that it is never spilled
+    remat: "Instruction | None" = None  # rematerialises it from no operand, so that it is never spilled
 
 
 @dataclass(eq=False, slots=True)
@@ -46,7 +47,7 @@ class Instruction:
     op: str
     result: Variable | None
     sources: tuple[Variable, ...]  # a load takes (pointer,), and a store (pointer, value)
-    stage: str
+    stage: Stage
     imm: Immediate | None = None
     shift: Shift | None = None  # of the second source
     size: int = 0  # of a memory access
@@ -70,5 +71,5 @@ class Line:
     shift: Shift | None = None
     size: int = 0
     label: str = ""  # that it defines or jumps to
-    stage: str = "frame"
+    stage: Stage = Stage.FRAME
     comment: str = ""

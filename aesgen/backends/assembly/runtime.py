@@ -4,6 +4,7 @@ from aesgen.backends.assembly.emitter import Emitter
 from aesgen.backends.assembly.frame import WIPE_WORDS, Frame
 from aesgen.backends.assembly.guard import LATCHES, LOADS, STORES, Guard
 from aesgen.backends.assembly.machine import Line
+from aesgen.ir.stage import Stage
 
 _FAILED = ".Lfailed"
 _ERR_RNG = -3
@@ -17,7 +18,7 @@ def refill(frame: Frame) -> list[Line]:
     isa, pool = frame.isa, frame.pool
     state, buffer, size, function = isa.arguments[:4]
     emit = Emitter(frame, Guard((), None, False))
-    emit.stage = "random"
+    emit.stage = Stage.RANDOM
     emit.plain("move", pool, isa.link)
     others = [register for register in frame.registers if register not in (*isa.arguments[:4], isa.link)]
     emit.clear([*others, *LATCHES, STORES])

@@ -50,10 +50,10 @@ def _is_valid(code: Sequence[Instruction], stretch: Stretch) -> bool:
 def _traffic(code: list[Instruction], stretch: Stretch) -> int:
     """How often a value has to come back from memory."""
     fetched = [
-        stay.variable
-        for stays in plan_spills(code, stretch).fetches.values()
-        for stay in stays
-        if not stay.load
+        live.variable
+        for ranges in plan_spills(code, stretch).fetches.values()
+        for live in ranges
+        if not live.load
     ]
     made = {each.result for each in code}
     return len(fetched) - len({*fetched} - made)
@@ -76,7 +76,7 @@ def _avoid_conflicts(code: list[Instruction], stretch: Stretch, conflict: Confli
         if each.is_load or not each.result or not each.sources:
             return []
         a, b = each.sources[0], each.sources[-1]
-        return [(a, b, each.result), (b, a, each.result)][: 1 + each.commutes]
+        return [(a, b, each.result), (b, a, each.result)] if each.commutes else [(a, b, each.result)]
 
     def clashes(passage: tuple[Variable, ...]) -> bool:
         return any(map(conflict, latches, passage))

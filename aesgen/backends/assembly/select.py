@@ -7,7 +7,8 @@ from aesgen.backends.assembly.aliasing import Accesses
 from aesgen.backends.assembly.isa.base import Isa
 from aesgen.backends.assembly.machine import Element, Immediate, Instruction, Shift, Variable
 from aesgen.ir.ops import ones, repeat, rotate_right
-from aesgen.ir.program import Access, Load, Lookup, Op, Statement, Store, Table, Value
+from aesgen.ir.program import Access, Load, Lookup, Op, Statement, Store, Table, Value, ValueType
+from aesgen.ir.stage import Stage
 from aesgen.masking.exposure import Exposures
 
 _CHEAP_CONSTANT = 2  # instructions; a dearer constant is spilled rather than made again
@@ -33,7 +34,7 @@ class Selector:
         self._accesses = Accesses()
         self._steps: dict[Variable, dict[int, None]] = {}  # how far each pointer has been moved for accesses
         self._code: list[Instruction] = []
-        self._stage = "frame"
+        self._stage = Stage.FRAME
         self._reads_flags: list[Instruction] = []  # the last to do so in this stretch
         self.randoms = 0
 
@@ -65,8 +66,8 @@ class Selector:
         return self._settle(self._pending[value], value)
 
     def _settle(self, pending: _Pending, value: Value) -> Variable:
-        recipe = pending.variable.recipe
-        if pending.op == "add" and recipe and isinstance(element := recipe.imm, Element):
+        remat = pending.variable.remat
+        if pending.op == "add" and remat and isinstance(element := remat.imm, Element):
             return self._make_fixed(replace(element, offset=element.offset + pending.amount), value)
         if pending.op and pending not in self._settled:
             self._settled[pending] = self._unary(pending.op, pending.variable, pending.amount, value)
@@ -76,12 +77,12 @@ class Selector:
         if content not in self._settled:
             variable = self._settled[content] = self._new(value)
             make = Instruction(
-                "address" if isinstance(content, Element) else "const", variable, (), "", content
+                "address" if isinstance(content, Element) else "const", variable, (), self._stage, content
             )
             if self._is_cheap(content):
-                variable.recipe = make
+                variable.remat = make
             else:
-                self._code.append(replace(make, stage=self._stage))
+                self._code.append(make)
         return self._settled[content]
 
     def _is_cheap(self, content: int | Element | Table) -> bool:
@@ -103,7 +104,7 @@ class Selector:
             if result in later:  # by then the pool has moved on
                 self._code.append(fetch)
             else:
-                variable.recipe = fetch
+                variable.remat = fetch
         elif op.kind in ("xor", "and"):
             self._pending[result] = self._logic(op.kind, result, *op.args)
         elif isinstance(op, Lookup):
@@ -126,7 +127,7 @@ class Selector:
         pending = _Pending(self.variable(op.args[0]), kind, op.imm)
         exceptions = {"add": True, "not": "and-not" in self._isa.features, "byte": not self._isa.scaled_index}
         fuses = exceptions.get(kind, self._isa.shifted_operands)
-        if fuses and not (pending.variable.recipe and pending.variable.recipe.is_load):
+        if fuses and not (pending.variable.remat and pending.variable.remat.is_load):
             return pending
         return _Pending(self._settle(pending, result))
 
@@ -199,7 +200,7 @@ class Selector:
             offset, scale = self._byte(op.args[0], index.variable, index.amount, scale), 0
         else:
             offset, scale = self._emit("shl", result, (self.variable(op.args[0]),), scale), 0
-        base = self._make_fixed(op.within, Value("pointer", None, op.within.name))
+        base = self._make_fixed(op.within, Value(ValueType.POINTER, None, op.within.name))
         return self._emit("lookup", result, (base, offset), op.imm, ("shl", scale) if scale else None)
 
     def _double(self, result: Value, x: Variable, reduction: int) -> Variable:

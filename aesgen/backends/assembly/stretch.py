@@ -13,10 +13,10 @@ Conflict = Callable[[Variable, Variable], bool]
 @dataclass(frozen=True)
 class Stretch:
     code: list[Instruction]
-    present: list[Variable]  # in registers at the start
+    live_in: list[Variable]  # in registers at the start
     arriving: list[Variable]  # parameters, which the caller can put in registers or in memory
     wanted: list[Variable]  # in registers at the end
-    lasting: set[Variable]  # needed after the end
+    live_out: set[Variable]  # needed after the end
     ends_block: bool  # or else a call or a loop follows, which leaves no register alone
     registers: int
     groups_loads: bool  # a load that follows a load is cheaper

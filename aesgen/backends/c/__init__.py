@@ -7,7 +7,7 @@ from aesgen.backends.c.dialects import DIALECTS
 from aesgen.backends.c.passing import pass_words_in_memory
 from aesgen.backends.c.pointers import follow_pointers
 from aesgen.backends.c.writer import Writer
-from aesgen.ir.program import Call, Function, Loop, Op, Program, Value
+from aesgen.ir.program import Call, Function, Loop, Op, Program, Value, ValueType
 from aesgen.masking.pool import pool_words
 from aesgen.target import Target
 
@@ -32,7 +32,7 @@ def declarations(entry: Function) -> list[str]:
     """An entry's parameters as its callers see them."""
     pointer = {True: "void *", False: "const void *"}
     return [
-        ("size_t " if param.type == "count" else pointer[not param.readonly]) + param.label
+        ("size_t " if param.type == ValueType.COUNT else pointer[not param.readonly]) + param.label
         for param in entry.body.params
     ]
 

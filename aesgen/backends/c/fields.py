@@ -12,6 +12,7 @@ from operator import xor
 from aesgen.backends.c.dialects import Dialect, in_each_group
 from aesgen.circuit.linear import set_bits
 from aesgen.ir.program import Op
+from aesgen.ir.stage import Stage
 
 KINDS = ("map-bytes", "multiply")
 
@@ -103,5 +104,5 @@ class _Body:
         return self._do("const", imm=in_each_group(table, self._word_bits))
 
     def _do(self, kind: str, *args: str, imm: int = 0) -> str:
-        expression = self._dialect.spell(Op((), (), "", kind, imm), self._word_bits, list(args))
+        expression = self._dialect.spell(Op((), (), Stage.FRAME, kind, imm), self._word_bits, list(args))
         return self._names.setdefault(expression, f"t{len(self._names)}")

@@ -6,7 +6,6 @@ Operations keep the order of their circuit. No value changes, so neither does wh
 from collections import defaultdict
 from collections.abc import Sequence
 
-from aesgen.backends.c.passing import PASSED, TAKEN
 from aesgen.backends.ordering import on_demand
 from aesgen.ir.program import Load, Statement, Store
 
@@ -22,7 +21,7 @@ def _can_wait(statement: Statement) -> bool:
 
 
 def _predecessors(statements: Sequence[Statement]) -> dict[Statement, list[Statement]]:
-    """Any two accesses may overlap, except those to the words that are passed to a routine."""
+    """Any two accesses may overlap, except those through a pointer that has no alias."""
     makers = {value: each for each in statements for value in each.results}
     before = {each: [makers[arg] for arg in each.args if arg in makers] for each in statements}
     last_store: dict[object, list[Statement]] = defaultdict(list)
@@ -30,7 +29,7 @@ def _predecessors(statements: Sequence[Statement]) -> dict[Statement, list[State
     for each in statements:
         if isinstance(each, Load | Store):
             pointer = each.args[0]
-            place = (pointer, each.access.offset) if pointer.label in (TAKEN, PASSED) else None
+            place = (pointer, each.access.offset) if pointer.unaliased else None
             before[each] += last_store[place]
             if isinstance(each, Store):
                 before[each] += loads_since.pop(place, [])

@@ -1,10 +1,8 @@
 """Follows pointers through a program, to tell which may be const and which are known to be aligned."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 
-from aesgen.ir.program import Call, Loop, Op, Program, Store, Value
+from aesgen.ir.program import Call, Loop, Op, Program, Store, Value, ValueType
 
 
 @dataclass(frozen=True)
@@ -20,7 +18,7 @@ def follow_pointers(program: Program) -> Pointers:
         for each in function.body.walk():
             if isinstance(each, Store):
                 stored.append(each.args[0])
-            elif isinstance(each, Op) and each.results[0].type == "pointer":
+            elif isinstance(each, Op) and each.results[0].type == ValueType.POINTER:
                 flows += zip(each.results, each.args, strict=False)
             elif isinstance(each, Call | Loop):
                 body = each.function.body if isinstance(each, Call) else each.body
@@ -34,14 +32,9 @@ def follow_pointers(program: Program) -> Pointers:
     return Pointers(_reached(stored, flows), _reached(given, [(source, made) for made, source in flows]))
 
 
-def _reached(starts: Iterable[Value], edges: list[tuple[Value, Value]]) -> set[Value]:
-    successors = defaultdict(list)
-    for tail, head in edges:
-        successors[tail].append(head)
-    reached: set[Value] = set()
-    waiting = list(starts)
-    while waiting:
-        if (pointer := waiting.pop()) not in reached:
-            reached.add(pointer)
-            waiting += successors[pointer]
-    return reached
+def _reached(starts: list[Value], edges: list[tuple[Value, Value]]) -> set[Value]:
+    import networkx as nx
+
+    graph = nx.DiGraph(edges)
+    graph.add_nodes_from(starts)
+    return {pointer for layer in nx.bfs_layers(graph, starts) for pointer in layer}

@@ -8,6 +8,7 @@ from aesgen.backends.c import fields
 from aesgen.backends.c.dialects import Dialect
 from aesgen.backends.c.order import in_order
 from aesgen.backends.c.pointers import Pointers
+from aesgen.backends.comments import describe, plain_label
 from aesgen.ir.program import (
     Block,
     Call,
@@ -20,6 +21,7 @@ from aesgen.ir.program import (
     Statement,
     Store,
     Value,
+    ValueType,
     uses,
 )
 
@@ -53,7 +55,7 @@ class Writer:
         return params, text
 
     def _block(self, block: Block) -> Iterator[str]:
-        stage = ""
+        stage = None
         for is_straight, group in groupby(block.statements, lambda each: isinstance(each, Op | Load | Store)):
             statements = list(group)
             if randoms := [each.results[0] for each in statements if _is_random(each)]:
@@ -76,7 +78,7 @@ class Writer:
     def _statement(self, statement: Statement) -> Iterator[str]:
         args = [self._names[arg] for arg in statement.args]
         match statement:
-            case Op(results=(result,)) if result.type != "word":
+            case Op(results=(result,)) if result.type != ValueType.WORD:
                 step = [f"{statement.imm}"] if len(args) < 2 else []
                 yield f"{self._declare(result)} = {' + '.join(args + step).replace('+ -', '- ')};"
             case Op(kind="random", results=(result,)):
@@ -108,15 +110,15 @@ class Writer:
         if not access.aligned:
             return f"{verb}_bytes({', '.join(args)}, {access.size})"
         is_outside = self._program.word_bits > 64 and statement.args[0] in self._pointers.foreign
-        return f"{verb}{'_outside' * is_outside}({', '.join(args)})"
+        name = f"{verb}_outside" if is_outside else verb
+        return f"{name}({', '.join(args)})"
 
     def _define(self, result: Value, expression: str, barrier: bool = True) -> str:
         if result.share is None or self._program.shares == 1:
-            note = f" /* {result.label} */" if result.label else ""
+            note = f" /* {plain_label(result)} */" if result.label else ""
             return f"{self._declare(result)} = {expression};{note}"
-        share = result.share if result.share >= 0 else "ij"[~result.share]
         expression = f"opaque({expression})" if barrier else expression
-        return f"{self._declare(result)} = {expression}; /* {result.label} share {share} */"
+        return f"{self._declare(result)} = {expression}; /* {describe(result)} */"
 
     def _loop(self, loop: Loop) -> Iterator[str]:
         body, counter = loop.body, f"left{next(self._numbers)}"
@@ -138,13 +140,14 @@ class Writer:
 
     def _type(self, value: Value) -> str:
         pointer = "uint8_t *" if value in self._pointers.writable else "const uint8_t *"
-        return {"word": "word ", "count": "size_t ", "pointer": pointer}[value.type]
+        return {ValueType.WORD: "word ", ValueType.COUNT: "size_t ", ValueType.POINTER: pointer}[value.type]
 
     def _declare(self, value: Value, constant: bool = True) -> str:
-        name = self._names[value] = (
-            f"{value.label if value.type == 'pointer' else value.type[0]}{next(self._numbers)}"
-        )
-        return f"{'const ' * (constant and value.type != 'pointer')}{self._type(value)}{name}"
+        is_pointer = value.type == ValueType.POINTER
+        stem = value.label if is_pointer else value.type[0]
+        name = self._names[value] = f"{stem}{next(self._numbers)}"
+        qualifier = "const " if constant and not is_pointer else ""
+        return f"{qualifier}{self._type(value)}{name}"
 
 
 def _has_barrier(user: Statement | Block) -> bool:

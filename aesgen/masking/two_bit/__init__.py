@@ -5,9 +5,11 @@ A secret is one word, XORed in every lane with the same one of m0, m1 and m0 ^ m
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 from aesgen.ir.ops import is_product
-from aesgen.ir.program import Function, Program
+from aesgen.ir.program import SECRET, Function, Program, Value
+from aesgen.ir.rewrite import replace_values, rewrite_functions
 from aesgen.masking.two_bit.rewrite import Rewriter
 from aesgen.options import Options
 
@@ -24,7 +26,18 @@ def mask_two_bit(program: Program, on_shares: Callable[[Program], Program]) -> P
     uniform = not any(entry.takes_zeros for entry in others)
     masked = Rewriter(replace(program, entries=others), uniform).routines
     masked |= zip(linear, on_shares(replace(program, entries=linear)).entries, strict=True)
-    return replace(program, entries=tuple(masked[entry] for entry in program.entries))
+    program = replace(program, entries=tuple(masked[entry] for entry in program.entries))
+    return rewrite_functions(program, _as_first_shares)
+
+
+def _as_first_shares(function: Function) -> Function:
+    """The rewriter leaves a masked word the type of the secret that it stands for. Now it is share 0."""
+
+    @cache
+    def retyped(value: Value) -> Value:
+        return replace(value, share=0) if value.share is SECRET else value
+
+    return replace(function, body=replace_values(function.body, retyped))
 
 
 def objection(options: Options) -> str | None:

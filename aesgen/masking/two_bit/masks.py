@@ -5,21 +5,22 @@ The order of every sum here is part of its security, and no later pass changes i
 
 from dataclasses import dataclass
 
-from aesgen.ir.builder import SECRET, Builder
+from aesgen.ir.builder import Builder
 from aesgen.ir.ops import SHIFT_BITS, SHUFFLE_BYTES, repeat
-from aesgen.ir.program import Op, Value
+from aesgen.ir.program import SECRET, Op, Value, ValueType
+from aesgen.ir.stage import Stage
 from aesgen.masking.two_bit.colouring import M0, M1
 
 
 def random_word(b: Builder) -> Value:
-    word = Value("word", SECRET, "random")
+    word = Value(ValueType.WORD, SECRET, "random")
     b.statements.append(Op((), (word,), b.current_stage, "random"))
     return word
 
 
 def draw(b: Builder) -> tuple[Value, Value]:
     """m0 and m1, from the lowest bits of one random word. No op crosses 128 lanes, so each 128 has a pair."""
-    with b.stage("masks"):
+    with b.stage(Stage.MASKS):
         word, span = random_word(b), b.word_bits
         if span > SHIFT_BITS:
             word, span = b.op("shuffle", word, table=(0,) * SHUFFLE_BYTES), 8

@@ -4,16 +4,15 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from aesgen.errors import AesgenError
-from aesgen.ir.builder import SECRET
 from aesgen.ir.ops import KINDS, is_product, ones
-from aesgen.ir.program import Block, Op, Statement, Store, Value
+from aesgen.ir.program import SECRET, Block, Op, Statement, Store, Value
 from aesgen.masking.two_bit.colouring import ANY, COLOURS, PRODUCT, SUM, Gate, Way, alike, colour
 
 _MOVES = ("shl", "shr", "ror", "shuffle")  # each lane of the result is one lane of the source, or zero
 
 
 def secrets(values: Sequence[Value]) -> list[Value]:
-    return [value for value in values if value.share == SECRET]
+    return [value for value in values if value.share is SECRET]
 
 
 @dataclass(frozen=True)
@@ -50,13 +49,13 @@ class Plan:
                 self._statement(statement)
         ends = {}
         for k, result in enumerate(block.results):
-            if (block.params[k] if repeats else result).share == SECRET:
+            if (block.params[k] if repeats else result).share is SECRET:
                 ends[k] = self._gate(secrets([result]), alike(len(secrets([result]))))
                 if repeats:
                     self._redirect(self._origins[block.params[k]], ends[k])
         self._ways = colour(self._gates, self._origins)
         self.interface = Interface(
-            tuple(self.colour(value) if value.share == SECRET else None for value in block.params),
+            tuple(self.colour(value) if value.share is SECRET else None for value in block.params),
             tuple(self._ways[ends[k]].result if k in ends else None for k in range(len(block.results))),
             {value: self.colour(value) for value in captured},
         )
@@ -90,7 +89,7 @@ class Plan:
             *zip(statement.args, interface.params, strict=True),
             *interface.captured.items(),
         ):
-            if wanted and value.share == SECRET:
+            if wanted and value.share is SECRET:
                 self._gate([value], alike(1, [wanted]))
         for value, given in zip(statement.results, interface.results, strict=True):
             if given:

@@ -6,9 +6,24 @@ Memory keeps real sharings, as the loops over shares add lanes to each other, an
 from dataclasses import replace
 from functools import cached_property
 
-from aesgen.ir.builder import SECRET, Builder
+from aesgen.ir.builder import Builder
 from aesgen.ir.ops import is_product, ones
-from aesgen.ir.program import Access, Block, Call, Function, Load, Loop, Op, Program, Statement, Store, Value
+from aesgen.ir.program import (
+    SECRET,
+    Access,
+    Block,
+    Call,
+    Function,
+    Load,
+    Loop,
+    Op,
+    Program,
+    Statement,
+    Store,
+    Value,
+    ValueType,
+)
+from aesgen.ir.stage import Stage
 from aesgen.masking.two_bit.colouring import M0
 from aesgen.masking.two_bit.masks import Masks, draw, random_word
 from aesgen.masking.two_bit.plan import Interface, Plan, secrets
@@ -37,7 +52,9 @@ class Rewriter:
                 ] == [value.share for value in body.results]
                 self._plan(body, is_round)
                 masks = (
-                    () if function in program.entries else (Value("word", SECRET, f"m{k}") for k in (0, 1))
+                    ()
+                    if function in program.entries
+                    else (Value(ValueType.WORD, SECRET, f"m{k}") for k in (0, 1))
                 )
                 writer = _Writer(self, body, tuple(masks), {})
                 block = writer.write()
@@ -83,7 +100,7 @@ class _Writer:
         for statement in self._block.statements:
             with self._b.stage(statement.stage):
                 self._statement(statement)
-        with self._b.stage(self._b.statements[-1].stage if self._b.statements else "frame"):
+        with self._b.stage(self._b.statements[-1].stage if self._b.statements else Stage.FRAME):
             return self._b.block(self._pass(self._block.results, self._plan.interface.results))
 
     def _statement(self, statement: Statement) -> None:
@@ -112,7 +129,7 @@ class _Writer:
     def _as(self, value: Value, colour: int, lanes: int | None = None) -> Value:
         """The word with that mask on these lanes, by default all. They include those that have one now."""
         word, own = self._words.get(value, value), self._plan.lanes.get(value, 0)
-        if value.share == SECRET:
+        if value.share is SECRET:
             word = self._masks.add(word, self._plan.colour(value) ^ colour, own)
         return self._masks.add(word, colour, (self._all if lanes is None else lanes) & ~own)
 
@@ -125,7 +142,7 @@ class _Writer:
         operands, colours = secrets(op.args), plan.operand_colours(op)
         if op.kind == "unmask":
             sums = (self._as(operands[0], colours[0]), self._masks.of(colours[0]))
-            b.statements.append(Op(sums, op.results, "unmask", "xor"))
+            b.statements.append(Op(sums, op.results, Stage.UNMASK, "xor"))
         elif op.kind in ("share", "refresh"):  # no mask is older than the batch, so there is no more to do
             self._words[result] = self._as(op.args[0], plan.colour(result), plan.lanes[result])
         elif plan.selects(op):
@@ -142,7 +159,7 @@ class _Writer:
                 self._as(value, colour, plan.lanes[result if overlap else value])
                 for value, colour in zip(operands, colours, strict=True)
             )
-            args = [next(masked) if arg.share == SECRET else arg for arg in op.args]
+            args = [next(masked) if arg.share is SECRET else arg for arg in op.args]
             self._words[result] = b.op(op.kind, *args, imm=op.imm, table=op.table, label=result.label)
 
     def _load(self, load: Load) -> None:
@@ -156,7 +173,7 @@ class _Writer:
     def _store(self, store: Store) -> None:
         """A uniform sharing that is replaced lends its second share. Any other costs a random word."""
         b, (pointer, value) = self._b, store.args
-        colour = self._plan.colour(value) if value.share == SECRET else M0
+        colour = self._plan.colour(value) if value.share is SECRET else M0
         word = self._as(value, colour)
         old, first, pad = self._loaded.pop((pointer, store.access), (None, word, word))
         if word is not old:

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
-from aesgen.ir.builder import SECRET
 from aesgen.ir.ops import is_product
-from aesgen.ir.program import Call, Load, Loop, Op, Statement, Store, Value, uses
+from aesgen.ir.program import SECRET, Call, Load, Loop, Op, Statement, Store, Value, uses
 
 PUBLIC, LINEAR, GADGETS = range(3)  # layer k is of kind k % 3
 
 
 def _has_secret(values: Iterable[Value]) -> bool:
-    return any(value.share == SECRET for value in values)
+    return any(value.share is SECRET for value in values)
 
 
 def is_gadget(statement: Statement) -> bool:

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from aesgen.ir.builder import Builder
 from aesgen.ir.memory import Sharings
-from aesgen.ir.program import OTHER_SHARE, SOME_SHARE, Access, Function, Op, Value
+from aesgen.ir.program import OTHER_SHARE, SOME_SHARE, Access, Function, Op, Role, Value, ValueType
+from aesgen.ir.stage import Stage
 from aesgen.masking.gadgets import Gadget, Wiring
 from aesgen.masking.unrolled import unroll
 
@@ -26,15 +27,15 @@ class GadgetRoutines:
 
     @cached_property
     def refresh(self) -> Function:
-        b, contract = self._builder("refresh"), "Refreshes a sharing in place."
+        b, contract = self._builder(Stage.REFRESH), "Refreshes a sharing in place."
         x = b.param("x")
         if not self._looped:
             self._memory.store(b, x, [b.refresh(*self._memory.load(b, x, 1))])
             return self._unrolled(b.function("refresh", contract=contract))
 
         def pair(b: Builder, pointers: Pointers) -> None:
-            w = Wiring(Op((), (x,), "refresh", "refresh"), 0, b.statements)
-            r = w.random("refresh", *_ENDS)
+            w = Wiring(Op((), (x,), Stage.REFRESH, "refresh"), 0, b.statements)
+            r = w.random(Role.REFRESH, *_ENDS)
             for end, (at,) in pointers.items():
                 b.store(at, self._word, w.add(b.load(at, self._word, end), r, end))
 
@@ -63,7 +64,7 @@ class GadgetRoutines:
         def pair(b: Builder, pointers: Pointers) -> None:
             left, right = ({end: b.load(pointers[end][k], self._word, end) for end in _ENDS} for k in (1, 2))
             w = Wiring(op, 0, b.statements)
-            r = w.random("random", *_ENDS)
+            r = w.random(Role.RANDOM, *_ENDS)
             for i, j in (_ENDS, _ENDS[::-1]):
                 term = self._gadget.term(w, left, right, r, i, j, i == SOME_SHARE)
                 b.store(pointers[i][0], self._word, w.add(b.load(pointers[i][0], self._word, i), term, i))
@@ -88,10 +89,10 @@ class GadgetRoutines:
             return [b.advance(later, -1), *step(b, first)]
 
         rows = self._memory.shares - 1
-        b.loop(rows, [b.const(rows, "count"), *b.params], row, over_shares=True)
+        b.loop(rows, [b.const(rows, ValueType.COUNT), *b.params], row, over_shares=True)
         return replace(b.function(name, contract=contract), draws=self._pairs)
 
-    def _builder(self, stage: str) -> Builder:
+    def _builder(self, stage: Stage) -> Builder:
         b = Builder(8 * self._memory.word_bytes)
         b.current_stage = stage
         return b

@@ -39,17 +39,9 @@ class Builder:
         self.params: list[Value] = []
         self.statements: list[Statement] = []
         self.arrays: list[Array] = outer.arrays if outer else []
-        self._stage: Stage = outer.current_stage if outer else Stage.FRAME
+        self.current_stage: Stage = outer.current_stage if outer else Stage.FRAME
         self._known: dict[object, Value] = {}
         self._constants: dict[Value, int] = {}
-
-    @property
-    def current_stage(self) -> Stage:
-        return self._stage
-
-    @current_stage.setter
-    def current_stage(self, stage: Stage | str) -> None:
-        self._stage = Stage(stage)
 
     def param(self, label: str, type: ValueType | str = ValueType.POINTER, share: Share = None) -> Value:
         self.params.append(Value(ValueType(type), share, label))
@@ -66,9 +58,9 @@ class Builder:
         return self.arrays[-1].pointer
 
     @contextmanager
-    def stage(self, stage: Stage | str) -> Iterator[None]:
+    def stage(self, stage: Stage) -> Iterator[None]:
         """Name the stage of the statements inside, for readers and for the profile."""
-        outer, self.current_stage = self.current_stage, Stage(stage)
+        outer, self.current_stage = self.current_stage, stage
         yield
         self.current_stage = outer
 

@@ -42,10 +42,6 @@ class Ring:
         """How many blocks share a slot, each in a ring of its own."""
         return self.layout.blocks // self.layout.slots
 
-    @property
-    def abreast(self) -> int:
-        return self.parallel_blocks
-
     def step(self, b: Builder, state: State, group: int) -> State:
         """One group of the ring in which each block j has become block j + 1."""
         size, used = self.layout.words, self.length // self.groups * self.parallel_blocks

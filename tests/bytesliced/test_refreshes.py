@@ -10,7 +10,7 @@ from aesgen.circuit import Circuit
 from aesgen.ir.builder import SECRET, Builder
 from aesgen.ir.interpreter import Interpreter
 from aesgen.ir.ops import KINDS, repeat
-from aesgen.ir.program import Op, Program
+from aesgen.ir.program import Op, Program, ValueType
 from aesgen.layouts import LAYOUTS
 from aesgen.masking import mask_program
 from aesgen.masking.composition import place_refreshes
@@ -26,7 +26,7 @@ TRIALS = 1 << 16
 
 def sbox(name):
     b, layout = Builder(128), LAYOUTS["bytesliced"].build(bundled_target("ssse3"))
-    results = layout.substitute(b, [b.param("x", "word", SECRET)], Circuit.load(name), 0, 0)
+    results = layout.substitute(b, [b.param("x", ValueType.WORD, SECRET)], Circuit.load(name), 0, 0)
     return b.function("sbox", results, independent=True)
 
 

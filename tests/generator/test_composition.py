@@ -4,7 +4,7 @@ import aesgen
 from aesgen.ir.builder import SECRET, Builder
 from aesgen.ir.interpreter import Interpreter
 from aesgen.ir.ops import KINDS, is_product
-from aesgen.ir.program import Op
+from aesgen.ir.program import Op, ValueType
 from aesgen.masking.composition import Space, needed_refreshes, place_refreshes
 from tests.generator.programs import unmasked
 
@@ -34,7 +34,7 @@ def test_the_default_sboxes_need_no_refresh(name):
 
 def refreshes_in(body, independent=True):
     b = Builder(32)
-    result = body(b, b.param("x", "word", SECRET), b.param("y", "word", SECRET))
+    result = body(b, b.param("x", ValueType.WORD, SECRET), b.param("y", ValueType.WORD, SECRET))
     function = place_refreshes(b.function("f", [result], independent=independent), 32)
     return sum(isinstance(each, Op) and each.kind == "refresh" for each in function.body.statements)
 

@@ -5,7 +5,7 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from aesgen.ir.builder import Builder
 from aesgen.ir.interpreter import Interpreter, Numbers
-from aesgen.ir.program import Program
+from aesgen.ir.program import Program, ValueType
 from aesgen.layouts import LAYOUTS, Cell
 from aesgen.masking import mask_program
 from aesgen.target import bundled_target
@@ -17,7 +17,7 @@ WORDS = ["c16", "cortex-m4", "rv32i", "c64", "ssse3", "avx2"]
 
 def through(layout, data, step):
     b, size = Builder(layout.word_bits), layout.word_bits // 8
-    words = [b.param("word", "word") for _ in range(layout.words)]
+    words = [b.param("word", ValueType.WORD) for _ in range(layout.words)]
     function = b.function("f", layout.unpack(b, step(b, layout.pack(b, words))))
     machine = Interpreter(Program(layout.word_bits, (function,)), Numbers(layout.word_bits))
     results = machine.call(

@@ -6,7 +6,7 @@ from aesgen.circuit import Circuit
 from aesgen.errors import AesgenError
 from aesgen.manifest import Manifest
 from aesgen.options import Options
-from aesgen.pipeline import Library, build, regenerate
+from aesgen.pipeline import AfterPass, Library, build, regenerate
 from aesgen.pipeline.masked_circuit import MaskedCircuit, mask_circuit
 from aesgen.pipeline.sources import PathLike, Sources
 from aesgen.progress import Progress, silent
@@ -39,6 +39,7 @@ def generate(
     format: str | None = None,
     from_: PathLike | None = None,
     progress: Progress = silent,
+    after_pass: AfterPass | None = None,
 ) -> Library:
     """A cipher library; with `from_`, the one that an output folder records."""
     sources = Sources()
@@ -61,10 +62,10 @@ def generate(
         prefix=prefix,
     )
     if from_ is None:
-        return build(options, sources, progress)
+        return build(options, sources, progress, after_pass=after_pass)
     if options != Options():
         raise AesgenError(FROM_ALONE)
-    return regenerate(Manifest.read(from_), progress)
+    return regenerate(Manifest.read(from_), progress, after_pass)
 
 
 def compile(
@@ -81,6 +82,7 @@ def compile(
     bit_order: str | None = None,
     format: str | None = None,
     progress: Progress = silent,
+    after_pass: AfterPass | None = None,
 ) -> Library:
     """A library that computes any combinational circuit on shares."""
     if circuit is None:
@@ -97,7 +99,7 @@ def compile(
         extras=_names(with_),
         prefix=prefix,
     )
-    return build(options, sources, progress)
+    return build(options, sources, progress, after_pass=after_pass)
 
 
 def mask(circuit: Circuit | PathLike, order: int = 1, gadget: str = "isw") -> MaskedCircuit:

@@ -6,6 +6,7 @@ from aesgen.errors import AesgenError
 
 MAX_ORDER = 31
 LEAKAGE_MODELS = ("transition", "value")  # the stronger first
+GOALS = ("speed", "size")  # of --optimize, the default first
 
 
 def check_order(order: int) -> None:
@@ -15,7 +16,7 @@ def check_order(order: int) -> None:
 
 @dataclass(frozen=True)
 class Options:
-    """`None` asks for the default. A manifest holds every default resolved."""
+    """`None` asks for the default. In a manifest, defaults are resolved and `None` means "does not apply"."""
 
     target: str = "c32"
     order: int = 1
@@ -28,9 +29,14 @@ class Options:
     inverse_mixcolumns: str | None = None
     gadget: str | None = None
     leakage: str | None = None
-    optimize: str = "speed"
+    optimize: str = GOALS[0]
     modes: tuple[str, ...] | None = None
     encrypt_only: bool = False
     reserve: tuple[str, ...] = ()
     extras: tuple[str, ...] = ()  # --with
     prefix: str = "aesgen"
+
+
+def flag(field: str) -> str:
+    """How the command line spells a field of `Options`."""
+    return "--with" if field == "extras" else "--" + field.replace("_", "-")

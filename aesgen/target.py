@@ -1,7 +1,7 @@
 """A target: what one file in targets/ says about a processor. docs/targets.md explains each key."""
 
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from aesgen.data import data_folder
@@ -11,7 +11,8 @@ from aesgen.schema import from_table
 FORMAT = 1
 ASSEMBLY_BACKENDS = ("thumb2", "thumb1", "riscv")  # each is a module in backends/assembly/isa/
 RESOURCES = ("register", "memory", "operand-latch", "result-latch", "bus")
-FEATURES = ("and-not", "rotate", "unaligned", "shuffle", "ternary", "multiply", "dsp", "16-registers")
+FEATURES = ("and-not", "rotate", "unaligned", "shuffle", "multiply", "dsp", "16-registers")
+_RETIRED_FEATURES = ("ternary",)  # files of format 1 may name them, to no effect
 MACHINES = ("native", "thumb", "riscv32", "riscv64", "aarch64", "wasm32")
 
 
@@ -67,6 +68,7 @@ class Target:
 
     @staticmethod
     def parse(text: str, where: str) -> "Target":
+        """Refuses what the format does not allow. Whether a back end can serve it is for `check_target`."""
         try:
             table = tomllib.loads(text)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -74,6 +76,8 @@ class Target:
         if table.get("format", FORMAT) != FORMAT:
             raise AesgenError(f"{where}: format {table['format']!r} is not {FORMAT}; upgrade aesgen")
         target = from_table(Target, table, where)
+        features = tuple(name for name in target.features if name not in _RETIRED_FEATURES)
+        target = replace(target, features=features)
         for kind, names, known in (
             ("feature", target.features, FEATURES),
             ("leakage resource", target.leakage.resources, RESOURCES),

@@ -1,6 +1,7 @@
 """A user's own circuit, with one instance in each lane."""
 
 from aesgen.ciphers.component import Component
+from aesgen.ciphers.interface import WordCipher
 from aesgen.circuit import Circuit
 from aesgen.ir import Stage
 from aesgen.ir.builder import SECRET, Builder
@@ -9,14 +10,18 @@ from aesgen.ir.memory import Sharings
 from aesgen.ir.program import Access, Function, Value
 
 
-def circuit_component(circuit: Circuit, memory: Sharings) -> Component:
+def circuit_cipher(circuit: Circuit) -> WordCipher:
+    return WordCipher(lambda request: [_component(circuit, request.memory)])
+
+
+def _component(circuit: Circuit, memory: Sharings) -> Component:
     constants = {
         "inputs": len(circuit.inputs),
         "outputs": len(circuit.outputs),
         "lanes": 8 * memory.word_bytes,
     }
     entries = [circuit_entry(circuit, memory), *_sharing_entries(memory)]
-    return Component("circuit", entries, ("circuit",), constants, {"circuit": circuit})
+    return Component("circuit", entries, ("circuit",), constants, {"circuit": circuit}, (circuit,))
 
 
 def circuit_entry(circuit: Circuit, memory: Sharings) -> Function:

@@ -1,4 +1,4 @@
-"""The steps of an AES round, and the ways in and out of a layout: what every cipher here is made of."""
+"""The steps of an AES round, and the ways in and out of a layout: what AES and AEGIS are made of."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -57,11 +57,16 @@ class Rounds:
     forward: Direction
     backward: Direction | None
     compact: bool  # size matters more than speed
-    aligned: bool  # C hands the plain entries aligned buffers, as the target has no other fast access
+    aligned: bool  # C hands the plain entries aligned buffers
 
     @property
     def memory(self) -> Sharings:
         return Sharings(self.shares, self.layout.word_bits // 8)
+
+    @property
+    def circuits(self) -> tuple[Circuit, ...]:
+        directions = (self.forward, self.backward) if self.backward else (self.forward,)
+        return tuple(circuit for each in directions for circuit in (each.sbox, each.mixcolumns))
 
     @property
     def inline(self) -> bool:

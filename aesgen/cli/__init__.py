@@ -8,7 +8,7 @@ import typer
 from aesgen.cli.bench import bench
 from aesgen.cli.check import check
 from aesgen.cli.circuit import circuit_app
-from aesgen.cli.generate import compile, generate
+from aesgen.cli.generate import ListsChoices, compile, generate
 from aesgen.cli.leak import leak
 from aesgen.cli.listing import list_all
 from aesgen.cli.prove import prove
@@ -24,8 +24,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-app.command()(generate)
-app.command()(compile)
+app.command(cls=ListsChoices)(generate)
+app.command(cls=ListsChoices)(compile)
 app.command()(check)
 app.command()(bench)
 app.command()(prove)

@@ -1,17 +1,52 @@
 """aesgen generate, and aesgen compile"""
 
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from aesgen.cli.check import Compiler
 from aesgen.cli.output import JsonFlag, print_json, progress_display
-from aesgen.errors import AesgenError
+from aesgen.errors import AesgenError, unknown
+from aesgen.options import GOALS, MAX_ORDER
 
 if TYPE_CHECKING:
+    from aesgen.ir.program import Program
     from aesgen.pipeline import Library
+
+
+class ListsChoices(TyperCommand):
+    """Fills in the {names} in the help of its options. The registries load only when that help is shown."""
+
+    def get_help(self, ctx: Any) -> str:
+        choices = _choices()
+        for param in self.params:
+            if isinstance(param, TyperOption) and param.help:
+                param.help = param.help.format(**choices)
+        return super().get_help(ctx)
+
+
+def _choices() -> dict[str, str]:
+    from aesgen.ciphers import CIPHERS, DEFAULT_CIPHER
+    from aesgen.masking import SCHEMES
+    from aesgen.pipeline import PASSES
+    from aesgen.pipeline.extras import EXTRAS
+
+    modes = dict.fromkeys(mode for cipher in CIPHERS.values() for mode in cipher.modes)
+    return {
+        "ciphers": ", ".join(CIPHERS),
+        "default_cipher": DEFAULT_CIPHER,
+        "modes": ", ".join(modes),
+        "gadgets": ", ".join(SCHEMES),
+        "goals": ", ".join(GOALS),
+        "default_goal": GOALS[0],
+        "extras": ", ".join(EXTRAS),
+        "passes": ", ".join(PASSES),
+    }
 
 
 def _option(metavar: str, help: str, *flags: str) -> Any:
@@ -20,15 +55,20 @@ def _option(metavar: str, help: str, *flags: str) -> Any:
 
 Out = Annotated[Path | None, _option("DIR", "The folder to write.", "-o", "--out", "--output")]
 TargetName = Annotated[str | None, _option("NAME|FILE", "See `aesgen list`. Default: c32.", "--target")]
-Order = Annotated[int | None, _option("D", "From 0 to 31, for D+1 shares. Default: 1.", "--order")]
-Gadget = Annotated[str | None, _option("NAME", "Default: the cheapest that supports the claim.", "--gadget")]
+Order = Annotated[int | None, _option("D", f"From 0 to {MAX_ORDER}, for D+1 shares. Default: 1.", "--order")]
+Gadget = Annotated[
+    str | None, _option("NAME", "One of {gadgets}. Default: the cheapest that fits.", "--gadget")
+]
 Leakage = Annotated[str | None, _option("MODEL", "transition (default for assembly) or value.", "--leakage")]
-Optimize = Annotated[str | None, _option("GOAL", "speed (default) or size.", "--optimize")]
+Optimize = Annotated[str | None, _option("GOAL", "One of {goals}. Default: {default_goal}.", "--optimize")]
 Reserve = Annotated[list[str] | None, _option("REGISTERS", "Never touch these, such as r9.", "--reserve")]
-Extras = Annotated[list[str] | None, _option("EXTRAS", "Any of drbg, cmake, openssl.", "--with")]
+Extras = Annotated[list[str] | None, _option("EXTRAS", "Any of {extras}.", "--with")]
 Prefix = Annotated[str | None, _option("NAME", "Of every file and symbol. Default: aesgen.", "--prefix")]
 BitOrder = Annotated[str | None, _option("ORDER", "msb0 or lsb0, for circuit files.", "--bit-order")]
 Format = Annotated[str | None, _option("NAME", "Of circuit files. Default: detected.", "--format")]
+Dump = Annotated[
+    str | None, _option("PASS", "Print the IR after this pass: {passes}. Needs no -o.", "--dump")
+]
 Check = Annotated[bool, typer.Option("--check", help="Also build the output and run the test vectors.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace edited and foreign files.")]
 
@@ -37,7 +77,7 @@ def generate(
     out: Out = None,
     target: TargetName = None,
     order: Order = None,
-    cipher: Annotated[str | None, _option("NAME", "See `aesgen list`. Default: aes128.")] = None,
+    cipher: Annotated[str | None, _option("NAME", "One of {ciphers}. Default: {default_cipher}.")] = None,
     layout: Annotated[str | None, _option("NAME", "Default: the fastest.")] = None,
     sbox: Annotated[str | None, _option("NAME|FILE", "An S-box circuit.")] = None,
     inverse_sbox: Annotated[str | None, _option("NAME|FILE", "An inverse S-box circuit.")] = None,
@@ -46,7 +86,7 @@ def generate(
     gadget: Gadget = None,
     leakage: Leakage = None,
     optimize: Optimize = None,
-    modes: Annotated[list[str] | None, _option("MODES", "Any of ctr, cbc, cmac, ccm, gcm; or none.")] = None,
+    modes: Annotated[list[str] | None, _option("MODES", "Any of {modes}; or none.")] = None,
     encrypt_only: Annotated[
         bool, typer.Option("--encrypt-only", help="Leave out the inverse cipher.")
     ] = False,
@@ -59,12 +99,12 @@ def generate(
     check: Check = False,
     cc: Compiler = None,
     force: Force = False,
+    dump: Dump = None,
     json: JsonFlag = False,
 ) -> None:
     """Write a cipher library."""
     from aesgen import api
 
-    folder = _folder(out or source)
     options = _given(
         target=target, order=order, cipher=cipher, layout=layout, sbox=sbox, inverse_sbox=inverse_sbox,
         mixcolumns=mixcolumns, inverse_mixcolumns=inverse_mixcolumns, gadget=gadget, leakage=leakage,
@@ -73,9 +113,9 @@ def generate(
     )  # fmt: skip
     if source and options:
         raise AesgenError(api.FROM_ALONE)
-    with progress_display() as progress:
-        library = api.generate(**options, from_=source, progress=progress)
-    _deliver(library, folder, force, check, cc, json)
+    if dump is None:
+        out = out or source
+    _run(partial(api.generate, **options, from_=source), out, dump, force, check, cc, json)
 
 
 def compile(
@@ -94,29 +134,59 @@ def compile(
     check: Check = False,
     cc: Compiler = None,
     force: Force = False,
+    dump: Dump = None,
     json: JsonFlag = False,
 ) -> None:
     """Mask any circuit."""
     from aesgen import api
 
-    folder = _folder(out)
     options = _given(
         target=target, order=order, gadget=gadget, leakage=leakage, optimize=optimize, reserve=reserve,
         with_=extras, prefix=prefix, bit_order=bit_order, format=format,
     )  # fmt: skip
-    with progress_display() as progress:
-        library = api.compile(circuit, **options, progress=progress)
-    _deliver(library, folder, force, check, cc, json)
+    _run(partial(api.compile, circuit, **options), out, dump, force, check, cc, json)
 
 
 def _given(**options: object) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _folder(out: Path | None) -> Path:
-    if out is None:
+def _run(
+    build: Callable[..., "Library"],
+    out: Path | None,
+    dump: str | None,
+    force: bool,
+    check: bool,
+    cc: str | None,
+    json: bool,
+) -> None:
+    if out is None and (dump is None or check):
         raise AesgenError("name the folder to write, with -o DIR")
-    return out
+    if dump is None:
+        with progress_display() as progress:
+            library = build(progress=progress)
+    elif json:
+        raise AesgenError("--dump prints text, so it cannot be combined with --json")
+    else:
+        library = build(after_pass=_ir_printer(dump, then_exit=out is None))
+    if out is not None:
+        _deliver(library, out, force, check, cc, json)
+
+
+def _ir_printer(wanted: str, then_exit: bool) -> Callable[[str, "Program"], None]:
+    from aesgen.ir.printer import format_program
+    from aesgen.pipeline import PASSES
+
+    if wanted not in PASSES:
+        raise unknown("pass", wanted, PASSES)
+
+    def after_pass(name: str, program: "Program") -> None:
+        if name == wanted:
+            print(format_program(program), end="", flush=True)
+            if then_exit:
+                raise typer.Exit
+
+    return after_pass
 
 
 def _deliver(library: "Library", folder: Path, force: bool, check: bool, cc: str | None, json: bool) -> None:

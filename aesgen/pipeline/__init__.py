@@ -1,8 +1,9 @@
 """Options in, files and manifest out."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from aesgen import manifest as manifests
+from aesgen import masking
 from aesgen.backends.assembly import Scheduler, assemble, schedule
 from aesgen.backends.c import write_c
 from aesgen.ir.program import Program
@@ -17,28 +18,47 @@ from aesgen.pipeline.rendering import render_files
 from aesgen.progress import Progress, silent
 from aesgen.version import __version__
 
-__all__ = ["Library", "build", "regenerate"]
+__all__ = ["PASSES", "AfterPass", "Library", "build", "regenerate"]
+
+
+AfterPass = Callable[[str, Program], None]
+"""Is given the name of each of the PASSES in turn, and the program that it made."""
+
+PASSES = ("unmasked", *masking.PASSES)
 
 
 def build(
-    request: Options, sources: Mapping[str, str], progress: Progress = silent, scheduler: Scheduler = schedule
+    request: Options,
+    sources: Mapping[str, str],
+    progress: Progress = silent,
+    scheduler: Scheduler = schedule,
+    after_pass: AfterPass | None = None,
 ) -> Library:
     """`sources` has the text of each option that names a file of the user's."""
     design = resolve(request, sources)
-    options, target, components = design.options, design.target, design.components
+    settings, target, components = design.settings, design.target, design.components
     claim = claim_of(design)
+    if after_pass:
+        after_pass("unmasked", design.program)
 
     progress("masking", 0, 1)
-    unmasked = Program(target.word_bits, tuple(entry for part in components for entry in part.entries))
-    compact = options.optimize == "size"
-    program = mask_program(unmasked, options.order, claim.gadget, compact, target.pool_gadgets)
+    program = mask_program(
+        design.program, settings.order, settings.gadget, settings.compact, target.pool_gadgets, after_pass
+    )
 
-    constants = {"order": options.order, "shares": program.shares, "word_bits": target.word_bits}
+    constants = {"order": settings.order, "shares": program.shares, "word_bits": target.word_bits}
     constants |= {name: value for part in components for name, value in part.constants.items()}
     if target.is_assembly:
-        exposures = SCHEMES[claim.gadget].exposures if claim.resources else None
+        exposures = SCHEMES[settings.gadget].exposures if settings.resources else None
         assembly = assemble(
-            program, target, options.prefix, exposures, options.reserve, compact, scheduler, progress
+            program,
+            target,
+            settings.prefix,
+            exposures,
+            settings.reserve,
+            settings.compact,
+            scheduler,
+            progress,
         )
         constants["stack_bytes"] = assembly.stack_bytes
         files = render_files(design, claim, constants, program, assembly)
@@ -48,10 +68,12 @@ def build(
     randomness = {entry.name: random_words(entry.body) * target.word_bits // 8 for entry in program.entries}
     hashes = {name: manifests.digest(text.encode()) for name, text in files.items()}
     manifest = Manifest(
-        manifests.FORMAT, __version__, options, claim, constants, randomness, hashes, dict(sources)
+        manifests.FORMAT, __version__, design.options, claim, constants, randomness, hashes, dict(sources)
     )
     return Library(files | {manifests.NAME: manifest.to_text()}, manifest, program)
 
 
-def regenerate(manifest: Manifest, progress: Progress = silent) -> Library:
-    return build(manifest.options, manifest.sources, progress)
+def regenerate(
+    manifest: Manifest, progress: Progress = silent, after_pass: AfterPass | None = None
+) -> Library:
+    return build(manifest.options, manifest.sources, progress, after_pass=after_pass)

@@ -6,13 +6,14 @@ from aesgen.ciphers import CIPHERS
 from aesgen.circuit import Circuit, bundled_circuits
 from aesgen.layouts import LAYOUTS
 from aesgen.masking import SCHEMES
-from aesgen.pipeline.design import layouts_for, leakage_models
 from aesgen.pipeline.extras import EXTRAS
-from aesgen.target import bundled_targets
+from aesgen.pipeline.rounds import layouts_for
+from aesgen.pipeline.settings import leakage_models
+from aesgen.target import Target, bundled_targets
 
 
 def catalogue() -> dict[str, list[dict[str, Any]]]:
-    """Each list of layouts starts with the default at orders 0 and 1."""
+    """Lists of layouts start with the default: at orders 0 and 1, or for `high_order_layouts` above that."""
     return {
         "targets": [
             {
@@ -22,7 +23,8 @@ def catalogue() -> dict[str, list[dict[str, Any]]]:
                 "word_bits": target.word_bits,
                 "high_order_layout": target.high_order_layout or target.layout,
                 "leakage": list(leakage_models(target)),
-                "layouts": {cipher: layouts_for(cipher, target, 0) for cipher in CIPHERS},
+                "layouts": _layouts(target, order=0),
+                "high_order_layouts": _layouts(target, order=2),
             }
             for name, target in bundled_targets().items()
         ],
@@ -35,6 +37,11 @@ def catalogue() -> dict[str, list[dict[str, Any]]]:
         "extras": [{"name": name} for name in EXTRAS],
         "circuits": [_circuit(name) for name in bundled_circuits()],
     }
+
+
+def _layouts(target: Target, order: int) -> dict[str, list[str]]:
+    """By cipher, for those that take a layout."""
+    return {cipher: layouts for cipher in CIPHERS if (layouts := layouts_for(cipher, target, order))}
 
 
 def _circuit(name: str) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """What an output claims, and in which model."""
 
-from aesgen.layouts import LAYOUTS
 from aesgen.manifest import Claim
 from aesgen.masking import SCHEMES
 from aesgen.pipeline.design import Design
@@ -17,12 +16,11 @@ _INDEXES_BY_SECRETS = (
 
 
 def claim_of(design: Design) -> Claim:
-    options, target = design.options, design.target
-    assert options.leakage and options.gadget
+    options, target = design.settings, design.target
     scheme = SCHEMES[options.gadget]
     functions = tuple(f"{options.prefix}_{name}" for part in design.components for name in part.claimed)
-    resources = target.leakage.resources if options.order and options.leakage == "transition" else ()
-    has_tables = bool(options.layout and LAYOUTS[options.layout].indexes_by_secrets)
+    resources = options.resources
+    has_tables = design.indexes_by_secrets
     sentences = [_INDEXES_BY_SECRETS if has_tables else "No branch or address depends on a secret."]
     if options.order:
         probe = f"{'one bit of ' * scheme.single_bits}any one word that is computed, loaded or stored"

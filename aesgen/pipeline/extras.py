@@ -1,6 +1,6 @@
 """What --with adds to a library."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from aesgen.options import Options
@@ -15,22 +15,23 @@ class Extra:
     """If there is a templates/<name>/api.h, the header includes it."""
 
     files: dict[str, str]  # the file's name, in which {} is the prefix -> its template
-    objection: Callable[[Options, Target], str | None] = lambda options, target: None
+    # Given the resolved options, the target, and the names of the library's components.
+    objection: Callable[[Options, Target, Collection[str]], str | None] = lambda options, target, parts: None
     firmware_files: dict[str, str] = field(default_factory=dict)  # more, for a microcontroller
 
     def files_for(self, target: Target) -> dict[str, str]:
         return self.files | (self.firmware_files if target.is_assembly else {})
 
 
-def _against_provider(options: Options, target: Target) -> str | None:
+def _against_provider(options: Options, target: Target, parts: Collection[str]) -> str | None:
     """A provider that lacked a mode would leave it to OpenSSL's unmasked code, without a word."""
-    if not (options.cipher or "").startswith("aes"):
+    if "aes" not in parts:
         return "offers only AES: use aesgen generate with --cipher aes128, aes192 or aes256"
     if target.build.machine not in _HOSTS:
         return f"needs a host target such as c64, ssse3 or neon, not {target.name}"
     if options.encrypt_only:
         return "also decrypts: leave out --encrypt-only"
-    if not set(_PROVIDER_MODES) <= set(options.modes or ()):
+    if not set(_PROVIDER_MODES) <= set(parts):
         return f"offers CTR and CBC: give --modes {','.join(_PROVIDER_MODES)}, with any others"
     return None
 

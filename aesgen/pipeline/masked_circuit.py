@@ -6,16 +6,14 @@ from functools import cached_property
 
 from aesgen.ciphers.custom import circuit_entry
 from aesgen.circuit import Circuit
-from aesgen.errors import AesgenError, unknown
+from aesgen.errors import AesgenError
 from aesgen.ir.interpreter import Interpreter, Numbers
 from aesgen.ir.memory import Sharings
-from aesgen.ir.ops import is_product
 from aesgen.ir.printer import format_program
-from aesgen.ir.program import Op, Program
-from aesgen.masking import mask_program
-from aesgen.masking.composition import place_refreshes
-from aesgen.masking.gadgets import GADGETS
+from aesgen.ir.program import Program
+from aesgen.masking import SCHEMES, mask_program, random_words
 from aesgen.options import check_order
+from aesgen.pipeline.choices import choose
 
 WORD_BITS = 32
 
@@ -30,12 +28,11 @@ class MaskedCircuit:
 
     @property
     def random_words(self) -> int:
-        return (self.products + self.refreshes) * self.order * (self.order + 1) // 2
+        return random_words(self.program.entry("circuit").body)
 
     @cached_property
     def program(self) -> Program:
-        entry = circuit_entry(self.circuit, self._memory)
-        return mask_program(Program(WORD_BITS, (entry,)), self.order, self.gadget)
+        return mask_program(_unmasked(self.circuit, self.order), self.order, self.gadget)
 
     @property
     def _memory(self) -> Sharings:
@@ -63,11 +60,13 @@ class MaskedCircuit:
 
 def mask_circuit(circuit: Circuit, order: int, gadget: str) -> MaskedCircuit:
     check_order(order)
-    if gadget not in GADGETS:
-        raise unknown("gadget", gadget, GADGETS)
-    entry = circuit_entry(circuit.flattened, Sharings(order + 1, WORD_BITS // 8))
-    if order and not GADGETS[gadget].composes_freely:
-        entry = place_refreshes(entry, WORD_BITS)
-    statements = entry.body.statements
-    refreshes = sum(isinstance(each, Op) and each.kind == "refresh" for each in statements)
-    return MaskedCircuit(circuit.flattened, order, gadget, sum(map(is_product, statements)), refreshes)
+    scheme = SCHEMES[choose("gadget", gadget, SCHEMES)]
+    if order not in scheme.orders:
+        others = " or ".join(name for name, each in SCHEMES.items() if order in each.orders)
+        raise AesgenError(f"the gadget {gadget} does not exist at order {order}: use {others}")
+    counts = scheme.count(_unmasked(circuit.flattened, order), order)
+    return MaskedCircuit(circuit.flattened, order, gadget, counts.products, counts.refreshes)
+
+
+def _unmasked(circuit: Circuit, order: int) -> Program:
+    return Program(WORD_BITS, (circuit_entry(circuit, Sharings(order + 1, WORD_BITS // 8)),))

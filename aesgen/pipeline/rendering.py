@@ -6,16 +6,18 @@ import textwrap
 import unicodedata
 from dataclasses import asdict
 from functools import cache
+from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from aesgen.backends.assembly import Assembly
+from aesgen.backends.assembly.isa import ISAS
 from aesgen.backends.c import CFunction, declarations
 from aesgen.backends.c.dialects import DIALECTS
 from aesgen.data import data_folder
 from aesgen.ir.program import Program
 from aesgen.manifest import Claim
-from aesgen.options import Options
+from aesgen.options import Options, flag
 from aesgen.pipeline.design import Design
 from aesgen.pipeline.extras import EXTRAS
 from aesgen.version import __version__
@@ -30,10 +32,11 @@ def render_files(
     program: Program,
     kernels: Assembly | list[CFunction],
 ) -> dict[str, str]:
+    environment = _environment(data_folder("templates"))
     options, (first, *others) = design.options, design.components
     templates = {"{}.h": "header.h", "{}.c": f"{first.name}/api.c"}
     templates |= {f"{{}}_{part.name}.c": f"{part.name}/api.c" for part in others}
-    known = _environment().list_templates()
+    known = environment.list_templates()
     if tested := [part for part in design.components if f"{part.name}/selftest.c.jinja" in known]:
         templates["{}_selftest.c"] = "selftest.c"
     templates |= (
@@ -46,10 +49,11 @@ def render_files(
         "P": options.prefix.upper(),
         "options": options,
         "target": design.target,
+        "isa": ISAS.get(design.target.backend),
         "dialect": DIALECTS.get(design.target.backend),
         "components": design.components,
         "tested": tested,
-        "circuits": design.circuits,
+        "circuits": [circuit for part in design.components for circuit in part.circuits],
         "claim": claim,
         "constants": constants,
         "kernels": kernels,
@@ -61,7 +65,7 @@ def render_files(
     }
     context |= {name: value for part in design.components for name, value in part.details.items()}
     return {
-        name.format(options.prefix): _environment().get_template(f"{template}.jinja").render(context)
+        name.format(options.prefix): environment.get_template(f"{template}.jinja").render(context)
         for name, template in templates.items()
     }
 
@@ -69,13 +73,12 @@ def render_files(
 def command_line(options: Options) -> str:
     words = ["aesgen", "generate"] if options.circuit is None else ["aesgen", "compile", options.circuit]
     for name, value in asdict(options).items():
-        flag = "--" + {"extras": "with"}.get(name, name).replace("_", "-")
         if value is True:
-            words.append(flag)
+            words.append(flag(name))
         elif value == () and name == "modes":
-            words.append(f"{flag}=none")
+            words.append(f"{flag(name)}=none")
         elif name != "circuit" and value is not None and value is not False and value != ():
-            words.append(f"{flag}={','.join(value) if isinstance(value, tuple) else value}")
+            words.append(f"{flag(name)}={','.join(value) if isinstance(value, tuple) else value}")
     return shlex.join(words)
 
 
@@ -89,9 +92,9 @@ def comment(text: str, indent: int = 0) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def _environment(folder: Path) -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(data_folder("templates")),
+        loader=FileSystemLoader(folder),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

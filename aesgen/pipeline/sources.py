@@ -1,10 +1,12 @@
 """Reads the user's own files. The manifest keeps their text, and of their paths only the last part."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from aesgen.circuit import Circuit, bundled_circuits
 from aesgen.errors import AesgenError
+from aesgen.pipeline.choices import choose
 from aesgen.target import bundled_targets
 
 PathLike = str | os.PathLike[str]
@@ -46,3 +48,10 @@ class Sources(dict[str, str]):
             raise AesgenError(f"{option} must be a circuit, a name or a path, not {circuit!r}")
         self[option] = Circuit.load(circuit, bit_order, format).to_text()
         return Path(circuit).name
+
+
+def load_circuit(option: str, name: str, sources: Mapping[str, str]) -> Circuit:
+    """The user's own, if its text was kept for this option, or else the bundled one of that name."""
+    if option in sources:
+        return Circuit.parse(sources[option], name)
+    return Circuit.load(choose("circuit", name, bundled_circuits()))

@@ -6,7 +6,8 @@ from itertools import combinations, product
 from aesgen.ciphers import CIPHERS
 from aesgen.layouts import LAYOUTS
 from aesgen.masking import SCHEMES
-from aesgen.pipeline.design import layouts_for, leakage_models
+from aesgen.pipeline.rounds import layouts_for
+from aesgen.pipeline.settings import leakage_models
 from aesgen.target import bundled_target, bundled_targets
 
 # The cheapest values come first, and win ties.
@@ -90,7 +91,7 @@ def option_sets():
 def keywords(row):
     sbox = {"sbox": row["sbox"] or None, "inverse_sbox": (row["sbox"] and f"{row['sbox']}-inverse") or None}
     register = "r7" if row["target"].startswith("cortex") else "s0"
-    return {**row, **sbox, "reserve": register * row["reserve"]}
+    return {**row, **sbox, "reserve": register if row["reserve"] else ""}
 
 
 def name(row):

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from aesgen.circuit import Circuit, Gate
 from aesgen.ir.interpreter import Interpreter, Numbers
-from aesgen.ir.program import Program
 from aesgen.options import Options
 from aesgen.pipeline.design import resolve
 
@@ -40,8 +39,7 @@ def circuits(draw, most_gates=24):
 
 def unmasked(**options):
     design = resolve(replace(Options(modes=()), **options), {})
-    entries = tuple(entry for part in design.components for entry in part.entries)
-    return Program(design.target.word_bits, entries), design.components[0]
+    return design.program, design.components[0]
 
 
 class Bytes(Interpreter):

@@ -117,7 +117,8 @@ _WASM = {
 
 def _lookup(op: Op, bits: int) -> str:
     assert isinstance(op, Lookup)
-    return f"(uint{8 * op.imm}_t)" * (op.imm < op.within.entry_bytes) + f"{op.within.name}[{{0}}]"
+    cast = f"(uint{8 * op.imm}_t)" if op.imm < op.within.entry_bytes else ""
+    return f"{cast}{op.within.name}[{{0}}]"
 
 
 # Every result is cast back, as a 16-bit word is promoted to int wherever that is wider.

@@ -10,10 +10,11 @@ from aesgen.ciphers.aegis.core import Core
 from aesgen.ciphers.aegis.start import key_entries, start
 from aesgen.ciphers.aegis.variants import VARIANTS, Variant
 from aesgen.ciphers.component import Component
+from aesgen.ciphers.interface import RoundCipher
 from aesgen.ciphers.rounds import Rounds
 from aesgen.ciphers.sharing import refresh_shares
 
-__all__ = ["VARIANTS", "Aegis", "Variant"]
+__all__ = ["VARIANTS", "Aegis", "Variant", "aegis"]
 
 _CLAIMED = ("aegis_encrypt", "aegis_decrypt", "aegis_start", "aegis_encrypt_update", "aegis_finish")
 
@@ -41,4 +42,15 @@ class Aegis:
             "piece_bytes": tag.piece(core).size,
             "aligned": self.rounds.aligned,
         }
-        return Component("aegis", entries, ("init_shared", *_CLAIMED, "refresh_shares"), constants, details)
+        return Component(
+            "aegis",
+            entries,
+            ("init_shared", *_CLAIMED, "refresh_shares"),
+            constants,
+            details,
+            self.rounds.circuits,
+        )
+
+
+def aegis(variant: Variant) -> RoundCipher:
+    return RoundCipher(lambda request, rounds: [Aegis(rounds, variant).component()], layouts=variant.layouts)

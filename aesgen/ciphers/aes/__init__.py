@@ -1,1 +1,19 @@
-"""AES, with its modes."""
+"""AES, and the modes that are built on it."""
+
+from aesgen.ciphers.aes.block_keys import block_keys
+from aesgen.ciphers.aes.cipher import Aes
+from aesgen.ciphers.aes.modes import DEFAULT_MODES, MODES, mode_components
+from aesgen.ciphers.aes.tables import TableAes
+from aesgen.ciphers.component import Component
+from aesgen.ciphers.interface import Request, RoundCipher
+from aesgen.ciphers.rounds import Rounds
+from aesgen.layouts.tables import Tables
+
+
+def aes(key_bytes: int) -> RoundCipher:
+    def build(request: Request, rounds: Rounds) -> list[Component]:
+        kind = TableAes if isinstance(rounds.layout, Tables) else Aes
+        cipher = kind(rounds, key_bytes)
+        return [cipher.component(), *block_keys(cipher), *mode_components(cipher, request.modes)]
+
+    return RoundCipher(build, MODES, DEFAULT_MODES, inverts=True)

@@ -37,14 +37,16 @@ class Aes:
         claimed = (*(entry.name for entry in entries if entry.name.endswith("_shared")), "refresh_shares")
         constants = {"key_bytes": self.key_bytes, "batch_bytes": self.rounds.layout.batch_bytes}
         details = {"context_bytes": self.context_bytes, "aligned": self.rounds.aligned}
-        return Component("aes", entries, claimed, constants, dict(details))
+        return Component("aes", entries, claimed, constants, dict(details), self.rounds.circuits)
 
     def _entries(self) -> list[Function]:
         entries = [self._init(), self._init_shared()]
         entries += self._one_way("encrypt", self.encrypt, 0, self.drift)
         if self.rounds.backward:
             entries += self._one_way("decrypt", self.decrypt, self.drift, 0)
-        return entries + [refresh_shares(self.rounds.memory)] * (self.rounds.shares > 1)
+        if self.rounds.shares > 1:
+            entries.append(refresh_shares(self.rounds.memory))
+        return entries
 
     # The cipher. Each step takes and gives a pointer to a round key, and then the state.
 

@@ -69,7 +69,7 @@ class TableAes(Aes):
                 with b.stage(Stage.MIX_COLUMNS):
                     state = layout.mix(b, substitute(b, key, state), inverse)
             else:
-                state = add_key(b, self._key(b, key, last * inverse), layout.round(b, state, inverse))
+                state = add_key(b, self._key(b, key, last if inverse else 0), layout.round(b, state, inverse))
             return [self._key(b, key, step), *state]
 
         values = [self._key(b, key, step), *add_key(b, key, state)]

@@ -8,6 +8,7 @@ from aesgen.target import Target
 
 
 class Isa(ABC):
+    family: str  # names its start-up code, in templates/cmake/firmware/
     registers: tuple[str, ...]  # all that a target file may name
     word_sizes: tuple[int, ...] = (32,)
     working: tuple[str, ...]  # those of them that every instruction can use

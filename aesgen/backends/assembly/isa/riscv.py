@@ -23,6 +23,7 @@ def _fits(number: int) -> bool:
 
 
 class RiscV(Isa):
+    family = "riscv"
     word_sizes = (32, 64)
     arguments = tuple(f"a{number}" for number in range(8))
     callee_saved = tuple(f"s{number}" for number in range(12))
@@ -60,7 +61,9 @@ class RiscV(Isa):
             zeros = (high & -high).bit_length() - 1
             add = "addi"
             lines = [*self.constant(register, high >> zeros), f"slli {register}, {register}, {zeros}"]
-        return lines + [f"{add} {register}, {register}, {low}"] * (low != 0)
+        if low:
+            lines.append(f"{add} {register}, {register}, {low}")
+        return lines
 
     def symbol(self, register: str, name: str) -> list[str]:
         return [f"lui {register}, %hi({name})", f"addi {register}, {register}, %lo({name})"]
@@ -69,8 +72,8 @@ class RiscV(Isa):
         d = line.result
         match line.op, line.sources:
             case "load", (base,):
-                mnemonic = f"l{_SIZES[line.size]}{'u' * (line.size < self.word_bytes)}"
-                return self._access(mnemonic, d, base, imm, d)
+                unsigned = "u" if line.size < self.word_bytes else ""
+                return self._access(f"l{_SIZES[line.size]}{unsigned}", d, base, imm, d)
             case "store", (base, value):
                 return self._access(f"s{_SIZES[line.size]}", value, base, imm, self.scratch)
             case "lookup", (base, index):

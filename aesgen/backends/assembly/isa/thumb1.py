@@ -1,6 +1,6 @@
 """ARMv6-M: Thumb with two operands, eight working registers and hardly any immediates."""
 
-from aesgen.backends.assembly.isa.thumb2 import LOW, MNEMONICS, SIZE_SUFFIXES, Thumb2
+from aesgen.backends.assembly.isa.thumb2 import LOW, MNEMONICS, SIZE_SUFFIXES, Thumb2, flags_suffix
 from aesgen.backends.assembly.machine import Line
 from aesgen.ir.ops import ones
 
@@ -79,7 +79,7 @@ class Thumb1(Thumb2):
             return [f"add {d}, sp, #{number}"] if number <= self.stack_reach and number % 4 == 0 else far
         mnemonic, most = ("sub" if number < 0 else "add"), (508 if d == self.stack else 255)
         steps = [most] * (abs(number) // most) + [abs(number) % most]
-        return [f"{mnemonic}{'s' * (d in LOW)} {d}, #{step}" for step in steps if step]
+        return [f"{mnemonic}{flags_suffix(d in LOW)} {d}, #{step}" for step in steps if step]
 
 
 ISA = Thumb1

@@ -27,7 +27,13 @@ def is_modified_immediate(number: int) -> bool:
     return number in patterns or any(number == number & 0xFF << at for at in range(25))
 
 
+def flags_suffix(narrow: bool) -> str:
+    """The 16-bit forms set the flags. Those are only live just before a branch, so that does no harm."""
+    return "s" if narrow else ""
+
+
 class Thumb2(Isa):
+    family = "thumb"
     registers = (*(f"r{number}" for number in range(13)), "lr")
     working = registers
     arguments: tuple[str, ...] = LOW[:4]
@@ -52,7 +58,7 @@ class Thumb2(Isa):
     def constant(self, register: str, number: int) -> list[str]:
         number &= ones(32)
         if is_modified_immediate(number):
-            return [f"mov{'s' * (number < 256 and register in LOW)} {register}, #{number:#x}"]
+            return [f"mov{flags_suffix(number < 256 and register in LOW)} {register}, #{number:#x}"]
         if is_modified_immediate(number ^ ones(32)):
             return [f"mvn {register}, #{number ^ ones(32):#x}"]
         top = [f"movt {register}, #{number >> 16:#x}"] if number >> 16 else []
@@ -63,8 +69,7 @@ class Thumb2(Isa):
 
     def render(self, line: Line, imm: int) -> list[str]:
         d, sources = line.result, line.sources
-        # Flags are only live just before a branch, so the 16-bit forms that set them are always welcome.
-        short = "s" * all(register in LOW for register in (d, *sources))
+        low = all(register in LOW for register in (d, *sources))
         match line.op, sources:
             case "load", (base,):
                 return self._access("ldr", d, base, imm, line.size, d)
@@ -80,7 +85,7 @@ class Thumb2(Isa):
             case "select", (a, b):
                 return [f"sel {d}, {a}, {b}"]
             case "mul", (a, b):
-                return [f"mul{short * (d == a)} {d}, {b}, {a}"]
+                return [f"mul{flags_suffix(low and d == a)} {d}, {b}, {a}"]
             case "const", () if isinstance(line.imm, Table):
                 return self.symbol(d, line.imm.name)
             case "const", ():
@@ -90,9 +95,9 @@ class Thumb2(Isa):
             case "move", (a,):
                 return [f"mov {d}, {a}"]
             case "not", (a,):
-                return [f"mvn{short} {d}, {a}"]
+                return [f"mvn{flags_suffix(low)} {d}, {a}"]
             case "shl" | "shr" | "ror", (a,):
-                return [f"{MNEMONICS[line.op]}{short * (line.op != 'ror')} {d}, {a}, #{imm}"]
+                return [f"{MNEMONICS[line.op]}{flags_suffix(low and line.op != 'ror')} {d}, {a}, #{imm}"]
             case "add", (a,):
                 return self._add(d, a, imm)
             case "and", (a,) if not is_modified_immediate(imm):
@@ -102,7 +107,7 @@ class Thumb2(Isa):
             case _, (a, b) if line.shift:
                 return [f"{MNEMONICS[line.op]} {d}, {a}, {b}, {MNEMONICS[line.shift[0]]} #{line.shift[1]}"]
             case _, (a, b):
-                operands = f"s {d}, {b}" if short and d == a else f" {d}, {a}, {b}"
+                operands = f"s {d}, {b}" if low and d == a else f" {d}, {a}, {b}"
                 return [MNEMONICS[line.op] + operands]
         return self._control(line, imm)
 
@@ -137,8 +142,10 @@ class Thumb2(Isa):
             top = rest & 0xFF << rest.bit_length() - 8
             lines.append(f"{mnemonic} {d}, {a}, #{top}")
             rest, a = rest - top, d
-        short = d in LOW and a in LOW and rest < (256 if d == a else 8)
-        return lines + [f"{mnemonic}{'s' * short} {d}, {a}, #{rest}"] * (rest > 0 or not lines)
+        if rest > 0 or not lines:
+            narrow = d in LOW and a in LOW and rest < (256 if d == a else 8)
+            lines.append(f"{mnemonic}{flags_suffix(narrow)} {d}, {a}, #{rest}")
+        return lines
 
     def enter(self, saved: Sequence[str], frame_bytes: int) -> list[str]:
         return [f"push {{{', '.join(saved)}}}", *self._add("sp", "sp", -self._below(saved, frame_bytes))]

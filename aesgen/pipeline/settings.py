@@ -1,0 +1,102 @@
+"""The options that every library has, checked and with their defaults filled in."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from aesgen.errors import AesgenError
+from aesgen.masking import SCHEMES
+from aesgen.options import GOALS, LEAKAGE_MODELS, Options, check_order
+from aesgen.pipeline.choices import choose, choose_some
+from aesgen.pipeline.extras import EXTRAS
+from aesgen.pipeline.targets import check_target
+from aesgen.target import Target, bundled_target
+
+_IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
+
+
+@dataclass(frozen=True)
+class Settings:
+    target: Target
+    target_name: str  # that of a bundled target, or of the user's file
+    order: int
+    gadget: str
+    leakage: str
+    optimize: str
+    reserve: tuple[str, ...]
+    extras: tuple[str, ...]
+    prefix: str
+
+    @property
+    def compact(self) -> bool:
+        return self.optimize == "size"
+
+    @property
+    def resources(self) -> tuple[str, ...]:
+        """Those whose transitions are covered."""
+        return self.target.leakage.resources if self.order and self.leakage == "transition" else ()
+
+    def recorded_in(self, options: Options) -> Options:
+        return replace(
+            options, target=self.target_name, gadget=self.gadget, leakage=self.leakage, extras=self.extras
+        )
+
+
+def resolve_settings(options: Options, sources: Mapping[str, str]) -> Settings:
+    if "target" in sources:
+        target, target_name = Target.parse(sources["target"], options.target), options.target
+    else:
+        target = bundled_target(options.target)
+        target_name = target.name
+    check_target(target)
+    check_order(options.order)
+    gadget, leakage = _masking(options, target)
+    if not isinstance(options.prefix, str) or not _IDENTIFIER.fullmatch(options.prefix):
+        raise AesgenError(f"the prefix {options.prefix!r} is not a C identifier of up to 64 characters")
+    if options.reserve and not target.is_assembly:
+        raise AesgenError(
+            f"--reserve needs an assembly target; for {target.name}, give the compiler -ffixed-REG"
+        )
+    return Settings(
+        target=target,
+        target_name=target_name,
+        order=options.order,
+        gadget=gadget,
+        leakage=leakage,
+        optimize=choose("optimisation goal", options.optimize, GOALS),
+        reserve=options.reserve,
+        extras=choose_some("extra", options.extras, EXTRAS),
+        prefix=options.prefix,
+    )
+
+
+def leakage_models(target: Target) -> tuple[str, ...]:
+    """The default first."""
+    return LEAKAGE_MODELS if target.is_assembly and target.leakage.resources else ("value",)
+
+
+def _masking(options: Options, target: Target) -> tuple[str, str]:
+    """The gadget and the leakage model."""
+    if options.gadget:
+        scheme = SCHEMES[choose("gadget", options.gadget, SCHEMES)]
+        if objection := scheme.objection(options):
+            raise AesgenError(f"--gadget {options.gadget} {objection}")
+    models = leakage_models(target)
+    leakage = choose("leakage model", options.leakage or models[0], LEAKAGE_MODELS)
+    if leakage not in models:
+        raise AesgenError(
+            f"aesgen does not control the registers of {target.name}, so it cannot cover transitions "
+            "there: use --leakage value, or an assembly target such as cortex-m4"
+        )
+    able = [
+        name
+        for name, each in SCHEMES.items()
+        if leakage == "value" or options.order in each.transition_orders
+    ]
+    gadget = options.gadget or able[0]
+    if gadget not in able:
+        raise AesgenError(
+            f"no proof covers transitions for --gadget {gadget} at order {options.order}: "
+            f"use --gadget {able[0]}, or --leakage value"
+        )
+    return gadget, leakage

@@ -53,6 +53,12 @@ def _types(values: Iterable[Value]) -> list[ValueType]:
     return [value.type for value in values]
 
 
+def _can_unmask(statement: Statement) -> bool:
+    if isinstance(statement, Loop):
+        return statement.over_shares
+    return isinstance(statement, Op) and statement.kind in ("unmask", "xor")
+
+
 class _Checker:
     def __init__(self, program: Program, function: Function) -> None:
         self._program, self._function = program, function
@@ -65,10 +71,13 @@ class _Checker:
 
     def require(self, holds: bool, rule: str) -> None:
         if not holds:
-            place = f"function {self._function.name}"
-            if self._statement:
-                place += f", `{format_statement(self._function, self._statement)}` in {self._statement.stage}"
-            raise InvalidProgram(f"{place}: {rule}")
+            self._fail(rule)
+
+    def _fail(self, rule: str) -> None:
+        place = f"function {self._function.name}"
+        if self._statement:
+            place += f", `{format_statement(self._function, self._statement)}` in {self._statement.stage}"
+        raise InvalidProgram(f"{place}: {rule}")
 
     def function(self) -> None:
         function, body = self._function, self._function.body
@@ -89,6 +98,8 @@ class _Checker:
             self.require(visible.issuperset(statement.args), "an argument is not defined here")
             self._check(statement, visible)
             self._define(statement.results)
+            if any(value.made_public for value in statement.results):
+                self.require(_can_unmask(statement), "only a sum of shares is made public")
             visible.update(statement.results)
         self._statement = loop
         self.require(visible.issuperset(block.results), "a result of the block is not defined in it")
@@ -101,7 +112,7 @@ class _Checker:
                 self.require(not self._program.masked, "an unmasked secret is left after masking")
             elif value.share not in self._shares:
                 self.require(self._program.masked, "a share has a fixed index before masking")
-                self.require(False, f"there is no share {value.share} among {self._program.shares}")
+                self._fail(f"there is no share {value.share} among {self._program.shares}")
             if value.share is not None:
                 self.require(value.type == _WORD, "a pointer or a count depends on a secret")
                 self.require(not value.made_public, "a value is made public, yet is a secret or a share")
@@ -127,11 +138,11 @@ class _Checker:
             case Loop():
                 self._loop(statement, visible)
             case _:
-                self.require(False, "this kind of statement is unknown")
+                self._fail("this kind of statement is unknown")
 
     def _signature(self, statement: Statement, args: list[ValueType], results: list[ValueType]) -> None:
         if _types(statement.args) != args or _types(statement.results) != results:
-            self.require(False, f"it must take ({', '.join(args)}) and give ({', '.join(results)})")
+            self._fail(f"it must take ({', '.join(args)}) and give ({', '.join(results)})")
 
     def _op(self, op: Op) -> None:
         self.require(op.kind in KINDS, "this kind of op is unknown")
@@ -166,8 +177,6 @@ class _Checker:
         (result,), shares = op.results, {arg.share for arg in op.args} - {None}
         if result.share is None and (shares or op.kind == "random"):
             self.require(result.made_public, "a value made from secrets is public, but not `made_public`")
-        if result.made_public:
-            self.require(op.kind in ("unmask", "xor"), "only a sum of shares is made public")
         if SECRET in shares:
             self.require(len(shares) == 1, "a whole secret meets a single share")
             self.require(result.share in (SECRET, None), "a whole secret becomes a single share")

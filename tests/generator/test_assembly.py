@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from functools import reduce
 from itertools import pairwise
 from operator import xor
@@ -9,9 +10,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import aesgen
-from aesgen.backends.assembly import ISAS
+from aesgen.backends.assembly import ISAS, assemble
 from aesgen.backends.assembly.machine import Line
-from aesgen.target import bundled_target
+from aesgen.ciphers.custom import circuit_entry
+from aesgen.data import data_folder
+from aesgen.ir.memory import Sharings
+from aesgen.ir.program import Program
+from aesgen.masking import SCHEMES, mask_program
+from aesgen.target import RESOURCES, bundled_target
 from aesgen.verify.emulate import load
 from tests.generator.programs import circuits
 from tests.verify.folders import generated, handwritten
@@ -95,3 +101,25 @@ def test_code_grows_no_faster_than_the_square_of_the_share_count():
     for order in (3, 7, 31):
         # Order 1 has ISW products, and PINI1 costs up to twice as much for each pair of shares.
         assert lines(order) <= first * ((order + 1) / 2) ** 2 * (2 if order == 3 else 1)
+
+
+def test_a_leakage_resource_that_the_allocator_lacks_is_an_error(tmp_path, monkeypatch):
+    monkeypatch.setattr("aesgen.target.RESOURCES", (*RESOURCES, "write-buffer"))
+    text = (data_folder("targets") / "cortex-m4.toml").read_text()
+    path = tmp_path / "buffered.toml"
+    path.write_text(text.replace('resources = ["', 'resources = ["write-buffer", "'))
+    with pytest.raises(aesgen.AesgenError, match=r"allocator cannot .* resource 'write-buffer'"):
+        aesgen.compile("boyar-peralta", target=path)
+
+
+@pytest.mark.parametrize("resource", RESOURCES)
+def test_the_allocator_acts_on_every_leakage_resource(resource):
+    core = bundled_target("cortex-m0")
+    entry = circuit_entry(aesgen.Circuit.load("boyar-peralta"), Sharings(2, 4))
+    program = mask_program(Program(32, (entry,)), 1)
+
+    def code(*resources):
+        target = replace(core, leakage=replace(core.leakage, resources=resources))
+        return assemble(program, target, "p", SCHEMES["isw"].exposures).routines[0].text
+
+    assert code(resource) != code()

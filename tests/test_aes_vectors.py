@@ -11,8 +11,10 @@ import pytest
 from aesgen.errors import CannotRun
 from aesgen.target import bundled_targets
 from aesgen.verify.emulate import load
-from aesgen.verify.emulate.api import keyed, succeed, transform
+from aesgen.verify.emulate.api import succeed
+from aesgen.verify.subjects.aes.api import transform
 from aesgen.verify.subjects.aes.suites import fips_197
+from aesgen.verify.subjects.keyed.api import keyed
 from tests.rsp import read_rsp
 from tests.verify.folders import generated, require_compiler
 

@@ -13,9 +13,10 @@ from aesgen.errors import AesgenError, CannotRun
 from aesgen.ir.interpreter import Interpreter, Numbers
 from aesgen.target import bundled_targets
 from aesgen.verify.emulate import load
-from aesgen.verify.emulate.api import ERR_LENGTH, expect_result, keyed, succeed, unshare
+from aesgen.verify.emulate.api import ERR_LENGTH, expect_result, succeed, unshare
 from aesgen.verify.subjects.aegis import reference as aegis
-from aesgen.verify.subjects.aegis.suites import Message, expect_forgery, round_trip, stream
+from aesgen.verify.subjects.aegis.suites import AeadCase, expect_forgery, round_trip, stream
+from aesgen.verify.subjects.keyed.api import keyed
 from tests.verify.folders import generated
 
 ORACLES = {"aegis128l": pyaegis.Aegis128L, "aegis128x2": pyaegis.Aegis128X2, "aegis256": pyaegis.Aegis256}
@@ -41,7 +42,7 @@ def machines(tmp_path_factory):
 def sealed(cipher, key, random, length, ad_length, tag_length):
     nonce, ad, plain = map(random.randbytes, (len(key), ad_length, length))
     both = ORACLES[cipher](tag_size=tag_length).encrypt(key, nonce, plain, ad)
-    return Message(nonce, ad, plain, both[:length], both[length:])
+    return AeadCase(nonce, ad, plain, both[:length], both[length:])
 
 
 def random_key(cipher, random):
@@ -92,7 +93,9 @@ def test_every_bit_of_a_tag_counts(machines):
     good = sealed("aegis128l", key, random, 1, 0, 32)
     for bit in range(256):
         tag = (int.from_bytes(good.tag, "little") ^ 1 << bit).to_bytes(32, "little")
-        expect_forgery(machine, context, Message(good.nonce, b"", good.plain, good.cipher, tag), f"bit {bit}")
+        expect_forgery(
+            machine, context, AeadCase(good.nonce, b"", good.plain, good.cipher, tag), f"bit {bit}"
+        )
 
 
 def test_a_message_beyond_the_limit_is_refused(machines):
@@ -108,9 +111,9 @@ def vector(machine, record, nonce, ad, tag, is_valid):
     names = ("key", nonce, ad, "msg", "ct", tag)
     key, nonce, ad, plain, cipher, tag = (bytes.fromhex(record.get(name, "")) for name in names)
     if is_valid:
-        round_trip(machine, keyed(machine, key), Message(nonce, ad, plain, cipher, tag))
+        round_trip(machine, keyed(machine, key), AeadCase(nonce, ad, plain, cipher, tag))
     else:
-        expect_forgery(machine, keyed(machine, key), Message(nonce, ad, cipher, cipher, tag), str(record))
+        expect_forgery(machine, keyed(machine, key), AeadCase(nonce, ad, cipher, cipher, tag), str(record))
 
 
 def published(machine, cipher, folder):
@@ -145,7 +148,7 @@ def one_message(machine, cipher):
     context = keyed(machine, key := random_key(cipher, random))
     message = sealed(cipher, key, random, 2 * machine.constants["batch_bytes"] + 3, 1, 32)
     round_trip(machine, context, message, offset=1)
-    wrong = Message(message.nonce, message.ad, message.plain, message.cipher, message.tag[:-1] + b"?")
+    wrong = AeadCase(message.nonce, message.ad, message.plain, message.cipher, message.tag[:-1] + b"?")
     expect_forgery(machine, context, wrong, "a wrong tag")
 
 

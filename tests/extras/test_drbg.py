@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 import aesgen
 from aesgen.verify.emulate import load
-from aesgen.verify.emulate.api import drbg, succeed
+from aesgen.verify.emulate.api import succeed
+from aesgen.verify.subjects.drbg.api import drbg
 from aesgen.verify.subjects.drbg.reference import MaskGenerator, block
 from aesgen.verify.subjects.drbg.suites import next_seed
 from tests.extras.tools import require, require_processor

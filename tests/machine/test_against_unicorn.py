@@ -41,7 +41,7 @@ def starting_state(core, rng):
     registers = {number: awkward_word(rng, isa.bits) for number in range(not core.is_arm, len(isa.registers))}
     registers |= {
         core.base: MIDDLE,
-        core.index: 4 * rng.randrange(10) + (core.cpu != "cortex_m0") * rng.randrange(2),
+        core.index: 4 * rng.randrange(10) + (0 if core.cpu == "cortex_m0" else rng.randrange(2)),
     }
     return registers | {isa.stack_pointer: MIDDLE, isa.link: RETURN | core.is_arm}, rng.randbytes(DATA_BYTES)
 

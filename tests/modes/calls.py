@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from aesgen.verify.emulate.api import ERR_TAG, keyed
+from aesgen.verify.emulate.api import ERR_TAG
+from aesgen.verify.subjects.keyed.api import keyed
 from aesgen.verify.subjects.modes.calls import plan
 
 

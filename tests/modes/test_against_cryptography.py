@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from aesgen.verify.subjects.aes import reference
 from aesgen.verify.subjects.modes.reference import SEAL, Message, ghash, multiply
-from aesgen.verify.subjects.modes.suites import grain
+from aesgen.verify.subjects.modes.suites import granularity
 from tests.modes.calls import assert_rejected, assert_round_trip
 
 NONCES = {"ctr": [16], "cbc": [16], "cmac": [0], "ccm": range(7, 14), "gcm": [12, 12, 12, 8, 13, 16, 17, 60]}
@@ -41,15 +41,17 @@ def strings(lengths):
 def messages(mode):
     return st.builds(
         Message,
-        strings((st.integers(0, 70) | st.integers(240, 600)).map(lambda size: size - size % grain(mode))),
+        strings(
+            (st.integers(0, 70) | st.integers(240, 600)).map(lambda size: size - size % granularity(mode))
+        ),
         strings(st.sampled_from(NONCES[mode])),
-        strings(st.integers(0, 70 * (mode in ("ccm", "gcm")))),
+        strings(st.integers(0, 70 if mode in ("ccm", "gcm") else 0)),
         st.sampled_from(TAGS[mode]),
     )
 
 
 def ways(mode, message):
-    cut = st.integers(0, len(message.text) // grain(mode)).map(lambda units: units * grain(mode))
+    cut = st.integers(0, len(message.text) // granularity(mode)).map(lambda units: units * granularity(mode))
     choices = {"cuts": st.none() | st.lists(cut, max_size=6), "offset": st.integers(0, 15)}
     return st.fixed_dictionaries(choices | {"in_place": st.booleans()})
 

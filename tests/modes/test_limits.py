@@ -3,7 +3,9 @@
 import pytest
 
 import aesgen
-from aesgen.verify.emulate.api import ERR_LENGTH, keyed, succeed, transform
+from aesgen.verify.emulate.api import ERR_LENGTH, succeed
+from aesgen.verify.subjects.aes.api import transform
+from aesgen.verify.subjects.keyed.api import keyed
 from aesgen.verify.subjects.modes.calls import plan
 from aesgen.verify.subjects.modes.reference import Message
 from tests.modes.test_against_cryptography import NONCES, TAGS, oracle

@@ -5,8 +5,9 @@ from random import Random
 
 import pytest
 
-from aesgen.verify.emulate.api import ERR_RNG, ERR_TAG, keyed, split, unshare
+from aesgen.verify.emulate.api import ERR_RNG, ERR_TAG, split, unshare
 from aesgen.verify.subjects.aes import reference
+from aesgen.verify.subjects.keyed.api import keyed
 from aesgen.verify.subjects.modes.calls import plan
 from aesgen.verify.subjects.modes.reference import SEAL, ghash, subkeys
 from aesgen.verify.subjects.modes.suites import received, sample

@@ -7,7 +7,8 @@ from collections import Counter
 import cryptography_vectors
 import pytest
 
-from aesgen.verify.emulate.api import ERR_LENGTH, keyed, succeed
+from aesgen.verify.emulate.api import ERR_LENGTH, succeed
+from aesgen.verify.subjects.keyed.api import keyed
 from aesgen.verify.subjects.modes.calls import plan
 from aesgen.verify.subjects.modes.reference import Message
 from tests.modes.calls import assert_rejected, assert_round_trip

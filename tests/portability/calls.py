@@ -2,7 +2,8 @@
 
 import re
 
-from aesgen.verify.emulate.api import keyed, share, succeed
+from aesgen.verify.emulate.api import share, succeed
+from aesgen.verify.subjects.keyed.api import keyed
 
 
 def parameters(machine, function):

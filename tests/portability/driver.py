@@ -9,7 +9,8 @@ from cryptography.hazmat.primitives.cmac import CMAC
 
 from aesgen.manifest import Manifest
 from aesgen.verify.build.header import Header
-from aesgen.verify.emulate.api import is_aes, share
+from aesgen.verify.emulate.api import share
+from aesgen.verify.subjects.aes.api import is_aes
 from aesgen.verify.subjects.drbg.reference import MaskGenerator
 from tests.verify.folders import generated
 
@@ -32,7 +33,7 @@ def driver(folder, name="harness_drive", offsets=4):
         f"#define MACRO(name) {options.prefix.upper()}_##name",
         f"#define DRIVE {name}",
         f"#define OFFSETS {offsets}",
-        *["#define HAS_BLOCKS"] * is_aes(options),
+        *(["#define HAS_BLOCKS"] if is_aes(options) else []),
         *(
             f"static const uint8_t {key}[] = {{{', '.join(map(str, data))}}};"
             for key, data in answers.items()

@@ -11,8 +11,10 @@ from aesgen import check
 from aesgen.manifest import NAME, Manifest, digest
 from aesgen.verify import check as checking
 from aesgen.verify import extra
+from aesgen.verify.build.header import Header
 from aesgen.verify.check import freshness
 from aesgen.verify.emulate import Fault, native
+from aesgen.verify.subjects import modes, subjects
 from tests.verify.commands import run
 from tests.verify.folders import edit, generated
 
@@ -46,6 +48,7 @@ def test_a_fresh_folder_passes(tmp_path, options):
     assert report, str(report)
     passed = with_status(report, "passed")
     assert {"regenerate", "build", "FIPS 197", "random blocks", "functions on shares", "wipe"} <= set(passed)
+    assert {"refresh_shares", "selftest", "functions"} <= set(passed)
     assert ("stack" in passed) == (options["target"] != "c32")
     assert ("reserved registers" in passed) == ("reserve" in options)
     assert ("failing random source" in passed) == (options["order"] > 0)
@@ -134,11 +137,33 @@ def test_what_could_not_run_is_no_pass(folder, tmp_path, monkeypatch):
         patch.setattr(extra, "find_spec", lambda name: None if name == "unicorn" else name)
         undecided(check(folder), "pip install")
     with monkeypatch.context() as patch:
-        patch.setattr(checking, "collect", lambda *names: [])
-        undecided(check(folder), "no tests for aes128")
+        patch.setattr(checking, "subjects", list)
+        undecided(check(folder), "no test that calls aesgen_init, aesgen_encrypt")
     with monkeypatch.context() as patch:
         patch.setattr(native, "host_features", frozenset)
         undecided(check(generated(tmp_path / "host", target="ssse3", cipher="aes192", order=0)), "")
+
+
+def test_a_mode_with_no_subject_is_no_pass(tmp_path, monkeypatch):
+    """The self-test runs the mode too, and must not count for it."""
+    folder = generated(tmp_path, target="cortex-m4", order=0, encrypt_only=True, modes=("ctr",))
+    others = [subject for subject in subjects() if subject is not modes.SUBJECT]
+    monkeypatch.setattr(checking, "subjects", lambda: others)
+    report = check(folder)
+    assert report.exit_status == 3
+    assert with_status(report, "not run") == {
+        "functions": "this version has no test that calls aesgen_ctr_init, aesgen_ctr, aesgen_ctr_wipe"
+    }
+
+
+def test_a_function_of_any_type_is_seen(tmp_path):
+    (tmp_path / "aesgen.h").write_text(
+        "typedef int (*aesgen_rng)(void *state);\n"
+        "size_t aesgen_size(void);\n"
+        "const char *aesgen_name(int which) AESGEN_MUST_CHECK;\n"
+        "int aesgen_each(void (*visit)(int));\n"
+    )
+    assert list(Header.read(tmp_path, "aesgen").functions) == ["size", "name", "each"]
 
 
 def test_command_line(folder, tmp_path, monkeypatch, capsys):

@@ -14,10 +14,10 @@ from aesgen.verify.bench.sizes import flash_and_static_ram
 from aesgen.verify.bench.stages import by_stage
 from aesgen.verify.build.toolchain import build_image
 from aesgen.verify.emulate import start
-from aesgen.verify.emulate.api import drbg
 from aesgen.verify.emulate.workload import Figure, Workload
 from aesgen.verify.report import HOLDS, UNDECIDED, Report
 from aesgen.verify.subjects import subjects
+from aesgen.verify.subjects.drbg.api import drbg
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,7 @@ from aesgen.verify.build.toolchain import C_FOLDER
 from aesgen.verify.emulate import Machine
 from aesgen.verify.emulate.api import Rng, succeed
 from aesgen.verify.emulate.native import host_features
-from aesgen.verify.emulate.workload import Call, Figure, Workload
-from aesgen.verify.subjects.aes.reference import BLOCK
+from aesgen.verify.emulate.workload import BLOCK, Call, Figure, Workload
 
 UNIT = "times OpenSSL"
 LIBCRYPTO_NAMES = ("libcrypto.so.4", "libcrypto.so.3", "libcrypto.so.1.1", "libcrypto.so")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 _COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
 _DIRECTIVE = re.compile(r"^[ \t]*#(?:.*\\\n)*.*", re.MULTILINE)
+_PARAMETERS = r"((?:[^()]|\([^()]*\))*)"
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,8 @@ class Header:
         text = _COMMENT.sub(" ", path.read_text("utf-8", "replace")) if path.is_file() else ""
         code = _DIRECTIVE.sub("", text)
         name = rf"{re.escape(prefix)}_(\w+)"
-        functions = re.findall(rf"\b(?:int|void)\s+{name}\s*\(([^()]*)\)[^;{{]*;", code)
+        # Whatever a function returns or takes, it must be listed: `check` holds each one to a test.
+        functions = re.findall(rf"\b(?!return\b)\w+[\s*]+{name}\s*\({_PARAMETERS}\)[^;{{]*;", code)
         types = re.findall(rf"(?:\}}\s*|\btypedef\s[^;{{(]*\s){name}\s*;", code)
         macros = re.findall(rf"#\s*define\s+{name}\s+\(?(-?\d+)u?\)?\s*$", text, re.I | re.M)
         return Header(

@@ -113,7 +113,8 @@ class _Tools:
         keep = [word for name in exports for word in ("-u", name)]  # from link-time optimisation
         inputs = [path.name for path in objects]
         if self.machine == "native":
-            command = [*self.compiler, "-shared", *["-nostdlib"] * (sys.platform == "linux"), *inputs]
+            libraries = ["-nostdlib"] if sys.platform == "linux" else []
+            command = [*self.compiler, "-shared", *libraries, *inputs]
         elif self.machine == "wasm32":
             memory = ["--stack-first", "-z", f"stack-size={1 << 22}"]  # an overflow then traps
             table = ["--export-table", "--growable-table"]  # for the random callback

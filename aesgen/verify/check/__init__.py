@@ -9,7 +9,9 @@ from typing import Literal
 
 from aesgen.errors import CannotRun
 from aesgen.manifest import Manifest
+from aesgen.options import Options
 from aesgen.progress import Progress, silent
+from aesgen.verify.build.header import Header
 from aesgen.verify.build.image import Image
 from aesgen.verify.build.toolchain import BuildError, build_image
 from aesgen.verify.check import assembly, freshness
@@ -56,12 +58,12 @@ def check(folder: str | Path, cc: str | None = None, progress: Progress = silent
     folder = Path(folder)
     manifest = Manifest.read(folder)
     target, options = manifest.target, manifest.options
-    suites: list[Suite] = [
-        suite for subject in subjects() for suite in subject.suites if suite.applies(options)
-    ]
+    header = Header.read(folder, options.prefix)
+    suites = suites_for(options, header)
     steps: list[Step] = []
     images: list[Image] = []
     stack_used: list[int] = []
+    called: set[str] = set()
 
     def attempt(name: str, action: Callable[[], str]) -> Step:
         progress(f"{folder}: {name}", min(len(steps), len(suites) + 2), len(suites) + 2)
@@ -82,18 +84,39 @@ def check(folder: str | Path, cc: str | None = None, progress: Progress = silent
             try:
                 return suite.run(machine, Random(suite.name))
             finally:
+                called.update(machine.called)
                 if machine.kernel_stack_used is not None:
                     stack_used.append(machine.kernel_stack_used)
 
     attempt("regenerate", partial(freshness.compare, folder, manifest))
     if attempt("build", build).status == "passed":
-        if not suites:
-            steps.append(Step("vectors", "not run", f"this version has no tests for {options.cipher}"))
+        statuses = set()
         for suite in suites:
-            if attempt(suite.name, partial(run, suite)).status == "not run":
+            statuses.add(attempt(suite.name, partial(run, suite)).status)
+            if "not run" in statuses:
                 break  # the rest would say the same
+        if statuses <= {"passed"}:  # a suite that stopped early has left out functions that it does test
+            attempt("functions", partial(_all_called, header, options.prefix, called))
         if target.is_assembly:
             attempt("stack", partial(assembly.stack_bound, images[0], manifest, stack_used))
         if target.is_assembly and options.reserve:
             attempt("reserved registers", partial(assembly.reserved_registers, images[0], manifest))
     return CheckReport(str(folder), target.name, options.order, tuple(steps))
+
+
+def suites_for(options: Options, header: Header) -> list[Suite]:
+    return [
+        suite
+        for subject in subjects()
+        for suite in subject.suites
+        if suite.applies(options) and (suite.needs is None or suite.needs in header.functions)
+    ]
+
+
+def _all_called(header: Header, prefix: str, called: set[str]) -> str:
+    """Code that no subject knows of must not pass for tested."""
+    if not header.functions:
+        raise CannotRun(f"{prefix}.h declares no function, so nothing was tested")
+    if missed := [f"{prefix}_{name}" for name in header.functions if name not in called]:
+        raise CannotRun(f"this version has no test that calls {', '.join(missed)}")
+    return f"all {len(header.functions)} that the header declares were called"

@@ -80,7 +80,9 @@ def _diff(name: str, expected: str, found: str) -> list[str]:
     is_cut = max(len(old), len(new)) > _COMPARED
     if is_cut and len(hunks) > 1:
         del lines[hunks[-1] :]  # it may only show where the cut fell
-    return lines[:_SHOWN] + ["... and more"] * (is_cut or len(lines) > _SHOWN)
+    if is_cut or len(lines) > _SHOWN:
+        return [*lines[:_SHOWN], "... and more"]
+    return lines
 
 
 def _common_start(old: list[str], new: list[str]) -> int:

@@ -27,6 +27,7 @@ class Machine(ABC):
         self.constants = manifest.constants | image.header.macros  # the code was built with the latter
         self.random = RandomSource()
         self.rng = (callback, _RNG_STATE)  # the two arguments that select `random`
+        self.called: set[str] = set()  # every function that `call` has run
         # For one call: over a hundred times what a kilobyte needs. Raise it for very long messages.
         self.instruction_limit = 4_000_000 * (manifest.options.order + 3) ** 2
         # Only the emulator sees the stack. Neither figure includes the callback.
@@ -73,11 +74,12 @@ class Machine(ABC):
         The result is the C `int`; that of a void function means nothing. Misbehaviour raises Fault.
         """
         parameters = self.image.header.functions.get(function, ("",) * len(arguments))
-        if len(arguments) != len(parameters) - (parameters == ("void",)):
+        if len(arguments) != (0 if parameters == ("void",) else len(parameters)):
             raise Fault(
                 f"{self._symbol(function)} takes {', '.join(parameters)}, not {len(arguments)} arguments"
             )
         address = self.address(function)
+        self.called.add(function)
         placed = self.place(arguments)
         words = [int(item) for item in placed]
         wide = ["int64_t" in text and not set(text) & set("*[") for text in parameters]

@@ -15,6 +15,11 @@ class Suite:
     applies: Callable[[Options], bool]
     run: Callable[[Machine, Random], str]
     """Gets a fresh machine and a seeded source of inputs. Raises Fault, or says what it covered."""
+    needs: str | None = None  # for one that ciphers share: a function that the header must also declare
+
+
+def always(options: Options) -> bool:
+    return True
 
 
 def trials(machine: Machine, most: int) -> int:

@@ -6,14 +6,14 @@ from aesgen.verify.emulate import Argument, Buffer, Machine
 from aesgen.verify.emulate.api import ERR_ARGUMENT, ERR_LENGTH, expect_result, succeed
 from aesgen.verify.emulate.suite import Suite, expect, expect_bytes, expect_refusal, failing_calls
 from aesgen.verify.subjects.aegis.reference import is_aegis
-from aesgen.verify.subjects.aegis.suites import Message, random_key, round_trip
+from aesgen.verify.subjects.aegis.suites import AeadCase, random_key, round_trip
 
 Arguments = dict[str, Argument]
 
 _WRONG_LENGTHS = {"tag_len": (0, 15, 24, 33), "nonce_len": (0, 12, 48)}
 
 
-def _calls(machine: Machine, context: Buffer, state: Buffer, message: Message) -> dict[str, Arguments]:
+def _calls(machine: Machine, context: Buffer, state: Buffer, message: AeadCase) -> dict[str, Arguments]:
     """Good arguments for each function, by name."""
     data: Arguments = {
         "out": machine.buffer(len(message.plain)),
@@ -37,7 +37,7 @@ def _calls(machine: Machine, context: Buffer, state: Buffer, message: Message) -
 
 def bad_arguments(machine: Machine, random: Random) -> str:
     key, context = random_key(machine, random)
-    message, state = Message.draw(machine, random, key, 5, 3, 16), machine.new("aegis_state")
+    message, state = AeadCase.draw(machine, random, key, 5, 3, 16), machine.new("aegis_state")
     succeed(machine, "aegis_start", context, state, *message.header)
     calls = _calls(machine, context, state, message)
     for function, good in calls.items():
@@ -61,21 +61,21 @@ def bad_arguments(machine: Machine, random: Random) -> str:
 
     succeed(machine, "aegis_start", context, state, *message.header)
     ready = context.read()
-    for spoiler in ("wipe", "init", "init_shared"):
+    for first in ("wipe", "init", "init_shared"):
         context.write(ready)
-        if spoiler == "wipe":
+        if first == "wipe":
             machine.call("wipe", context)
         else:
-            expect_result(machine, ERR_LENGTH, spoiler, context, key, len(key) - 1, *machine.rng)
-        expect(not any(context.read()), f"{spoiler} left bytes of the context that are not zero")
+            expect_result(machine, ERR_LENGTH, first, context, key, len(key) - 1, *machine.rng)
+        expect(not any(context.read()), f"{first} left bytes of the context that are not zero")
         for function, good in calls.items():
-            expect_refusal(machine, ERR_ARGUMENT, f"with no key, after {spoiler}", function, *good.values())
+            expect_refusal(machine, ERR_ARGUMENT, f"with no key, after {first}", function, *good.values())
     return "null pointers, wrong lengths, and a wiped state or context"
 
 
 def failing_source(machine: Machine, random: Random) -> str:
     key, context = random_key(machine, random)
-    message = Message.draw(machine, random, key, machine.constants["batch_bytes"] + 3, 2, 16)
+    message = AeadCase.draw(machine, random, key, machine.constants["batch_bytes"] + 3, 2, 16)
     # As a buffer of bytes, the state gets its first content back before each call.
     state, cases = machine.buffer(machine.size_of("aegis_state")), 0
     calls = _calls(machine, context, state, message)

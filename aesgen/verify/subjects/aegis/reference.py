@@ -1,9 +1,10 @@
-"""AEGIS, a block at a time, straight from RFC 10032. It is a judge: it shares nothing with the generator."""
+"""AEGIS, a block at a time, straight from RFC 10032. As an oracle, it shares nothing with the generator."""
 
 from collections.abc import Sequence
 
 from aesgen.options import Options
-from aesgen.verify.subjects.aes.reference import BLOCK, blocks, keyless_round, xor_bytes
+from aesgen.verify.emulate.api import xor_bytes
+from aesgen.verify.subjects.aes.reference import BLOCK, blocks, keyless_round
 
 Lane = list[bytes]
 
@@ -56,8 +57,8 @@ def encrypt(
     cipher: str, key: bytes, nonce: bytes, ad: bytes, message: bytes, tag_bytes: int
 ) -> tuple[bytes, bytes]:
     """The ciphertext and the tag. `cipher` is a value of --cipher."""
-    lanes, inlets = {"aegis128l": (1, 2), "aegis128x2": (2, 2), "aegis256": (1, 1)}[cipher]
-    state, size = [_start(key, nonce, lane, lanes) for lane in range(lanes)], BLOCK * lanes * inlets
+    lanes, rate_blocks = {"aegis128l": (1, 2), "aegis128x2": (2, 2), "aegis256": (1, 1)}[cipher]
+    state, size = [_start(key, nonce, lane, lanes) for lane in range(lanes)], BLOCK * lanes * rate_blocks
 
     def absorb(data: bytes) -> bytes:
         """Gives the keystream that goes with the data."""
@@ -75,7 +76,7 @@ def encrypt(
     for s in state:
         last = xor_bytes(s[2 if len(s) == 8 else 3], lengths)
         for _ in range(7):
-            _update(s, [last] * inlets)
+            _update(s, [last] * rate_blocks)
     total = [xor_bytes(*column) for column in zip(*state, strict=True)]
     if tag_bytes == BLOCK:
         return ciphertext, xor_bytes(*total[:7])

@@ -1,9 +1,10 @@
 """AEGIS, with a 16-byte tag and no associated data."""
 
 from aesgen.verify.emulate import Machine
-from aesgen.verify.emulate.api import Rng, keyed, succeed
+from aesgen.verify.emulate.api import Rng, succeed
 from aesgen.verify.emulate.workload import Call, Workload
 from aesgen.verify.subjects.aegis.reference import is_aegis
+from aesgen.verify.subjects.keyed.api import keyed
 
 _TAG_BYTES = 16
 

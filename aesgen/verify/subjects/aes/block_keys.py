@@ -4,8 +4,9 @@ from random import Random
 
 from aesgen.options import Options
 from aesgen.verify.emulate import Machine
-from aesgen.verify.emulate.api import ERR_ARGUMENT, ERR_LENGTH, is_aes, share, succeed, unshare
+from aesgen.verify.emulate.api import ERR_ARGUMENT, ERR_LENGTH, share, succeed, unshare
 from aesgen.verify.emulate.suite import Suite, expect_bytes, expect_refusal, failing_calls
+from aesgen.verify.subjects.aes.api import is_aes
 from aesgen.verify.subjects.aes.reference import encrypt
 
 

@@ -3,20 +3,12 @@
 from random import Random
 
 from aesgen.verify.emulate import Argument, Buffer, Machine
-from aesgen.verify.emulate.api import (
-    ERR_ARGUMENT,
-    ERR_LENGTH,
-    expect_result,
-    is_aes,
-    keyed,
-    share,
-    succeed,
-    transform,
-)
+from aesgen.verify.emulate.api import ERR_ARGUMENT, ERR_LENGTH, expect_result, share, succeed
 from aesgen.verify.emulate.suite import Suite, expect, expect_bytes, expect_refusal, failing_calls
 from aesgen.verify.subjects.aes import reference
+from aesgen.verify.subjects.aes.api import directions, is_aes, transform
 from aesgen.verify.subjects.aes.reference import BLOCK
-from aesgen.verify.subjects.aes.suites import directions
+from aesgen.verify.subjects.keyed.api import keyed
 
 
 def _batch_of_shares(machine: Machine, random: Random) -> Buffer:
@@ -76,7 +68,7 @@ def failing_source(machine: Machine, random: Random) -> str:
     key, cases = random.randbytes(machine.constants["key_bytes"]), 0
     context = keyed(machine, key)
     data = random.randbytes(machine.constants["batch_bytes"] + BLOCK)
-    for function, judge in directions(machine).items():
+    for function, oracle in directions(machine).items():
         out, shares = machine.buffer(len(data), offset=1), _batch_of_shares(machine, random)
         for name, result, arguments in (
             (function, out, (out, data, len(data))),
@@ -86,7 +78,7 @@ def failing_source(machine: Machine, random: Random) -> str:
                 expect(not any(result.read()), f"{name} did not zero its output {when}")
                 cases += 1
         retry = transform(machine, function, context, data[:BLOCK])
-        expect_bytes(retry, judge(key, data[:BLOCK]), f"{function} after failures of the source")
+        expect_bytes(retry, oracle(key, data[:BLOCK]), f"{function} after failures of the source")
     for function, given in _inits(machine, key, random).items():
         for when in failing_calls(machine, function, context, given, len(given), *machine.rng):
             _expect_unusable(machine, context, random, f"after {function}, {when}")

@@ -1,14 +1,12 @@
-"""AES, a byte at a time, straight from FIPS 197. It is the judge, so it shares nothing with the generator."""
+"""AES, a byte at a time, straight from FIPS 197. As an oracle, it shares nothing with the generator."""
 
 from collections.abc import Sequence
 from functools import cache, reduce
 from operator import xor
 
+from aesgen.verify.emulate.api import xor_bytes
+
 BLOCK = 16
-
-
-def xor_bytes(*strings: bytes) -> bytes:
-    return bytes(reduce(xor, column) for column in zip(*strings, strict=True))
 
 
 @cache
@@ -16,8 +14,9 @@ def _times(a: int, b: int) -> int:
     """A product in GF(2^8), modulo x^8 + x^4 + x^3 + x + 1."""
     product = 0
     for bit in range(8):
-        product ^= a * (b >> bit & 1)
-        a = a << 1 ^ 0x11B * (a >> 7)
+        if b >> bit & 1:
+            product ^= a
+        a = a << 1 ^ 0x11B if a >> 7 else a << 1
     return product
 
 

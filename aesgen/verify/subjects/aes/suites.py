@@ -1,13 +1,16 @@
 """The block functions of AES give the right bytes."""
 
-from collections.abc import Callable
+from functools import partial
 from random import Random
 
 from aesgen.verify.emulate import Machine
-from aesgen.verify.emulate.api import is_aes, keyed, share, succeed, transform, unshare
+from aesgen.verify.emulate.api import share, succeed, unshare
 from aesgen.verify.emulate.suite import Suite, expect, expect_bytes, expect_fresh, trials
 from aesgen.verify.subjects.aes import reference
+from aesgen.verify.subjects.aes.api import directions, is_aes, transform
 from aesgen.verify.subjects.aes.reference import BLOCK
+from aesgen.verify.subjects.keyed.api import keyed
+from aesgen.verify.subjects.keyed.two_bit import always_fresh, is_two_bit, try_each_value
 
 _COUNTING = bytes(range(32)).hex()
 _APPENDIX_C_BLOCK = "00112233445566778899aabbccddeeff"
@@ -33,12 +36,6 @@ EXPANDED_KEYS = {
 }
 
 
-def directions(machine: Machine) -> dict[str, Callable[[bytes, bytes], bytes]]:
-    """The block functions that the folder must have, each with its reference."""
-    inverse = {} if machine.manifest.options.encrypt_only else {"decrypt": reference.decrypt}
-    return {"encrypt": reference.encrypt, **inverse}
-
-
 def fips_197(machine: Machine, random: Random) -> str:
     size, covered = machine.constants["key_bytes"], []
     for appendix, *fields in EXAMPLES:
@@ -54,16 +51,11 @@ def fips_197(machine: Machine, random: Random) -> str:
     # The round keys are masked and opaque, but a wrong bit in any of them changes these blocks.
     key, data = bytes.fromhex(EXPANDED_KEYS[size]), random.randbytes(machine.constants["batch_bytes"])
     context = keyed(machine, key)
-    for function, judge in directions(machine).items():
+    for function, oracle in directions(machine).items():
         expect_bytes(
-            transform(machine, function, context, data), judge(key, data), f"{function}, Appendix A key"
+            transform(machine, function, context, data), oracle(key, data), f"{function}, Appendix A key"
         )
     return f"Appendices A, {', '.join(covered)}: key expansion, {', '.join(directions(machine))}"
-
-
-def always_fresh(machine: Machine) -> bool:
-    """Two random bits often repeat, so suites/two_bit.py tries each of their values instead."""
-    return machine.constants["order"] > 0 and machine.manifest.options.gadget != "two-bit"
 
 
 def random_blocks(machine: Machine, random: Random) -> str:
@@ -74,7 +66,7 @@ def random_blocks(machine: Machine, random: Random) -> str:
         if trial % 2 == 0:  # every other trial goes on with a used context
             key = random.randbytes(machine.constants["key_bytes"])
             succeed(machine, "init", context, machine.buffer(key, trial // 2 + 1), len(key), *machine.rng)
-        for turn, (function, judge) in enumerate(directions(machine).items()):
+        for turn, (function, oracle) in enumerate(directions(machine).items()):
             data = random.randbytes(count * BLOCK)
             source = machine.buffer(data, offset=(1, 0, 2, 3, 0, 4, 7, 8)[trial])
             in_place = (trial + turn) % 3 == 1
@@ -83,7 +75,7 @@ def random_blocks(machine: Machine, random: Random) -> str:
             succeed(machine, function, context, out, source, len(data))
             where = "in place" if in_place else f"to offset {out.address % 16}"
             what = f"{function} of {count} blocks from offset {source.address % 16} {where}"
-            expect_bytes(out.read(), judge(key, data), what)
+            expect_bytes(out.read(), oracle(key, data), what)
             expect(in_place or source.read() == data, f"{what} changed its input")
             expect(not always_fresh(machine) or context.read() != before, f"{what} did not refresh the key")
             calls += 1
@@ -95,9 +87,9 @@ def constant_masks(machine: Machine, random: Random) -> str:
     key, data = random.randbytes(machine.constants["key_bytes"]), random.randbytes(BLOCK)
     if machine.constants["order"] == 0:
         context = keyed(machine, key, (None, None))
-        for function, judge in directions(machine).items():
+        for function, oracle in directions(machine).items():
             expect_bytes(
-                transform(machine, function, context, data), judge(key, data), f"{function} with no source"
+                transform(machine, function, context, data), oracle(key, data), f"{function} with no source"
             )
         return "none, with a null callback"
     constants = (0x00, 0xFF)[: trials(machine, 2)]
@@ -118,14 +110,14 @@ def on_shares(machine: Machine, random: Random) -> str:
         stored = machine.buffer(key_shares, offset)
         succeed(machine, "init_shared", context, stored, len(stored), *machine.rng)
         expect(stored.read() == key_shares, "init_shared changed its input")
-        for direction, judge in directions(machine).items():
+        for direction, oracle in directions(machine).items():
             function, data = f"{direction}_shared", random.randbytes(machine.constants["batch_bytes"])
             sharing, results = share(data, shares, random), []
             for _ in range(2 if trial == 0 else 1):
                 buffer = machine.buffer(sharing, offset)
                 succeed(machine, function, context, buffer, len(buffer))
                 expect_bytes(
-                    unshare(buffer.read(), shares), judge(key, data), f"{function} at offset {offset}"
+                    unshare(buffer.read(), shares), oracle(key, data), f"{function} at offset {offset}"
                 )
                 results.append(buffer.read())
             if trial == 0 and always_fresh(machine):
@@ -133,9 +125,23 @@ def on_shares(machine: Machine, random: Random) -> str:
     return ", ".join(f"{name}_shared" for name in ("init", *directions(machine)))
 
 
+def two_bits(machine: Machine, random: Random) -> str:
+    key, batch = random.randbytes(machine.constants["key_bytes"]), machine.constants["batch_bytes"]
+    context, oracles = keyed(machine, key), directions(machine)
+
+    def call(function: str) -> None:
+        data = random.randbytes(batch)
+        expect_bytes(transform(machine, function, context, data), oracles[function](key, data), function)
+
+    round_keys = len(key) // 4 + 7
+    calls = {function: partial(call, function) for function in oracles}
+    return try_each_value(machine, context, round_keys * batch, calls)
+
+
 SUITES = (
     Suite("FIPS 197", is_aes, fips_197),
     Suite("random blocks", is_aes, random_blocks),
     Suite("constant masks", is_aes, constant_masks),
     Suite("functions on shares", is_aes, on_shares),
+    Suite("two random bits", lambda options: is_aes(options) and is_two_bit(options), two_bits),
 )

@@ -4,9 +4,11 @@ from functools import partial
 
 from aesgen.options import Options
 from aesgen.verify.emulate import Machine
-from aesgen.verify.emulate.api import Rng, is_aes, keyed
+from aesgen.verify.emulate.api import Rng
 from aesgen.verify.emulate.workload import Call, Workload
+from aesgen.verify.subjects.aes.api import is_aes
 from aesgen.verify.subjects.aes.reference import BLOCK
+from aesgen.verify.subjects.keyed.api import keyed
 
 
 def _blocks(function: str, machine: Machine, rng: Rng, length: int) -> Call:

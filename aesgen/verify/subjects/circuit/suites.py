@@ -3,8 +3,9 @@
 from random import Random
 
 from aesgen.circuit import Circuit
+from aesgen.options import Options
 from aesgen.verify.emulate import Buffer, Fault, Machine
-from aesgen.verify.emulate.api import ERR_ARGUMENT, is_circuit, share, split, succeed, unshare
+from aesgen.verify.emulate.api import ERR_ARGUMENT, share, split, succeed, unshare
 from aesgen.verify.emulate.suite import (
     Suite,
     expect,
@@ -16,6 +17,10 @@ from aesgen.verify.emulate.suite import (
 )
 
 _INSTANCES = 1024
+
+
+def is_circuit(options: Options) -> bool:
+    return options.circuit is not None
 
 
 def _words(machine: Machine, wires: str) -> Buffer:
@@ -78,8 +83,9 @@ def sharing_helpers(machine: Machine, random: Random) -> str:
 def errors(machine: Machine, random: Random) -> str:
     given, out = _words(machine, "inputs"), _words(machine, "outputs")
     given.write(random.randbytes(len(given)))
-    for pointers in [(None, given), (out, None)][: 2 if len(given) else 1]:
-        expect_refusal(machine, ERR_ARGUMENT, "for a null pointer", "circuit", *pointers, *machine.rng)
+    expect_refusal(machine, ERR_ARGUMENT, "for a null pointer", "circuit", None, given, *machine.rng)
+    if len(given):
+        expect_refusal(machine, ERR_ARGUMENT, "for a null pointer", "circuit", out, None, *machine.rng)
     succeed(machine, "circuit", out, given, *machine.rng)
     if not machine.random.calls:
         return "null pointers; it draws no randomness"

@@ -1,8 +1,9 @@
 """One call of a compiled circuit, which computes as many instances as a word has lanes."""
 
 from aesgen.verify.emulate import Machine
-from aesgen.verify.emulate.api import Rng, is_circuit
+from aesgen.verify.emulate.api import Rng
 from aesgen.verify.emulate.workload import Call, Workload
+from aesgen.verify.subjects.circuit.suites import is_circuit
 
 
 def _call(machine: Machine, rng: Rng, length: int) -> Call:

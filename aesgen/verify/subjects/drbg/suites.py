@@ -3,10 +3,10 @@
 from copy import deepcopy
 from random import Random
 
-from aesgen.options import Options
 from aesgen.verify.emulate import Buffer, Machine
-from aesgen.verify.emulate.api import ERR_ARGUMENT, ERR_RNG, drbg, expect_result, succeed
+from aesgen.verify.emulate.api import ERR_ARGUMENT, ERR_RNG, expect_result, succeed
 from aesgen.verify.emulate.suite import Suite, expect, expect_bytes, expect_refusal
+from aesgen.verify.subjects.drbg.api import drbg, has_drbg
 from aesgen.verify.subjects.drbg.reference import SEED_BYTES, MaskGenerator
 
 _PIECE = 1 << 16  # bytes in one call, on the way to a reseed
@@ -83,8 +83,4 @@ def _skip(machine: Machine, state: Buffer, length: int) -> None:
     expect(machine.random.calls == calls, "the generator drew entropy before a reseed was due")
 
 
-def _has_drbg(options: Options) -> bool:
-    return "drbg" in options.extras
-
-
-SUITES = (Suite("drbg", _has_drbg, stream), Suite("drbg failures", _has_drbg, failures))
+SUITES = (Suite("drbg", has_drbg, stream), Suite("drbg failures", has_drbg, failures))

@@ -3,9 +3,10 @@
 from random import Random
 
 from aesgen.verify.emulate import Machine
-from aesgen.verify.emulate.api import ERR_ARGUMENT, ERR_LENGTH, is_cipher, share, succeed, unshare
+from aesgen.verify.emulate.api import ERR_ARGUMENT, ERR_LENGTH, share, succeed, unshare
 from aesgen.verify.emulate.suite import (
     Suite,
+    always,
     expect_bytes,
     expect_fresh,
     expect_refusal,
@@ -37,4 +38,4 @@ def refresh_shares(machine: Machine, random: Random) -> str:
     return f"secrets of {', '.join(map(str, sizes))} bytes"
 
 
-SUITES = (Suite("refresh_shares", is_cipher, refresh_shares),)
+SUITES = (Suite("refresh_shares", always, refresh_shares, needs="refresh_shares"),)

@@ -3,8 +3,8 @@
 from random import Random
 
 from aesgen.verify.emulate import Machine
-from aesgen.verify.emulate.api import ERR_SELFTEST, expect_result, is_cipher, succeed
-from aesgen.verify.emulate.suite import Suite
+from aesgen.verify.emulate.api import ERR_SELFTEST, expect_result, succeed
+from aesgen.verify.emulate.suite import Suite, always
 
 
 def selftest(machine: Machine, random: Random) -> str:
@@ -16,4 +16,4 @@ def selftest(machine: Machine, random: Random) -> str:
     return "passes, and fails on a constant source"
 
 
-SUITES = (Suite("selftest", is_cipher, selftest),)
+SUITES = (Suite("selftest", always, selftest, needs="selftest"),)

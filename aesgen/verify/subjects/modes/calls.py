@@ -16,7 +16,7 @@ def has_mode(mode: str, options: Options) -> bool:
 
 
 @dataclass(frozen=True)
-class Call:
+class ModeCall:
     function: str
     arguments: dict[str, Argument]  # by the header's names; `len` goes with `in`, and `x_len` with `x`
 
@@ -27,7 +27,7 @@ class Call:
 @dataclass(frozen=True)
 class Job:
     machine: Machine
-    calls: list[Call]
+    calls: list[ModeCall]
     out: Buffer
     tag: Buffer
     state: Buffer  # or the IV
@@ -65,10 +65,10 @@ def plan(
         pointers = {name: buffer[start:stop] if stop > start else None for name, buffer in buffers.items()}
         return {**pointers, "len": stop - start}
 
-    def call(name: str, arguments: dict[str, Argument]) -> Call:
-        return Call(f"{mode}_{name}".rstrip("_"), {"ctx": context, **arguments})
+    def call(name: str, arguments: dict[str, Argument]) -> ModeCall:
+        return ModeCall(f"{mode}_{name}".rstrip("_"), {"ctx": context, **arguments})
 
-    def updates(name: str) -> list[Call]:
+    def updates(name: str) -> list[ModeCall]:
         pieces = pairwise([0, *sorted(cuts or ()), size])
         return [call(name, {"state": state, **text(*piece)}) for piece in pieces]
 
@@ -76,7 +76,7 @@ def plan(
     tagged: dict[str, Argument] = {"tag": tag, "tag_len": len(tag)}
     header = sized("ad", message.ad) | sized("nonce", message.nonce)
     if mode == "ctr":
-        calls = [Call("ctr_init", {"state": state, "counter": header["nonce"]}), *updates("")]
+        calls = [ModeCall("ctr_init", {"state": state, "counter": header["nonce"]}), *updates("")]
     elif mode == "cbc":
         calls = updates(direction)
     elif mode == "cmac" and cuts is None and (opens or len(tag) == BLOCK):

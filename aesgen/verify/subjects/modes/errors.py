@@ -6,12 +6,13 @@ from random import Random
 
 from aesgen.options import Options
 from aesgen.verify.emulate import Argument, Buffer, Machine
-from aesgen.verify.emulate.api import ERR_ARGUMENT, ERR_LENGTH, ERR_RNG, keyed
+from aesgen.verify.emulate.api import ERR_ARGUMENT, ERR_LENGTH, ERR_RNG
 from aesgen.verify.emulate.suite import Suite, expect, expect_bytes, expect_refusal
 from aesgen.verify.subjects.aes.reference import BLOCK
-from aesgen.verify.subjects.modes.calls import Call, Job, has_mode, plan
+from aesgen.verify.subjects.keyed.api import keyed
+from aesgen.verify.subjects.modes.calls import Job, ModeCall, has_mode, plan
 from aesgen.verify.subjects.modes.reference import SEAL
-from aesgen.verify.subjects.modes.suites import can_open, grain, received, sample
+from aesgen.verify.subjects.modes.suites import can_open, granularity, received, sample
 
 _BAD_LENGTHS: dict[str, dict[str, tuple[int, ...]]] = {
     "cbc": {"len": (1, BLOCK + 8)},
@@ -26,14 +27,15 @@ def _jobs(mode: str, machine: Machine, random: Random) -> Iterator[tuple[Job, by
     key = random.randbytes(machine.constants["key_bytes"])
     context, message = keyed(machine, key), sample(mode, random, 2 * BLOCK + 3)
     sent, tag = received(mode, key, message)
-    for cuts in ([BLOCK + BLOCK // 2 // grain(mode) * grain(mode)], None)[: 1 + bool(tag)]:
+    pieces = [BLOCK + BLOCK // 2 // granularity(mode) * granularity(mode)]
+    for cuts in (pieces, None) if tag else (pieces,):  # only a mode with a tag has one-shot functions
         yield plan(machine, context, mode, message, cuts=cuts), b"".join(SEAL[mode](key, message))
         if can_open(mode, machine):
             job = plan(machine, context, mode, sent, tag, cuts)
             yield job, message.text[: len(job.out)] + tag
 
 
-def _refuse(machine: Machine, code: int, when: str, call: Call, **changed: Argument) -> None:
+def _refuse(machine: Machine, code: int, when: str, call: ModeCall, **changed: Argument) -> None:
     expect_refusal(machine, code, when, call.function, *(call.arguments | changed).values())
 
 
@@ -71,7 +73,7 @@ def failing_source(mode: str, machine: Machine, random: Random) -> str:
     for job, answer in _jobs(mode, machine, random):
         for call in job.calls:
             writes_tag = not call.function.endswith(("verify", "decrypt"))
-            outputs = [call.arguments.get(name) for name in ("out", "tag")[: 1 + writes_tag]]
+            outputs = [call.arguments.get(name) for name in (("out", "tag") if writes_tag else ("out",))]
             before, start = job.state.read(), source.calls
             expect(call.make(machine) == 0, f"{call.function} returned an error")
             draws = source.calls - start

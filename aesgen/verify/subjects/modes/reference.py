@@ -1,9 +1,10 @@
-"""The modes, a block at a time, straight from SP 800-38A to D. Like reference.py, this is the judge."""
+"""The modes, a block at a time, straight from SP 800-38A to D. Like reference.py, this is the oracle."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from aesgen.verify.subjects.aes.reference import BLOCK, blocks, encrypt, xor_bytes
+from aesgen.verify.emulate.api import xor_bytes
+from aesgen.verify.subjects.aes.reference import BLOCK, blocks, encrypt
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ def subkeys(key: bytes) -> list[bytes]:
     """L, K1 and K2 of CMAC."""
     numbers = [_number(encrypt(key, bytes(BLOCK)))]
     for _ in range(2):
-        numbers.append(numbers[-1] << 1 ^ (numbers[-1] >> 127) * (1 << 128 | 0x87))
+        doubled = numbers[-1] << 1
+        numbers.append(doubled ^ (1 << 128 | 0x87) if doubled >> 128 else doubled)
     return [number.to_bytes(BLOCK, "big") for number in numbers]
 
 
@@ -53,8 +55,9 @@ def multiply(x: bytes, y: bytes) -> bytes:
     """In the field of GCM: algorithm 1 of SP 800-38D."""
     product, multiple = 0, _number(y)
     for bit in reversed(range(128)):
-        product ^= multiple * (_number(x) >> bit & 1)
-        multiple = multiple >> 1 ^ (multiple & 1) * (0xE1 << 120)
+        if _number(x) >> bit & 1:
+            product ^= multiple
+        multiple = multiple >> 1 ^ 0xE1 << 120 if multiple & 1 else multiple >> 1
     return product.to_bytes(BLOCK, "big")
 
 
@@ -83,7 +86,7 @@ def _cmac(key: bytes, message: Message) -> Sealed:
 
 def _ccm(key: bytes, message: Message) -> Sealed:
     text, ad, width = message.text, message.ad, 15 - len(message.nonce)
-    flags = 64 * bool(ad) + 8 * (message.tag_bytes // 2 - 1) + width - 1
+    flags = (64 if ad else 0) + 8 * (message.tag_bytes // 2 - 1) + width - 1
     data = bytes([flags]) + message.nonce + len(text).to_bytes(width, "big")
     if ad:
         length = len(ad).to_bytes(2, "big") if len(ad) < 0xFF00 else b"\xff\xfe" + len(ad).to_bytes(4, "big")

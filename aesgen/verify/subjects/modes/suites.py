@@ -6,9 +6,10 @@ from functools import partial
 from random import Random
 
 from aesgen.verify.emulate import Buffer, Machine
-from aesgen.verify.emulate.api import ERR_TAG, keyed
+from aesgen.verify.emulate.api import ERR_TAG
 from aesgen.verify.emulate.suite import Suite, expect, expect_bytes, trials
 from aesgen.verify.subjects.aes.reference import BLOCK
+from aesgen.verify.subjects.keyed.api import keyed
 from aesgen.verify.subjects.modes.calls import has_mode, plan
 from aesgen.verify.subjects.modes.reference import SEAL, Message
 
@@ -23,10 +24,10 @@ def sample(mode: str, random: Random, length: int, number: int = 0) -> Message:
     if mode == "ctr":  # the carry ripples through all bytes, or fewer
         nonce = nonce[: 3 * number].ljust(BLOCK - 1, b"\xff") + b"\xfe"
     ad = random.randbytes((5, 0, 14, 37)[number % 4]) if mode in ("ccm", "gcm") else b""
-    return Message(random.randbytes(length - length % grain(mode)), nonce, ad, tag_bytes)
+    return Message(random.randbytes(length - length % granularity(mode)), nonce, ad, tag_bytes)
 
 
-def grain(mode: str) -> int:
+def granularity(mode: str) -> int:
     return BLOCK if mode == "cbc" else 1
 
 
@@ -61,7 +62,7 @@ def _try(mode: str, machine: Machine, context: Buffer, key: bytes, number: int, 
     random = Random(key + bytes([number]))
     message = sample(mode, random, length, number)
     sent, tag = received(mode, key, message)
-    cuts = [random.randrange(0, len(message.text) + 1, grain(mode)) for _ in range(2)]
+    cuts = [random.randrange(0, len(message.text) + 1, granularity(mode)) for _ in range(2)]
     # Of the two directions one streams and one is in place, and they take turns.
     whole = partial(plan, machine, context, mode, offset=number)
     streamed = partial(whole, cuts=cuts)
@@ -86,7 +87,8 @@ def messages(mode: str, machine: Machine, random: Random) -> str:
     machine.instruction_limit *= 4
     for number, length in enumerate(lengths):
         _try(mode, machine, context, key, number, length)
-    return f"{len(lengths)} messages, whole and in pieces" + ", and forgeries" * any(TAG_BYTES[mode])
+    covered = f"{len(lengths)} messages, whole and in pieces"
+    return f"{covered}, and forgeries" if any(TAG_BYTES[mode]) else covered
 
 
 SUITES = tuple(Suite(mode, partial(has_mode, mode), partial(messages, mode)) for mode in SEAL)

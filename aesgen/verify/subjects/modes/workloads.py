@@ -3,9 +3,10 @@
 from functools import partial
 
 from aesgen.verify.emulate import Machine
-from aesgen.verify.emulate.api import Rng, keyed, succeed
+from aesgen.verify.emulate.api import Rng, succeed
 from aesgen.verify.emulate.workload import Call, Workload
 from aesgen.verify.subjects.aes.reference import BLOCK
+from aesgen.verify.subjects.keyed.api import keyed
 from aesgen.verify.subjects.modes.calls import has_mode
 
 

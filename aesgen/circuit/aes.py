@@ -20,8 +20,9 @@ def multiply(a: int, b: int) -> int:
     """The product in GF(2^8)."""
     product = 0
     for bit in range(8):
-        product ^= a * (b >> bit & 1)
-        a = (a << 1) ^ MODULUS * (a >> 7)
+        if b >> bit & 1:
+            product ^= a
+        a = (a << 1) ^ MODULUS if a & 0x80 else a << 1
     return product
 
 
@@ -99,7 +100,7 @@ def _require_width(circuit: GateGraph, bits: int, what: str) -> None:
         )
 
 
-def _readings(circuit: Graph) -> dict[str, Graph]:
+def _in_each_bit_order(circuit: Graph) -> dict[str, Graph]:
     """The circuit as lsb0 under each bit order that it may have."""
     orders = [circuit.bit_order] if circuit.bit_order else BIT_ORDERS
     readings = {order: replace(circuit, bit_order=order).with_bit_order("lsb0") for order in orders}
@@ -115,7 +116,7 @@ def _matching(
     circuit: Graph, values: Sequence[int], function: Callable[[int], int], what: str
 ) -> tuple[str, Graph]:
     faults = {}
-    for order, reading in _readings(circuit).items():
+    for order, reading in _in_each_bit_order(circuit).items():
         results = zip(values, reading.evaluate_all(values), strict=True)
         faults[order] = [(value, result) for value, result in results if result != function(value)]
         if not faults[order]:

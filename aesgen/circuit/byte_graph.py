@@ -47,12 +47,12 @@ def byte_graph(name: str, credit: str, source: str, result: str, steps: Sequence
     netlist = Netlist(name, credit, "lsb0")
     bits = {source: [netlist.add_input(f"x{bit}") for bit in range(8)]}
     for step in steps:
-        bits[step.output] = _spell_out(netlist, step, *(bits[wire] for wire in step.inputs))
+        bits[step.output] = _bit_blast(netlist, step, *(bits[wire] for wire in step.inputs))
     c = netlist.circuit_of(bits[result])
     return ByteGraph(c.name, c.inputs, c.outputs, c.gates, c.bit_order, c.credit, source, result, (*steps,))
 
 
-def _spell_out(netlist: Netlist, step: Step, x: list[str], y: Sequence[str] = ()) -> list[str]:
+def _bit_blast(netlist: Netlist, step: Step, x: list[str], y: Sequence[str] = ()) -> list[str]:
     match step.op:
         case "xor":
             return [netlist.add_inner_gate("xor", pair) for pair in zip(x, y, strict=True)]

@@ -3,9 +3,9 @@
 from html import escape
 from statistics import fmean
 
+from aesgen.circuit.dag import levels
 from aesgen.circuit.gates import GATE_KINDS
 from aesgen.circuit.graph import GateGraph
-from aesgen.circuit.summary import levels
 from aesgen.errors import unknown
 
 _COLUMN, _ROW = 76, 64  # the grid, in pixels
@@ -40,13 +40,11 @@ def _dot(circuit: GateGraph) -> list[str]:
 def _svg(circuit: GateGraph) -> list[str]:
     """One row for each level, and within it each gate as near as may be to the middle of its operands."""
     operands = {gate.output: gate.inputs for gate in circuit.gates}
-    rows: dict[int, list[str]] = {}
-    for wire, level in levels(circuit, lambda _: 1).items():
-        rows.setdefault(level, []).append(wire)
-    width, height = _COLUMN * max(map(len, rows.values())), _ROW * (max(rows) + 1)
+    rows = levels(circuit)
+    width, height = _COLUMN * max(map(len, rows)), _ROW * len(rows)
     x: dict[str, int] = {}
     y: dict[str, int] = {}
-    for level, wires in sorted(rows.items()):
+    for level, wires in enumerate(rows):
         wires.sort(key=lambda wire: fmean([x[operand] for operand in operands.get(wire, ())] or [0]))
         for place, wire in enumerate(wires):
             x[wire], y[wire] = width * (2 * place + 1) // (2 * len(wires)), _ROW * level + _ROW // 2

@@ -19,13 +19,13 @@ from aesgen.errors import AesgenError, unknown
 SUFFIX = ".circuit"
 MAX_FILE_BYTES = 256 << 20
 
-_MARKS = {  # UTF-32 first, as its mark begins like that of UTF-16
+_BYTE_ORDER_MARKS = {  # UTF-32 first, as its mark begins like that of UTF-16
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_PLAINER = {
+_REPLACEMENTS = {
     "\r\n": "\n",
     "\r": "\n",
     "\ufeff": "",
@@ -63,7 +63,7 @@ def load(name_or_path: str | os.PathLike[str], bit_order: str | None, format: st
 
 @collector_paused()
 def parse(text: str, where: str, bit_order: str | None, format: str | None) -> GateGraph:
-    for odd, plain in _PLAINER.items():
+    for odd, plain in _REPLACEMENTS.items():
         text = text.replace(odd, plain)
     text = _FENCE.sub("", text) if "```" in text else text
     try:
@@ -94,7 +94,7 @@ def parse(text: str, where: str, bit_order: str | None, format: str | None) -> G
 
 
 def _decoded(data: bytes) -> str:
-    for mark, encoding in _MARKS.items():
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
         if data.startswith(mark):
             return data.decode(encoding, "replace")
     if data[:2].count(0) == 1:  # UTF-16 without a mark

@@ -134,7 +134,7 @@ class Netlist:
         return self.circuit()
 
     def circuit(self) -> GateGraph:
-        gates = list(self._in_order())
+        gates = self._in_order()
         if not self.outputs:
             raise Malformed(max(self.driven_on.values(), default=1), "the circuit has no outputs")
         for wire, line in self.outputs:
@@ -158,24 +158,28 @@ class Netlist:
             one_line(self.credit),
         )
 
-    def _in_order(self) -> Iterator[Gate]:
+    def _in_order(self) -> list[Gate]:
         """The gates in the file's order, except that each is preceded by whatever it needs."""
-        done = set(self.inputs)
-        for root in self.gates.values():
-            if root.output in done:
-                continue
-            path = {root.output: root}  # a stack, as a long chain would overflow Python's own
-            while path:
-                _, gate = path.popitem()
-                wanted = next((wire for wire in gate.inputs if wire not in done), None)
-                if wanted is None:
-                    done.add(gate.output)
-                    yield gate
-                    continue
-                path[gate.output] = gate
-                line = self.driven_on[gate.output]
-                if wanted in path:
-                    raise Malformed(line, f"a cycle: wire {quoted(wanted)} depends on itself")
-                if wanted not in self.gates:
-                    raise Malformed(line, f"wire {quoted(wanted)} is used but never driven")
-                path[wanted] = self.gates[wanted]
+        gates = list(self.gates.values())
+        early_read = self._first_early_read(gates)
+        if early_read and early_read[0] in self.gates:  # most files are in order, and load without NetworkX
+            from aesgen.circuit.dag import depth_first_order
+
+            gates = depth_first_order(self.gates)
+            early_read = self._first_early_read(gates)
+        if early_read:
+            wire, line = early_read
+            if wire in self.gates:
+                raise Malformed(line, f"a cycle: wire {quoted(wire)} depends on itself")
+            raise Malformed(line, f"wire {quoted(wire)} is used but never driven")
+        return gates
+
+    def _first_early_read(self, gates: Iterable[Gate]) -> tuple[str, int] | None:
+        """The first wire that is read before it is driven, and the line that reads it."""
+        driven = set(self.inputs)
+        for gate in gates:
+            for wire in gate.inputs:
+                if wire not in driven:
+                    return wire, self.driven_on[gate.output]
+            driven.add(gate.output)
+        return None

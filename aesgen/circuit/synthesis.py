@@ -69,13 +69,15 @@ class _Builder:
         monomials = self._nonlinear_monomials(table)
         last = max(monomials)
         x = last.bit_length() - 1
-        slope = self._derivative(table, x)
+        derivative = self._derivative(table, x)
         if all(monomial.bit_count() == 2 for monomial in monomials):
             # Dickson: xy + xA + yB = (x + B)(y + A) + AB, which is the best there is for a quadratic.
-            return slope, self._derivative(table, (last ^ 1 << x).bit_length() - 1)
+            return derivative, self._derivative(table, (last ^ 1 << x).bit_length() - 1)
         # Davio: the rest is the function at x = 0 or at x = 1, whichever is simpler.
         literals = (self._variables[x], self._variables[x] ^ self._ones)
-        return slope, min(literals, key=lambda at: len(self._nonlinear_monomials(table ^ (at & slope))))
+        return derivative, min(
+            literals, key=lambda at: len(self._nonlinear_monomials(table ^ (at & derivative)))
+        )
 
     def _derivative(self, table: int, x: int) -> int:
         change = (table ^ table << (1 << x)) & self._variables[x]

@@ -39,10 +39,9 @@ def with_gates_of(circuit: Graph, other: GateGraph) -> Graph:
 
 
 def without_unused_gates(circuit: GateGraph) -> GateGraph:
-    used = set(circuit.outputs)
-    for gate in reversed(circuit.gates):
-        if gate.output in used:
-            used.update(gate.inputs)
+    from aesgen.circuit.dag import output_cone
+
+    used = output_cone(circuit)
     return replace(circuit, gates=tuple(gate for gate in circuit.gates if gate.output in used))
 
 
@@ -57,7 +56,7 @@ def constants_folded(circuit: GateGraph) -> GateGraph:
             words = dict(zip(unknown, (0b1010, 0b1100), strict=False))
             table = kind.compute(*(known.get(wire, words.get(wire)) for wire in gate.inputs)) & 0b1111
             if table in (0, 0b1111):
-                known[gate.output] = -bool(table)
+                known[gate.output] = -1 if table else 0
                 gate = Gate(gate.output, "one" if table else "zero", ())
             for wire, word in words.items():
                 if table in (word, word ^ 0b1111):

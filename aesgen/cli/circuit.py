@@ -142,14 +142,11 @@ def optimize(
     loaded = Circuit.load(source, bit_order, format)
     loaded = loaded.on_bits if isinstance(loaded, ByteCircuit) else loaded
     start = original = loaded.flattened if flatten else loaded
-    command = [
-        "aesgen",
-        "circuit",
-        "optimize",
-        Path(source).name,
-        *["--invert"] * invert,
-        *["--flatten"] * flatten,
-    ]
+    command = ["aesgen", "circuit", "optimize", Path(source).name]
+    if invert:
+        command.append("--invert")
+    if flatten:
+        command.append("--flatten")
     with progress_display() as progress:
         if basis or invert:
             number = bases.promising_basis(start, invert, progress) if basis == "search" else int(basis or 0)
@@ -173,7 +170,8 @@ def optimize(
         "format": format,
         "name": name,
     }.items():
-        command += [] if value is None else [f"--{option}", str(value)]
+        if value is not None:
+            command += [f"--{option}", str(value)]
     credit = f"{original.credit} Optimised by: {shlex.join(command)}".strip()
     best = replace(result.circuit, name=name or original.name, credit=credit)
 

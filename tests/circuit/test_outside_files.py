@@ -13,7 +13,9 @@ ASCON += [30, 19, 7, 14, 0, 13, 17, 24, 16, 12, 1, 25, 22, 10, 15, 23]
 
 
 def files(outside_data):
-    found = [path for path in sorted(outside_data.glob("circuits/*/*")) if "LICENSE" not in path.name]
+    folders = ("derived", "formats", "nist-2020", "nist-2026")
+    paths = [path for folder in folders for path in sorted(outside_data.glob(f"circuits/{folder}/*"))]
+    found = [path for path in paths if "LICENSE" not in path.name]
     assert len(found) >= 29
     return found
 

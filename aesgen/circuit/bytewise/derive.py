@@ -122,14 +122,13 @@ def _with_constant(steps: list[Step], inverse: bool) -> list[Step]:
 
 def _mix_columns(inverse: bool) -> list[Step]:
     x = "w" if inverse else "x"
-    first = [
+    premultiplication = [
         _step("q", "rot2", "x"),
         _step("d", "xor", "x", "q"),
         _linear("d4", "d", lambda byte: times(byte, 4)),
         _step("w", "xor", "x", "d4"),
     ]
-    return [
-        *first * inverse,
+    forward = [
         _step("r", "rot1", x),
         _step("t", "xor", x, "r"),
         _linear("t2", "t", lambda byte: times(byte, 2)),
@@ -137,6 +136,7 @@ def _mix_columns(inverse: bool) -> list[Step]:
         _step("u", "xor", "r", "h"),
         _step("y", "xor", "u", "t2"),
     ]
+    return premultiplication + forward if inverse else forward
 
 
 def derived_circuits() -> dict[str, Circuit]:

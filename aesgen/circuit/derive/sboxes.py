@@ -20,13 +20,14 @@ def sbox(tower: Tower, inverse: bool) -> GateGraph:
     """With 36 products: three products in GF(16) at 9 each, and 9 more to invert there."""
 
     def build(netlist: Netlist, wires: Wires) -> Wires:
-        wires = add_constant(netlist, SBOX_CONSTANT * inverse, wires)
+        wires = add_constant(netlist, SBOX_CONSTANT if inverse else 0, wires)
         terms = [
             (wire, affine(bit, True) if inverse else bit) for wire, bit in zip(wires, _BITS, strict=True)
         ]
         result = _Arithmetic(netlist, tower).reciprocal(_coordinates(netlist, terms, tower.basis()), LEVELS)
         terms = [(wire, byte if inverse else affine(byte)) for wire, byte in result]
-        return add_constant(netlist, SBOX_CONSTANT * (not inverse), _coordinates(netlist, terms, _BITS))
+        wires = _coordinates(netlist, terms, _BITS)
+        return add_constant(netlist, 0 if inverse else SBOX_CONSTANT, wires)
 
     return _on_bytes(build)
 
@@ -39,9 +40,9 @@ def basis_change(tower: Tower, back: bool) -> GateGraph:
 
 def affine_map(inverse: bool) -> GateGraph:
     def build(netlist: Netlist, wires: Wires) -> Wires:
-        wires = add_constant(netlist, SBOX_CONSTANT * inverse, wires)
+        wires = add_constant(netlist, SBOX_CONSTANT if inverse else 0, wires)
         wires = add_linear_map(netlist, transpose([affine(bit, inverse) for bit in _BITS], 8), wires)
-        return add_constant(netlist, SBOX_CONSTANT * (not inverse), wires)
+        return add_constant(netlist, 0 if inverse else SBOX_CONSTANT, wires)
 
     return _on_bytes(build)
 

@@ -30,9 +30,9 @@ class _Node:
     line: int
     output: str
     inputs: list[str]
-    patterns: list[str] = field(default_factory=list)
+    cubes: list[str] = field(default_factory=list)
     value: str = "1"
-    """What the output is where a pattern matches."""
+    """What the output is where a cube matches."""
 
 
 def recognises(text: str) -> bool:
@@ -81,36 +81,36 @@ def _statements(text: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _add_row(node: _Node, words: list[str], line: int) -> None:
-    pattern, value = "".join(words[:-1]), words[-1]
-    if len(pattern) != len(node.inputs) or pattern.strip("01-") or value not in ("0", "1"):
+    cube, value = "".join(words[:-1]), words[-1]
+    if len(cube) != len(node.inputs) or cube.strip("01-") or value not in ("0", "1"):
         expected = f"{len(node.inputs)} of 0, 1 and -, then 0 or 1"
         raise Malformed(line, f"expected a row of {expected}, not {quoted(' '.join(words))}")
-    if node.patterns and value != node.value:
+    if node.cubes and value != node.value:
         raise Malformed(line, f"the rows of {quoted(node.output)} must all end in 0 or all in 1")
-    node.patterns.append(pattern)
+    node.cubes.append(cube)
     node.value = value
 
 
 @lru_cache(maxsize=1024)
-def _by_truth_table(width: int, patterns: tuple[str, ...], value: str) -> GateGraph | None:
-    """Gates for a node, unless it is better as it is spelt. An XOR is spelt with products, but needs none."""
+def _by_truth_table(width: int, cubes: tuple[str, ...], value: str) -> GateGraph | None:
+    """Gates for a node, unless its cover has fewer products. An XOR's cover has some, but it needs none."""
     if width > MAX_TABLE_INPUTS:
         return None
     words, ones = counting_words(width), (1 << (1 << width)) - 1
     table = 0
-    for pattern in patterns:
+    for cube in cubes:
         literals = (
-            word if sign == "1" else ~word for word, sign in zip(words, pattern, strict=True) if sign != "-"
+            word if sign == "1" else ~word for word, sign in zip(words, cube, strict=True) if sign != "-"
         )
         table |= reduce(and_, literals, ones)
     gates = circuit_of_tables((table if value == "1" else table ^ ones,), width)
-    spelt_products = sum(width - pattern.count("-") for pattern in patterns) - 1
-    return gates if gates.products <= max(0, spelt_products) else None
+    cover_products = sum(width - cube.count("-") for cube in cubes) - 1
+    return gates if gates.products <= max(0, cover_products) else None
 
 
 def _add_node(netlist: Netlist, node: _Node) -> None:
     line = node.line
-    if gates := _by_truth_table(len(node.inputs), tuple(node.patterns), node.value):
+    if gates := _by_truth_table(len(node.inputs), tuple(node.cubes), node.value):
         netlist.add_node(node.output, gates, node.inputs, line)
         return
 
@@ -122,7 +122,7 @@ def _add_node(netlist: Netlist, node: _Node) -> None:
         netlist.add_chain(
             "and", [literal(w, c) for w, c in zip(node.inputs, each, strict=True) if c != "-"], line
         )
-        for each in node.patterns
+        for each in node.cubes
     ]
     netlist.add_gate(
         node.output, "copy" if node.value == "1" else "not", [netlist.add_chain("or", terms, line)], line

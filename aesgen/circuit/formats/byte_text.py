@@ -1,12 +1,12 @@
 """The text of a circuit on bytes. It has the lines of our own format, with steps in place of gates."""
 
 import re
-import textwrap
 from pathlib import Path
 
 from aesgen.circuit.byte_graph import SHAPES, ByteGraph, Step, byte_graph
+from aesgen.circuit.formats.native import name_and_credit
 from aesgen.circuit.formats.text import cut_off, numbered_lines, start_of, unknown_gate
-from aesgen.circuit.netlist import Malformed, one_line, quoted
+from aesgen.circuit.netlist import Malformed, quoted
 
 MAX_STEPS = 1000
 
@@ -80,10 +80,7 @@ def _new_wire(wire: str, known: set[str], line: int) -> str:
 
 
 def write(circuit: ByteGraph) -> str:
-    credit = textwrap.wrap(one_line(circuit.credit), 100, break_long_words=False, break_on_hyphens=False)
-    lines = [_FIRST_LINE]
-    for keyword, note in [("name", one_line(circuit.name)), *(("credit", part) for part in credit)]:
-        lines.append(f"{keyword} " + "\\" * note.startswith(("=", "\\")) + note)
+    lines = [_FIRST_LINE, *name_and_credit(circuit)]
     lines += [f"inputs {circuit.source}", f"outputs {circuit.result}", ""]
     for step in circuit.steps:
         lines.append(" ".join((step.output, "=", step.op, *step.inputs, *(f"{n:02x}" for n in step.numbers))))

@@ -69,5 +69,5 @@ def identifier_for(circuit: GateGraph) -> str:
 def notes(circuit: GateGraph, comment: str) -> list[str]:
     """Comment lines with the bit order and the credit, which cannot run on into the next line."""
     credit = one_line(circuit.credit).replace("bit-order:", "bit order:").rstrip("\\/? ")
-    lines = [circuit.bit_order and f"bit-order: {circuit.bit_order}", credit and f"credit: {credit}"]
-    return [f"{comment} {line}" for line in lines if line]
+    values = {"bit-order": circuit.bit_order, "credit": credit}
+    return [f"{comment} {key}: {value}" for key, value in values.items() if value]

@@ -35,9 +35,9 @@ def read(text: str) -> Netlist:
                     raise unknown_gate(op, GATE_KINDS, number)
                 netlist.add_gate(output, op.lower(), operands, number)
             case ["name", *_]:
-                netlist.name = _unquoted(rest)
+                netlist.name = _unescaped(rest)
             case ["credit", *_]:
-                netlist.credit += " " + _unquoted(rest)
+                netlist.credit += " " + _unescaped(rest)
             case ["bit-order", _, order] if order.lower() in BIT_ORDERS and not netlist.bit_order:
                 netlist.bit_order = order.lower()
             case ["bit-order", *_]:
@@ -61,8 +61,7 @@ def read(text: str) -> Netlist:
 
 
 def write(circuit: GateGraph) -> str:
-    lines = [f"aesgen-circuit {_VERSION}", f"name {_protected(one_line(circuit.name))}"]
-    lines += [f"credit {_protected(part)}" for part in _wrapped(one_line(circuit.credit))]
+    lines = [f"aesgen-circuit {_VERSION}", *name_and_credit(circuit)]
     if circuit.bit_order:
         lines.append(f"bit-order {circuit.bit_order}")
     for keyword, wires in (("inputs", circuit.inputs), ("outputs", circuit.outputs)):
@@ -71,14 +70,19 @@ def write(circuit: GateGraph) -> str:
     return "\n".join([*lines, "", *gates, "end", ""])
 
 
+def name_and_credit(circuit: GateGraph) -> list[str]:
+    credit = [f"credit {_escaped(part)}" for part in _wrapped(one_line(circuit.credit))]
+    return [f"name {_escaped(one_line(circuit.name))}", *credit]
+
+
 def _wrapped(text: str) -> list[str]:
     return textwrap.wrap(text, 100, break_long_words=False, break_on_hyphens=False)
 
 
-def _protected(text: str) -> str:
+def _escaped(text: str) -> str:
     """Free text that opens with '=' would read as a gate, so it goes behind a backslash."""
     return "\\" + text if text.startswith(("=", "\\")) else text
 
 
-def _unquoted(text: str) -> str:
+def _unescaped(text: str) -> str:
     return text.strip().removeprefix("\\")

@@ -54,10 +54,10 @@ def add_ports(netlist: Netlist, variables: Mapping[str, str], declared: Declared
 
 
 def _inputs(free: dict[str, int], variables: Mapping[str, str], comment: str) -> list[tuple[str, int]]:
-    families = _families(sorted(free, key=free.__getitem__))
-    computed = _families(name for name in variables if name not in free)
-    usual = any(len(names) > 1 and _word(stem) in _USUAL_INPUTS for stem, names in families.items())
-    for stem, names in families.items():
+    buses = _buses(sorted(free, key=free.__getitem__))
+    computed = _buses(name for name in variables if name not in free)
+    usual = any(len(names) > 1 and _word(stem) in _USUAL_INPUTS for stem, names in buses.items())
+    for stem, names in buses.items():
         if stem in computed or not _complete(names) or (usual and len(names) == 1):
             name = names[-1] if stem not in computed else names[0]
             raise Malformed(
@@ -65,7 +65,7 @@ def _inputs(free: dict[str, int], variables: Mapping[str, str], comment: str) ->
                 f"wire {quoted(name)} is used but never driven, and its name does not complete a run of "
                 f"inputs; if it is one, list them all in a line '{comment}INPUTS a b c'",
             )
-    return [(name, free[name]) for _, names in sorted(families.items()) for name in names]
+    return [(name, free[name]) for _, names in sorted(buses.items()) for name in names]
 
 
 def _outputs(
@@ -73,7 +73,7 @@ def _outputs(
 ) -> list[tuple[str, int]]:
     in_place = {_split(name)[0] for name in netlist.inputs}
     outputs = []
-    for stem, names in _families({**variables, **dict.fromkeys(netlist.inputs)}).items():
+    for stem, names in _buses({**variables, **dict.fromkeys(netlist.inputs)}).items():
         if ends := [name for name in names if name in unread]:
             usual = _word(stem) in _USUAL_OUTPUTS or stem in in_place
             if not _complete(names) or not (usual or ends == names):
@@ -87,7 +87,7 @@ def _outputs(
 
 
 def _split(name: str) -> tuple[str, int]:
-    """x3 is number 3 of the family 'x#'. A name without a number is a family by itself."""
+    """x3 is bit 3 of the bus 'x#'. A name without a number is a bus by itself."""
     found = _INDEXED.fullmatch(name) if len(name) < 200 else None
     return (found[1] + "#", int(found[2])) if found else (name, 0)
 
@@ -96,11 +96,11 @@ def _word(stem: str) -> str:
     return stem.rstrip("#_").lower()
 
 
-def _families(names: Iterable[str]) -> dict[str, list[str]]:
-    families: dict[str, list[str]] = {}
+def _buses(names: Iterable[str]) -> dict[str, list[str]]:
+    buses: dict[str, list[str]] = {}
     for name in names:
-        families.setdefault(_split(name)[0], []).append(name)
-    return {stem: sorted(members, key=_split) for stem, members in families.items()}
+        buses.setdefault(_split(name)[0], []).append(name)
+    return {stem: sorted(members, key=_split) for stem, members in buses.items()}
 
 
 def _complete(names: list[str]) -> bool:

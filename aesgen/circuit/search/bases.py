@@ -30,13 +30,13 @@ def in_basis(sbox: Graph, basis: int, invert: bool = False) -> Graph:
     before, after = _maps(basis, is_inverse, want_inverse)
     netlist = Netlist(sbox.name, sbox.credit, "lsb0")
     wires = [netlist.add_input(f"x{bit}") for bit in range(8)]
-    wires = add_constant(netlist, SBOX_CONSTANT * want_inverse, wires)
+    wires = add_constant(netlist, SBOX_CONSTANT if want_inverse else 0, wires)
     wires = add_linear_map(netlist, before, wires)
-    wires = add_constant(netlist, SBOX_CONSTANT * is_inverse, wires)
+    wires = add_constant(netlist, SBOX_CONSTANT if is_inverse else 0, wires)
     wires = netlist.add_circuit(sbox, wires)
-    wires = add_constant(netlist, SBOX_CONSTANT * (not is_inverse), wires)
+    wires = add_constant(netlist, 0 if is_inverse else SBOX_CONSTANT, wires)
     wires = add_linear_map(netlist, after, wires)
-    wires = add_constant(netlist, SBOX_CONSTANT * (not want_inverse), wires)
+    wires = add_constant(netlist, 0 if want_inverse else SBOX_CONSTANT, wires)
     for bit, wire in enumerate(wires):
         netlist.add_output(netlist.add_gate(f"s{bit}", "copy", [wire]))
     return with_gates_of(sbox, netlist.circuit())

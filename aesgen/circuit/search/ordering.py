@@ -34,7 +34,7 @@ def reordered(circuit: Graph, steps: int, rng: Random, progress: Progress = sile
 
 def spills(circuit: GateGraph) -> int:
     """The loads and stores that the circuit needs in its present order."""
-    return _traffic(circuit, circuit.gates)[0]
+    return _simulate_allocation(circuit, circuit.gates)[0]
 
 
 def _delayed(order: list[Gate], start: int, distance: int) -> list[Gate]:
@@ -53,11 +53,11 @@ def _delayed(order: list[Gate], start: int, distance: int) -> list[Gate]:
 
 
 def _cost(circuit: GateGraph, order: Sequence[Gate]) -> int:
-    transfers, lifetimes = _traffic(circuit, order)
+    transfers, lifetimes = _simulate_allocation(circuit, order)
     return _SPILL * transfers + lifetimes
 
 
-def _traffic(circuit: GateGraph, order: Sequence[Gate]) -> tuple[int, int]:
+def _simulate_allocation(circuit: GateGraph, order: Sequence[Gate]) -> tuple[int, int]:
     """Loads and stores if the value needed latest is evicted, and the time spent in registers."""
     next_use = dict.fromkeys(circuit.outputs, len(order))
     plan = []
@@ -66,29 +66,32 @@ def _traffic(circuit: GateGraph, order: Sequence[Gate]) -> tuple[int, int]:
         plan.append((gate, [next_use.get(wire) for wire in gate.inputs], next_use.pop(gate.output, time)))
         for wire in gate.inputs:
             next_use[wire] = time
-    held = dict(next_use) if len(next_use) <= REGISTERS else {}
-    stored = set(next_use) - set(held)
+    in_registers = dict(next_use) if len(next_use) <= REGISTERS else {}
+    stored = set(next_use) - set(in_registers)
     transfers = lifetimes = 0
 
-    def evict() -> bool:
-        """Free a register, and say whether that took a store."""
-        evicted = max(held, key=held.__getitem__)
-        del held[evicted]
-        is_new = evicted not in stored
+    def make_room() -> int:
+        """Free a register if none is free, and count the stores that this takes."""
+        if len(in_registers) != REGISTERS:
+            return 0
+        evicted = max(in_registers, key=in_registers.__getitem__)
+        del in_registers[evicted]
+        if evicted in stored:
+            return 0
         stored.add(evicted)
-        return is_new
+        return 1
 
     for gate, later_uses, first_use in reversed(plan):
         for wire in gate.inputs:
-            if wire not in held:
-                transfers += 1 + (len(held) == REGISTERS and evict())
-                held[wire] = -1
+            if wire not in in_registers:
+                transfers += 1 + make_room()
+                in_registers[wire] = -1
         for wire, use in zip(gate.inputs, later_uses, strict=True):
             if use is None:
-                held.pop(wire, None)
+                in_registers.pop(wire, None)
             else:
-                held[wire] = use
-        transfers += len(held) == REGISTERS and evict()
-        held[gate.output] = first_use
-        lifetimes += len(held)
-    return transfers + sum(wire not in held for wire in circuit.outputs), lifetimes
+                in_registers[wire] = use
+        transfers += make_room()
+        in_registers[gate.output] = first_use
+        lifetimes += len(in_registers)
+    return transfers + sum(wire not in in_registers for wire in circuit.outputs), lifetimes

@@ -7,14 +7,14 @@ from aesgen.circuit.search.walk import Rule, Walk
 
 
 class ShallowWalk(Walk):
-    """No step may make a value later than `depth` allows, or later than it was if it is overdue already."""
+    """No step may make a value later than `depth` allows, or later than it was if it is too late already."""
 
     def __init__(
         self, rules: dict[int, Rule], outputs: Sequence[int], rng: Random, lanes: int, depth: int
     ) -> None:
         super().__init__(rules, outputs, rng, lanes)
         self._goal = depth
-        self._time()
+        self._update_timing()
 
     @property
     def cost(self) -> int:
@@ -23,11 +23,12 @@ class ShallowWalk(Walk):
 
     def step(self) -> bool:
         if changed := super().step():
-            self._time()
+            self._update_timing()
         return changed
 
-    def _time(self) -> None:
-        """Find when each value is ready, and when it is due."""
+    def _update_timing(self) -> None:
+        """Find each value's arrival time and required time."""
+        # Not by NetworkX: this follows most steps, and building its graph would take longer than the step.
         levels: dict[int, int] = {}
 
         def level(value: int) -> int:
@@ -37,13 +38,13 @@ class ShallowWalk(Walk):
 
         for value in self.rules:
             level(value)
-        self._levels, self._due = levels, dict.fromkeys(levels, self._goal)
+        self._levels, self._required = levels, dict.fromkeys(levels, self._goal)
         for value in reversed(levels):
             for operand in self.rules[value][1]:
-                self._due[operand] = min(self._due[operand], self._due[value] - 1)
+                self._required[operand] = min(self._required[operand], self._required[value] - 1)
 
     def _independent_of(self, target: int) -> dict[int, Rule]:
-        self._deadline = max(self._due[target], self._levels[target])
+        self._deadline = max(self._required[target], self._levels[target])
         self._proposed: dict[int, int] = {}
         return super()._independent_of(target)
 

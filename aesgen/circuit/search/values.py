@@ -42,11 +42,15 @@ class Values:
             rules.setdefault(a ^ b, ("xor", (a, b)))
             return a ^ b
 
+        def value_of(wire: str) -> int:
+            value, is_negated = wires[wire]
+            return xor(value, ones if is_negated else 0)
+
         for gate in circuit.gates:
             op = GATE_KINDS[gate.op].negation_of or gate.op
             value, flipped = 0, op != gate.op
             if op not in SUMS:
-                operands = tuple(xor(wires[wire][0], ones * wires[wire][1]) for wire in gate.inputs)
+                operands = tuple(value_of(wire) for wire in gate.inputs)
                 own_bit = products.setdefault((op, operands), 2 << width + len(products))
                 value = GATE_KINDS[op].compute(*operands) & ones if lanes else own_bit
                 rules.setdefault(value, (op, operands))

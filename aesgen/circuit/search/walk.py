@@ -34,10 +34,10 @@ class Walk:
         self._unused = [value for value, rule in rules.items() if rule is not SOURCE]
         self.size = self._products = 0
         for value in outputs:
-            self._hold(value, None)
+            self._reference(value, None)
         self._most_products = self._products
         self._present: list[int] = []
-        self._settle()
+        self._sweep()
 
     @property
     def cost(self) -> int:
@@ -124,7 +124,7 @@ class Walk:
             self._change.setdefault(value, rule)
         return value
 
-    # Bookkeeping. A rule counts, and holds its operands, only while something uses its value.
+    # Bookkeeping. A rule counts, and references its operands, only while something uses its value.
 
     def _try(self, allowance: int) -> bool:
         limit = self.size + allowance
@@ -137,7 +137,7 @@ class Walk:
                 if old:
                     self._assign(value, old)
         self._unused += self._change
-        self._settle()
+        self._sweep()
         return accepted
 
     def _assign(self, value: int, rule: Rule) -> None:
@@ -146,11 +146,11 @@ class Walk:
         if old and self._uses[value]:
             self._products += (rule[0] != "xor") - (old[0] != "xor")
             for operand in rule[1]:
-                self._hold(operand, value)
+                self._reference(operand, value)
             for operand in old[1]:
-                self._release(operand, value)
+                self._dereference(operand, value)
 
-    def _hold(self, value: int, user: int | None) -> None:
+    def _reference(self, value: int, user: int | None) -> None:
         self._uses[value] += 1
         if user is not None:
             self._users[value].append(user)
@@ -158,9 +158,9 @@ class Walk:
             self.size += 1
             self._products += rule[0] != "xor"
             for operand in rule[1]:
-                self._hold(operand, value)
+                self._reference(operand, value)
 
-    def _release(self, value: int, user: int) -> None:
+    def _dereference(self, value: int, user: int) -> None:
         self._uses[value] -= 1
         self._users[value].remove(user)
         if not self._uses[value] and (rule := self.rules[value]) is not SOURCE:
@@ -168,9 +168,9 @@ class Walk:
             self._products -= rule[0] != "xor"
             self._unused.append(value)
             for operand in rule[1]:
-                self._release(operand, value)
+                self._dereference(operand, value)
 
-    def _settle(self) -> None:
+    def _sweep(self) -> None:
         """Forget the unused values, and bring the table of sums up to date."""
         present, sums = self._present, self._sums
         for value in self._unused:
@@ -188,6 +188,7 @@ class Walk:
 
     def _independent_of(self, target: int) -> dict[int, Rule]:
         """The values from which `target` can be derived without a cycle."""
+        # Not by NetworkX: every step needs this cone, of a graph that the step then changes.
         usable = self.rules.copy()
         del usable[target]
         dependents = [target]

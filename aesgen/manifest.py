@@ -11,7 +11,7 @@ from aesgen.options import Options
 from aesgen.schema import from_table
 from aesgen.target import Target, bundled_target
 
-FORMAT = 1
+FORMAT = 2  # 1 has no `left_out`, and its assembly marks public results in another way
 NAME = "aesgen.json"
 PUBLIC_MARK = "<public>"  # starts the comment of an instruction that unmasks on purpose
 
@@ -25,6 +25,7 @@ class Claim:
     functions: tuple[str, ...]  # the C functions that the claim is about, with their prefix
     statement: str
     probe_bits: int | None = None  # how much of a word one probe sees; None for all of it
+    left_out: dict[str, str] = field(default_factory=dict)  # the header's other functions, each with why
 
 
 class _Constants(dict[str, int]):
@@ -63,8 +64,8 @@ class Manifest:
             ) from None
         except (ValueError, RecursionError) as error:
             raise AesgenError(f"{path} is damaged: {error}. Restore it, or generate again") from None
-        if isinstance(table, dict) and table.get("format", FORMAT) != FORMAT:
-            raise AesgenError(f"{path} has format {table['format']!r}, not {FORMAT}; upgrade aesgen")
+        if isinstance(table, dict) and table.get("format", FORMAT) not in range(1, FORMAT + 1):
+            raise AesgenError(f"{path} has format {table['format']!r}, not 1 to {FORMAT}; upgrade aesgen")
         manifest = from_table(Manifest, table, f"{path} is damaged")
         for name in manifest.files:
             parts = PurePosixPath(name).parts

@@ -61,7 +61,7 @@ class Enumeration(Observer):
         self.callback = (
             None  # of the last one: the call's address, and the buffer's offset from the stack pointer
         )
-        self.machine = machine = self.binary.machine(self, self, self.binary.resources("transition"))
+        self.machine = machine = self.binary.executor(self, self, self.binary.resources("transition"))
         for address in self.binary.image.assembly[::2]:
             machine.before[address] = lambda at=address: self.states.append((at, machine.registers[:]))
         caller = Caller(self.binary, machine)

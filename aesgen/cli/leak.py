@@ -87,8 +87,9 @@ def _show(report: "LeakReport") -> None:
     print(f"  largest t  {report.largest_t}, against a threshold of {report.threshold}")
     print(f"  control    t = {report.control_t} with the masks off, which {control}")
     if report.suspects:
+        pairs = " pairs" if report.test_order == 2 else ""
         confirmed = f"a second set of traces confirms {report.leaking_points:,}"
-        print(f"  suspects   {report.suspects:,}{' pairs' * (report.test_order == 2)}, of which {confirmed}")
+        print(f"  suspects   {report.suspects:,}{pairs}, of which {confirmed}")
     for found in report.leaks[:_LEAKS_SHOWN]:
         print(f"\nt = {found.t}, then {found.second_t}")
         for point in found.points:

@@ -59,6 +59,9 @@ def _show(report: "ProofReport") -> None:
     for finding in report.findings:
         _show_finding(finding)
     if report.ok:
+        for reason in dict.fromkeys(report.left_out.values()):
+            names = [name for name, why in report.left_out.items() if why == reason]
+            print(f"  left out: {', '.join(names)} ({reason})")
         print(*report.limits, sep="\n")
 
 

@@ -10,7 +10,18 @@ from aesgen.verify.symbolic import Binary
 from tests.mutants import small_library
 from tests.verify.folders import generated, require_compiler
 
-SHARED = {"aesgen_init_shared", "aesgen_encrypt_shared", "aesgen_decrypt_shared", "aesgen_refresh_shares"}
+CLAIMED = {
+    f"aesgen_{name}"
+    for name in (
+        "init_shared",
+        "encrypt_shared",
+        "decrypt_shared",
+        "encrypt",
+        "decrypt",
+        "wipe",
+        "refresh_shares",
+    )
+}
 TWO_PRODUCTS = ("a b c", "p = and a b", "y = and p c")
 
 
@@ -28,7 +39,7 @@ TWO_PRODUCTS = ("a b c", "p = and a b", "y = and p c")
 def test_default_output_has_no_leaking_point(target, traces, tmp_path):
     report = leak(generated(tmp_path, target=target, order=1), traces)
     assert (report.verdict, report.leaks) == ("no leak found", ())
-    assert report.resources == RESOURCES and set(report.functions) == SHARED
+    assert report.resources == RESOURCES and set(report.functions) == CLAIMED
 
 
 @pytest.mark.parametrize("target", ["cortex-m4", pytest.param("rv32i", marks=pytest.mark.slow)])
@@ -42,7 +53,7 @@ def test_output_for_values_alone_leaks_in_transitions(target, tmp_path):
 def test_no_value_depends_on_the_key_or_the_data_unless_the_masks_are_zero(tmp_path, monkeypatch):
     folder = generated(tmp_path, target="cortex-m4", order=1, leakage="value")
     report = leak(folder, 2000)
-    assert report.ok and report.resources == () and set(report.functions) == SHARED
+    assert report.ok and report.resources == () and set(report.functions) == CLAIMED
     monkeypatch.setattr(Tape, "random", lambda _: 0)
     unmasked = leak(folder, 500)
     assert unmasked.verdict == "leaks" and unmasked.leaking_points > unmasked.window[1] / 2
@@ -55,9 +66,9 @@ def test_the_plot_marks_ten_rounds_in_each_direction(tmp_path, monkeypatch):
     leak(folder, 100, plot=tmp_path / "t.png")
     assert (tmp_path / "t.png").read_bytes().startswith(b"\x89PNG")
     tape = Tape.record(binary, ())
-    _, encrypt, decrypt, refresh = (start for start, _ in tape.calls)
+    _, encrypt, decrypt, end, *_ = (start for start, _ in tape.calls)
     assert len(rounds(binary, tape, range(encrypt, decrypt))) == 10
-    assert len(rounds(binary, tape, range(decrypt, refresh))) == 10
+    assert len(rounds(binary, tape, range(decrypt, end))) == 10
 
 
 @pytest.mark.parametrize(("order", "verdict"), [(1, "leaks"), (2, "no leak found")])

@@ -10,7 +10,6 @@ import pytest
 from aesgen import leak
 from aesgen.errors import AesgenError, CannotRun
 from aesgen.manifest import NAME, Claim, Manifest
-from aesgen.target import RESOURCES
 from aesgen.verify.leak.tape import Tape
 from aesgen.verify.symbolic import Binary, Caller, Observer
 from tests.verify.commands import run
@@ -35,9 +34,13 @@ def folder(tmp_path_factory):
         path = tmp_path_factory.mktemp("leak")
         declaration = "int aesgen_circuit(uint32_t *out, const uint32_t *in, aesgen_rng rng, void *state);"
         handwritten(path, target, "", {"circuit": f"{BODIES[body]}; li a0, 0; ret"}, declaration)
-        claim = Claim(1, "transition", "isw", RESOURCES, functions, "")
+        manifest = Manifest.read(path)
+        options = replace(manifest.options, order=1, leakage="transition", gadget="isw")
+        claim = Claim(1, "transition", "isw", manifest.target.leakage.resources, functions, "")
         constants = {"order": 1, "shares": 2, "word_bits": 32, "inputs": 1, "outputs": 1}
-        (path / NAME).write_text(replace(Manifest.read(path), claim=claim, constants=constants).to_text())
+        (path / NAME).write_text(
+            replace(manifest, options=options, claim=claim, constants=constants).to_text()
+        )
         return path
 
     with pytest.MonkeyPatch.context() as patch:
@@ -98,9 +101,8 @@ def test_a_secret_branch_is_a_leak(folder, monkeypatch, capsys):
 def test_a_mark_unmasks_only_where_a_scenario_allows_it(folder):
     assert leak(folder("unmask")).secret_dependence
     binary = Binary.build(folder("unmask"))
-    caller = Caller(binary, binary.machine(Tape(32), Observer()))
-    caller.allow_unmasking(lambda _: 0)
-    caller.call("circuit", caller.allocate(8), caller.shared("x", 4))
+    caller = Caller(binary, binary.executor(Tape(32), Observer()))
+    caller.call_verifying("circuit", caller.allocate(8), caller.shared("x", 4))
 
 
 def test_second_order_finds_the_two_shares(folder):

@@ -28,14 +28,14 @@ class Numbers:
 
 
 def keyed_caller(binary, key_shares):
-    caller = Caller(binary, binary.machine(Numbers(binary.isa.bits), Observer()))
+    caller = Caller(binary, binary.executor(Numbers(binary.isa.bits), Observer()))
     context = caller.allocate(binary.image.context_size)
     caller.call("init_shared", context, caller.public(key_shares), len(key_shares), *RNG)
     return caller, context
 
 
 def content(caller, address, size):
-    return bytes(caller.machine.memory.read(address + offset, 1) for offset in range(size))
+    return bytes(caller.executor.memory.read(address + offset, 1) for offset in range(size))
 
 
 def transform(caller, function, context, shares):

@@ -7,7 +7,7 @@ import pytest
 from aesgen.target import RESOURCES
 from aesgen.verify.build.image import Segment
 from aesgen.verify.isa.riscv import riscv
-from aesgen.verify.symbolic import Fault, Machine, Observer, SecretDependence, UnknownInstruction
+from aesgen.verify.symbolic import Crash, Executor, Observer, SecretDependence, UnknownInstruction
 from aesgen.verify.symbolic.executor import RANDOM
 from aesgen.verify.symbolic.memory import RAM
 from tests.machine.snippets import CORES, assemble
@@ -107,7 +107,7 @@ def assembled(name):
 
 def machine_for(isa, code, resources=RESOURCES):
     taints = Taints()
-    return Machine(isa, [Segment(".text", CODE, code, False, True, True)], taints, taints, resources)
+    return Executor(isa, [Segment(".text", CODE, code, False, True, True)], taints, taints, resources)
 
 
 def run(text, name="thumb-2", resources=RESOURCES, more=()):
@@ -167,8 +167,8 @@ def test_the_random_callback():
     ("text", "error", "message"),
     [
         ("wfi", UnknownInstruction, "the instruction `wfi` at 0x10000 is not in aesgen's model"),
-        ("ldr r0, [r5]", Fault, r"crashes at `ldr r0, \[r5\]` \(0x10000\): there is no memory at 0x0"),
-        ("adr r1, 1f; 1: str r0, [r1]", Fault, "0x10004 is not writable"),
+        ("ldr r0, [r5]", Crash, r"crashes at `ldr r0, \[r5\]` \(0x10000\): there is no memory at 0x0"),
+        ("adr r1, 1f; 1: str r0, [r1]", Crash, "0x10004 is not writable"),
     ],
 )
 def test_what_cannot_run_is_a_clear_error(text, error, message):
@@ -184,5 +184,5 @@ def test_rv32e_has_sixteen_registers():
 
 def test_an_endless_loop_ends(monkeypatch):
     monkeypatch.setattr("aesgen.verify.symbolic.executor.MOST_INSTRUCTIONS", 1000)
-    with pytest.raises(Fault, match="has not returned after 1,000 instructions"):
+    with pytest.raises(Crash, match="has not returned after 1,000 instructions"):
         machine_for(riscv(32), bytes.fromhex("6f000000")).call(CODE)

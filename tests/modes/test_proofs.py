@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 import aesgen
+from aesgen.ir.interpreter import Interpreter
 from tests.verify.folders import edit
 
 MODES = {"modes": ("cmac", "ccm", "gcm"), "encrypt_only": True}
@@ -22,14 +23,16 @@ def proved_functions(folder):
     ("target", "order"),
     [("c16", 1), *(pytest.param(*case, marks=slow) for case in (("c32", 2), ("c64", 1), ("ssse3", 1)))],
 )
-def test_every_kernel_of_a_masked_program(folders, target, order):
-    folder = folders(target, order, **MODES)
+def test_every_kernel_of_a_masked_program(folders, target, order, monkeypatch):
+    folder, ran, run = folders(target, order, **MODES), set(), Interpreter.run
+    monkeypatch.setattr(Interpreter, "run", lambda self, name, *args: ran.add(name) or run(self, name, *args))
     kernels = {
         name
         for mode in MODES["modes"]
         for name in re.findall(r"aesgen_kernel_(\w+)", (folder / f"aesgen_{mode}.c").read_text())
     }
-    assert {"ghash", "compare_block"} <= kernels <= proved_functions(folder)
+    assert {"cmac", "ccm_decrypt", "gcm_encrypt"} <= proved_functions(folder)
+    assert {"ghash", "compare_block"} <= kernels <= ran
 
 
 @slow

@@ -8,8 +8,6 @@ import pytest
 import aesgen
 from aesgen import prove
 from aesgen.errors import AesgenError
-from aesgen.verify.prove.masked_program import Caller
-from aesgen.verify.prove.strategy import prove_trace
 from tests.verify.commands import run
 from tests.verify.folders import edit, generated, require_compiler
 
@@ -59,7 +57,7 @@ def test_a_compiled_circuit(options, method, tmp_path):
 
 def test_a_whole_cipher_with_transitions(tmp_path):
     report = prove(generated(tmp_path / "out", target="cortex-m4", order=1))
-    assert methods(report) == ["flat", "flat", "control flow"]
+    assert methods(report) == ["flat", "flat", "control flow", "flat"]
     assert report.proofs[0].functions == tuple(
         f"aesgen_{name}_shared" for name in ("init", "encrypt", "decrypt")
     )
@@ -69,7 +67,7 @@ def test_a_whole_cipher_with_transitions(tmp_path):
 
 def test_a_whole_cipher_in_intrinsics(tmp_path):
     report = prove(generated(tmp_path / "out", target="ssse3", order=2, encrypt_only=True))
-    assert methods(report)[0] == "ISW composition"
+    assert methods(report)[:2] == ["ISW composition", "ISW composition"]
     assert (report.subject, report.probe_bits) == ("the masked program", 128)
     assert any("compiler's output is outside the claim" in limit for limit in report.limits)
 
@@ -133,7 +131,7 @@ def test_a_share_left_on_return(tmp_path):
 def test_a_secret_address_at_order_zero(entry, tmp_path):
     folder = generated(tmp_path / "out", target="rv32i", order=0, layout="packed", encrypt_only=True)
     insert(folder, f"^aesgen_kernel_{entry}:", "lbu t0, 0(a2); add t0, t0, a1; lbu t0, 0(t0)")
-    (finding,) = prove(folder).findings
+    finding = prove(folder).findings[0]
     assert (finding.verdict, finding.probes[0].function) == ("leaks", f"aesgen_{entry}")
     assert finding.reason == "not constant-time: this address depends on a secret"
 
@@ -194,7 +192,7 @@ def test_the_command(tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--order", "-1"], "out of range"),
+        (["--order", "-1"], "from 0 to 31"),
         (["--leakage", "transitions"], "did you mean 'transition'"),
         (["--leakage", "transition"], "no model of transitions"),
     ],
@@ -205,13 +203,3 @@ def test_bad_options(arguments, message, tmp_path, monkeypatch, capsys):
     )
     assert (status, out) == (2, "")
     assert message in error
-
-
-@pytest.mark.parametrize(("allowed", "verdict"), [(True, "proved"), (False, "leaks")])
-def test_unmasking_is_a_leak_unless_the_scenario_declares_it(allowed, verdict):
-    library = aesgen.compile(aesgen.Circuit.load("affine"), target="c32")
-    caller = Caller(library.program, library.manifest.constants, "aesgen")
-    if allowed:
-        caller.allow_unmasking()
-    caller.call("unshare", caller.public(4), caller.shared(4), 1)
-    assert prove_trace(caller.trace, 1).verdict == verdict

@@ -5,7 +5,7 @@ import pytest
 from aesgen.ir.program import Op
 from aesgen.verify.prove.elimination import Eliminator
 from aesgen.verify.prove.graph import Kind
-from aesgen.verify.prove.masked_program import Symbols
+from aesgen.verify.prove.masked_program import ProgramSymbols
 from aesgen.verify.prove.strategy import PINI, RANK, compose, prove_trace
 from tests.proof.gadgets import (
     Exhaustive,
@@ -174,7 +174,7 @@ class Field(Symbolic):
 
     def __init__(self):
         super().__init__(8)
-        self._symbols = Symbols(self.trace)
+        self._symbols = ProgramSymbols(self.trace)
 
     def and_(self, x, y):
         return self._seen(self._symbols.apply(Op((), (), "", "multiply", 0x13), [x, y]))

@@ -34,7 +34,7 @@ def evaluated(graph, draw):
 @given(st.integers(0, 2**32))
 def test_machine_operations(seed):
     source, graph, exact = random.Random(seed), Graph(32), exact_operations(32)
-    symbols, inputs = machine_code.Symbols(graph), [source.getrandbits(32) for _ in range(3)]
+    symbols, inputs = machine_code.MachineSymbols(graph), [source.getrandbits(32) for _ in range(3)]
     pairs = [(symbols.random(), number) for number in inputs]
     constants = [0, 1, 8, 24, 0xFF, 0xFF00, 0xFF00FF, 0xFFFFFF00, 0xFFFFFFFF, 0x01010101, 0x1B]
 
@@ -83,6 +83,6 @@ def test_a_masked_key_schedule(target, gadget):
         size = program.word_bits // 8
         return [interpreter.read(keys + k * size, size) for k in range(11 * 8 * 2)]
 
-    symbolic = round_keys(masked_program.Symbols(trace))
+    symbolic = round_keys(masked_program.ProgramSymbols(trace))
     number_of = evaluated(trace.graph, Numbers(program.word_bits).random)
     assert list(map(number_of, symbolic)) == round_keys(Numbers(program.word_bits))

@@ -3,8 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from aesgen.errors import AesgenError
+from aesgen.errors import AesgenError, CannotRun
 from aesgen.progress import Progress, silent
+from aesgen.verify.claim import check_header, claimed, model_of
 from aesgen.verify.extra import require
 from aesgen.verify.leak.report import LeakReport
 from aesgen.verify.leak.tape import Tape
@@ -41,19 +42,25 @@ def leak(
         raise AesgenError(f"--window {window[0]}:{window[1]} holds no point; give START:END, as in 0:2000")
     picture = _destination("--plot", plot, (".png", ".svg", ".pdf"))
     samples = _destination("--export", export, (".npy",))
-    require("numpy", *["matplotlib"] * bool(picture))
+    require("numpy")
+    if picture:
+        require("matplotlib")
     from aesgen.verify.leak.assessment import Assessment
 
     progress("building", 0, 1)
     binary = Binary.build(folder, cc)
-    claim = binary.manifest.claim
-    setup = LeakReport(leakage or claim.leakage, binary.resources(leakage), 2 if second_order else 1)
+    manifest, header = binary.manifest, binary.image.header
+    model = model_of(manifest, leakage=leakage)
+    check_header(manifest, header)
+    setup = LeakReport(model.leakage, model.resources, 2 if second_order else 1)
     progress("recording", 0, 1)
     try:
         tape = Tape.record(binary, setup.resources, window[1] if window else None)
     except SecretDependence as error:
         site = binary.site(error.instruction.address)
         return replace(setup, secret_dependence=f"the {error.use} of {site} depends on a secret or a mask")
+    if not tape.calls:
+        raise CannotRun(f"no scenario calls a function that the header in {folder} declares")
     start = window[0] if window else 0
     if start >= len(tape):
         raise AesgenError(
@@ -65,8 +72,8 @@ def leak(
         traces=traces + traces % 2,
         seed=seed,
         window=(start, len(tape)),
-        functions=tuple(called[called.index(tape.function(start)) :]),
-        untested=() if window else tuple(name for name in claim.functions if name not in called),
+        functions=tuple(dict.fromkeys(called[called.index(tape.function(start)) :])),
+        untested=() if window else tuple(name for name in claimed(manifest, header) if name not in called),
     )
     report, t = Assessment(binary, tape, setup, progress).run(samples)
     if picture:

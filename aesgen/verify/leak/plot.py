@@ -63,7 +63,7 @@ def draw(path: Path, binary: Binary, tape: Tape, report: LeakReport, t: Floats) 
     axes.set_title(
         f"{options.target}, order {options.order}, generated for {binary.manifest.claim.leakage} leakage: "
         f"{report.verdict}\n{report.traces:,} simulated traces, {report.leakage} model, "
-        f"test of order {report.test_order}" + "; dotted lines start rounds" * marked,
+        f"test of order {report.test_order}{'; dotted lines start rounds' if marked else ''}",
         loc="left",
         size=10,
     )

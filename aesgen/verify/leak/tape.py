@@ -10,7 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from aesgen.errors import CannotRun
-from aesgen.verify.symbolic import Binary, Caller, Observer, Resource, Value, scenarios
+from aesgen.verify.subjects import scenarios_for
+from aesgen.verify.symbolic import Binary, Caller, Observer, Resource, Value
 
 MOST_POINTS = 12_000_000  # about 3 GB
 VALUE = Resource("value", "")
@@ -52,8 +53,9 @@ class Tape(Observer):
     def record(binary: Binary, resources: Collection[str], stop: int | None = None) -> "Tape":
         tape = Tape(binary.isa.bits, stop)
         with suppress(_WindowPassed):
-            for scenario in scenarios(binary):
-                scenario.run(Caller(binary, binary.machine(tape, tape, resources)))
+            for scenario in scenarios_for(binary):
+                if scenario.has_probes:
+                    scenario.run(Caller(binary, binary.executor(tape, tape, resources)))
         return tape
 
     def function(self, point: int) -> str:

@@ -12,7 +12,7 @@ What the probes see is a list of rows, each a linear form in words of the graph.
 When no secret is left, the probes are safe.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import reduce
 from heapq import heapify, heappop, heappush
 from typing import NamedTuple, cast
@@ -35,8 +35,11 @@ class Occurrence(NamedTuple):
 
 
 class Eliminator:
-    def __init__(self, graph: Graph, products: Iterable[Product] = ()) -> None:
-        self._graph = graph
+    def __init__(
+        self, graph: Graph, products: Iterable[Product] = (), public_randoms: Collection[Word] = ()
+    ) -> None:
+        """The `public_randoms` need not cancel in a whole product, so none of them serves as a mask."""
+        self._graph, self._public_randoms = graph, public_randoms
         self._whole: dict[Word, tuple[tuple[Word, ...], Word]] = {}  # a_i * b_j -> all of them, and their sum
         for _, shares, partials in products:
             a, b = (reduce(graph.xor, operand[1:], cast(Value, operand[0])) for operand in shares)
@@ -84,6 +87,8 @@ class Eliminator:
         if word.kind is Kind.AFFINE:
             (x,) = operands
             return x if word.lanes.is_identity else Occurrence(0, _union(x.moved, x.plain), x.tangled)
+        if word in self._public_randoms:
+            return Occurrence(0, 0, 0)
         if word.kind in (Kind.SECRET, Kind.RANDOM) or word in self._unmasked:
             bit = self.bit[word] = 1 << len(self.bit)
             if word.kind is not Kind.RANDOM:

@@ -33,8 +33,8 @@ class FlatProver:
             for half, restated in ((p, graph.and_(a, z)), (q, graph.and_(graph.invert(a), z))):
                 if isinstance(restated, Word):
                     self._halves[half] = restated, r
-        self._gadgets = Gadgets(graph)
-        self._eliminator = Eliminator(graph, self._gadgets.products)
+        self._gadgets = Gadgets.find(graph)
+        self._eliminator = Eliminator(graph, self._gadgets.products, self._gadgets.public_randoms)
         self.observations = trace.maximal()
 
     def sets(self, size: int) -> Iterator[Probes]:

@@ -1,23 +1,25 @@
-"""`prove`: finds what an output folder's claim is about, and hands that to the prover in proof/."""
+"""`prove`: runs the scenarios that apply to an output folder, and holds what ran against its claim."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from tempfile import TemporaryDirectory
 
 from aesgen.collector import collector_paused
-from aesgen.errors import AesgenError, unknown
 from aesgen.manifest import NAME, Manifest
-from aesgen.options import MAX_ORDER
 from aesgen.progress import Progress, silent
+from aesgen.verify.build.header import Header
+from aesgen.verify.claim import Model, check_header, claimed, declared, model_of
 from aesgen.verify.extra import require
-from aesgen.verify.prove.report import UNKNOWN, Finding, Proof, ProofReport, worst
+from aesgen.verify.prove import machine_code, wrappers
+from aesgen.verify.prove.regenerated import Regenerated
+from aesgen.verify.prove.report import CONTROL_FLOW, UNKNOWN, Finding, Proof, ProofReport, worst
+from aesgen.verify.prove.trace import Trace
+from aesgen.verify.subjects import scenarios_for
+from aesgen.verify.symbolic import Binary
 
-if TYPE_CHECKING:
-    from aesgen.verify.prove.trace import Trace
-
-_MODELS = ("value", "transition")
-_NARROW = "A probe on a whole word is not covered; --probe-bits {} tries that."
-_UNMASKING = "What an operation marked `unmask` computes is taken to be public; the marks are trusted."
+_UNMASKING = "What the code marks as a public result is taken to be public; the marks are trusted."
+_NOT_IN_FORMAT_1 = "release 0.1.0 did not prove it; `aesgen generate --from` writes a claim that lists it"
 
 
 def prove(
@@ -36,107 +38,99 @@ def prove(
     proved. `flat` tries every set of probes instead of composing gadgets, however long that takes.
     `probe_bits` is how many neighbouring bits of a word one probe sees.
     """
-    manifest = Manifest.read(folder)
-    claim, target = manifest.claim, manifest.target
-    order = claim.order if order is None else order
-    leakage = claim.leakage if leakage is None else leakage
-    if type(order) is not int or not 0 <= order <= MAX_ORDER:
-        raise AesgenError(f"the order {order!r} is out of range; choose from 0 to {MAX_ORDER}")
-    probe_bits = claim.probe_bits if probe_bits is None else probe_bits
-    if probe_bits is not None and (type(probe_bits) is not int or not 1 <= probe_bits <= target.word_bits):
-        raise AesgenError(f"a probe cannot see {probe_bits!r} bits; choose from 1 to {target.word_bits}")
-    if leakage not in _MODELS:
-        raise unknown("leakage model", leakage, _MODELS)
-    if leakage == "transition" and not (target.is_assembly and target.leakage.resources):
-        raise AesgenError(f"the target {target.name} has no model of transitions; use --leakage value")
+    folder, manifest = Path(folder), Manifest.read(folder)
+    model = model_of(manifest, order, leakage, probe_bits)
+    if not model.order:
+        model = replace(model, resources=())
+    header = Header.read(folder, manifest.options.prefix)
+    check_header(manifest, header)
     require("numpy")
-    from aesgen.verify.prove.strategy import CONTROL_FLOW, prove_trace
+    from aesgen.verify.prove.strategy import prove_trace
 
-    modelled = target.leakage.resources
-    if beyond := [resource for resource in claim.resources if resource not in modelled]:
-        raise AesgenError(
-            f"{NAME} claims {beyond[0]!r}, which {target.name} does not model; generate it again"
-        )
-    resources = modelled if leakage == "transition" and order else ()
-    limits = ["The proof is about a model; nothing was measured on silicon."]
-    if probe_bits and probe_bits < target.word_bits:
-        limits.append(_NARROW.format(target.word_bits))
-    word_bits = target.word_bits
-    proofs: list[Proof] = []
-    traces: Iterable[Trace] = ()
-    if target.is_assembly or cc is not None:
-        subject = "the machine code" if target.is_assembly else f"the output of {cc}"
-        traces = _machine_code(Path(folder), cc, resources, progress)
-        if not target.is_assembly:
-            limits.append("Another compiler, or other flags, may give other code.")
-    else:
-        subject = "the masked program"
-        limits.append("The compiler's output is outside the claim.")
-        traces = _masked_program(Path(folder), manifest, proofs)
+    limits = _limits(manifest, model, cc)
+    proofs, word_bits = [], manifest.target.word_bits
     with collector_paused():
-        for trace in traces:
+        for trace in _traces(folder, manifest, model, cc, progress):
             word_bits = trace.graph.width
             if trace.unmasks and _UNMASKING not in limits:
                 limits.append(_UNMASKING)
-            proofs.append(prove_trace(trace, order, flat, probe_bits, progress))
-    called = {
-        name for proof in proofs if not order or proof.method != CONTROL_FLOW for name in proof.functions
+            proofs.append(prove_trace(trace, model.order, flat, model.probe_bits, progress))
+    covered = {
+        name
+        for proof in proofs
+        if not model.order or proof.method != CONTROL_FLOW
+        for name in proof.functions
     }
-    missed = [function for function in claim.functions if function not in called]
+    missed = [name for name in claimed(manifest, header) if name not in covered]
     if not any(proof.findings for proof in proofs) and (missed or not proofs):
-        proofs.append(
-            _undecided(f"the prover does not know how to call {', '.join(missed) or 'this library'}")
-        )
-    if target.leakage.caveat:
-        limits.append(target.leakage.caveat)
-    verdict = worst({proof.verdict for proof in proofs})
+        reason = f"no scenario calls {', '.join(missed) or 'this library'}"
+        proofs.append(Proof((), "none", 0, (Finding(UNKNOWN, reason),)))
     return ProofReport(
-        verdict, subject, order, leakage, resources, probe_bits or word_bits, tuple(proofs), tuple(limits)
+        worst({proof.verdict for proof in proofs}),
+        _subject(manifest, cc),
+        model.order,
+        model.leakage,
+        model.resources,
+        model.probe_bits or word_bits,
+        tuple(proofs),
+        tuple(limits),
+        _left_out(manifest, header, covered),
     )
 
 
-def _machine_code(
-    folder: Path, cc: str | None, resources: tuple[str, ...], progress: Progress
-) -> "Iterable[Trace]":
-    from aesgen.verify.prove.machine_code import record
-    from aesgen.verify.symbolic import Binary
+def _traces(
+    folder: Path, manifest: Manifest, model: Model, cc: str | None, progress: Progress
+) -> Iterator[Trace]:
+    if manifest.target.is_assembly or cc is not None:
+        binary = Binary.build(folder, cc)
+        for scenario in scenarios_for(binary):
+            yield machine_code.record(binary, scenario, model.resources, progress)
+        return
+    library = Regenerated.of(folder, manifest)
+    if library.changed:
+        yield _edited(library.changed, manifest.target.word_bits)
+        return
+    with TemporaryDirectory(prefix="aesgen-") as scratch:
+        binary = wrappers.build_wrappers(Path(scratch), library.files, manifest, library.program)
+        for scenario in scenarios_for(binary):
+            yield wrappers.record(binary, library.program, scenario, model.order, progress)
 
-    binary = Binary.build(folder, cc)
-    for name, value in binary.manifest.constants.items():
-        if binary.image.header.macros.get(name, value) != value:
-            raise AesgenError(f"{NAME} and the header in {folder} disagree about {name}; generate it again")
-    return record(binary, resources, progress)
+
+def _edited(names: list[str], word_bits: int) -> Trace:
+    trace = Trace(word_bits)
+    trace.has_probes = False
+    reason = (
+        f"{', '.join(names)}: not what {NAME} generates, and edited C can be proved only once it is "
+        "compiled. Generate the folder again, or name an ARM or RISC-V compiler with --cc"
+    )
+    trace.findings.append(Finding(UNKNOWN, reason))
+    return trace
 
 
-def _masked_program(folder: Path, manifest: Manifest, proofs: list[Proof]) -> "Iterable[Trace]":
-    """The program stands for the files only if they are what it prints as. If not, `proofs` says so."""
-    from aesgen.pipeline import regenerate
-    from aesgen.verify.build.toolchain import sources
-    from aesgen.verify.prove.masked_program import record
+def _subject(manifest: Manifest, cc: str | None) -> str:
+    if manifest.target.is_assembly:
+        return "the machine code"
+    return "the masked program" if cc is None else f"the output of {cc}"
 
-    library = regenerate(manifest)
-    code = {name for name in library.files if "/" not in name and name.endswith((".c", ".h"))}
-    changed = [
-        name
-        for name in sorted(code | {path.name for path in sources(folder)})
-        if name not in code or _text(folder / name) != library.files[name]
-    ]
-    if changed:
-        reason = (
-            f"{', '.join(changed)}: not what {NAME} generates, and edited C can be proved only once it is "
-            "compiled. Generate the folder again, or name an ARM or RISC-V compiler with --cc"
+
+def _limits(manifest: Manifest, model: Model, cc: str | None) -> list[str]:
+    target = manifest.target
+    limits = ["The proof is about a model; nothing was measured on silicon."]
+    if model.probe_bits and model.probe_bits < target.word_bits:
+        limits.append(f"A probe on a whole word is not covered; --probe-bits {target.word_bits} tries that.")
+    if not target.is_assembly and cc is None:
+        limits.append(
+            "The compiler's output is outside the claim. The kernels ran as a masked program, called by "
+            f"the C around them as compiled for {wrappers.STAND_IN}."
         )
-        proofs.append(_undecided(reason))
-        return ()
-    return record(library.program, library.manifest.constants, manifest.options.prefix)
+    elif not target.is_assembly:
+        limits.append("Another compiler, or other flags, may give other code.")
+    if target.leakage.caveat:
+        limits.append(target.leakage.caveat)
+    return limits
 
 
-def _text(path: Path) -> str | None:
-    try:
-        return path.read_text("utf-8")
-    except (OSError, UnicodeError):
-        return None
-
-
-def _undecided(reason: str) -> Proof:
-    return Proof((), "none", 0, (Finding(UNKNOWN, reason),))
+def _left_out(manifest: Manifest, header: Header, covered: set[str]) -> dict[str, str]:
+    if manifest.format > 1:
+        return manifest.claim.left_out
+    return {name: _NOT_IN_FORMAT_1 for name in declared(manifest, header) if name not in covered}

@@ -22,6 +22,10 @@ class Kind(Enum):
     NONLINEAR = auto()
 
 
+FROM_SHARES, FROM_RANDOMS = 1, 2  # a word with neither is public
+_ORIGINS = {Kind.SECRET: FROM_SHARES, Kind.RANDOM: FROM_RANDOMS}
+
+
 @dataclass(frozen=True)
 class Function:
     """A nonlinear function of words. Each group of `granule` lanes depends on that group alone."""
@@ -38,7 +42,7 @@ AND = Function("and", 1, and_, is_product=True)
 class Word:
     """A node. Its operands have lower numbers; `lanes` and `constant` belong to an affine node."""
 
-    __slots__ = ("constant", "function", "kind", "lanes", "live", "number", "operands")
+    __slots__ = ("constant", "function", "kind", "lanes", "live", "number", "operands", "origins")
     constant: int
     function: Function
     lanes: LaneMap
@@ -48,6 +52,9 @@ class Word:
         self.kind = kind
         self.operands = operands
         self.live = live  # the lanes that may be other than zero
+        self.origins = _ORIGINS.get(kind, 0)  # FROM_SHARES and FROM_RANDOMS, as far as it is made from them
+        for operand in operands:
+            self.origins |= operand.origins
 
     def __repr__(self) -> str:
         return f"{self.kind.name.lower()}{self.number}"
@@ -96,6 +103,7 @@ class Graph:
         first = secret = self.atom(Kind.SECRET)
         masks = [self.atom(Kind.RANDOM) for _ in range(count - 1)]
         for mask in masks:
+            mask.origins = FROM_SHARES
             first = self._sum(first, mask)
         shares = [first, *masks]
         self.shares.update((word, Share(secret, position)) for position, word in enumerate(shares))

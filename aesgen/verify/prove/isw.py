@@ -8,17 +8,19 @@ whole gadget. Output i of a gadget is a *row*: a start, and a term for each othe
 """
 
 from collections import defaultdict
+from collections.abc import Collection
 from functools import cache
+from math import comb
 from typing import NamedTuple
 
-from aesgen.verify.prove.graph import Graph, Kind, Word
+from aesgen.verify.prove.graph import FROM_RANDOMS, Graph, Kind, Word
 from aesgen.verify.prove.lanes import LaneMap, add_multiple
 from aesgen.verify.prove.tight import Sharing
 
 
 class Product(NamedTuple):
     sharings: tuple[Sharing, Sharing]
-    shares: tuple[tuple[Word, ...], tuple[Word, ...]]  # the sum of either depends on no random
+    shares: tuple[tuple[Word, ...], tuple[Word, ...]]  # in the sum of either, all masks cancel
     partials: tuple[Word, ...]  # each a_i * b_j, oldest first
 
 
@@ -44,8 +46,16 @@ class _Row(NamedTuple):
 
 
 class Gadgets:
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
+    @staticmethod
+    def find(graph: Graph) -> "Gadgets":
+        """Giving randoms to the attacker is always sound, so it is done where that explains more."""
+        as_they_are, given_away = Gadgets(graph), randoms_of_public_sharings(graph)
+        if not given_away:
+            return as_they_are
+        return max(as_they_are, Gadgets(graph, given_away), key=lambda found: len(found._inside))
+
+    def __init__(self, graph: Graph, public_randoms: Collection[Word] = ()) -> None:
+        self._graph, self.public_randoms = graph, public_randoms
         self._public: set[Word] = set()
         self._linear: dict[Word, _Linear] = {}
         self._terms: dict[Word, _Term] = {}
@@ -89,7 +99,7 @@ class Gadgets:
         if word in self._graph.shares:
             secret, position = self._graph.shares[word]
             self._linear[word] = _Linear(position, frozenset({(secret, self._graph.identity)}))
-        elif word.kind is Kind.RANDOM:
+        elif word.kind is Kind.RANDOM and word not in self.public_randoms:
             self._terms[word] = _Term(word, (), ())
         elif not private:
             if word.kind is not Kind.SECRET:
@@ -145,44 +155,65 @@ class Gadgets:
 
     def _accept(self, rows: list[_Row]) -> bool:
         """Whether these rows are exactly one gadget, and only such gadgets feed it."""
-        count = self._graph.share_count
-        first = self._inputs(rows[0])
-        sharings = [self._linear[word].sharing for word in first]
+        sharings = [self._linear[word].sharing for word in self._inputs(rows[0])]
         if self._broken and any(term in self._broken for sharing in sharings for term, _ in sharing):
             return False
-        shares: dict[int, list[Word]] = {}  # position -> its share of each operand
-        ends: dict[Word, list[tuple[int, _Term]]] = defaultdict(list)
-        for row in rows:
-            inputs = list(self._inputs(row))
-            if self._linear[inputs[0]].sharing != sharings[0]:
-                inputs.reverse()
-            if [self._linear[word].sharing for word in inputs] != sharings:
-                return False
-            position = self._linear[inputs[0]].position
-            shares[position] = inputs
-            for term in row.terms:
-                ends[term.random].append((position, term))
-        pairs = {frozenset(position for position, _ in uses) for uses in ends.values()}
-        if not (len(rows) == len(shares) == count and len(ends) == len(pairs) == count * (count - 1) // 2):
+        shares = self._operand_shares(rows, sharings)
+        if shares is None or not _joins_each_pair(rows, shares):
             return False
-        for uses in ends.values():
-            if len(uses) != 2 or uses[0][0] == uses[1][0]:
-                return False
-            (i, one), (j, other) = uses
-            wanted = [{shares[i][0], shares[j][1]}, {shares[j][0], shares[i][1]}] if len(first) == 2 else []
-            found = [set(word.operands) for word in one.products or other.products]
-            if (one.products and other.products) or found not in (wanted, wanted[::-1]):
-                return False
         parts = {word for row in rows for word in row.parts}
         parts.update(word for row in rows for term in row.terms for word in term.parts)
         partials = tuple(sorted((word for word in parts if word.is_product), key=lambda word: word.number))
         if len({word.function for word in partials}) > 1:
             return False
         self._inside |= parts
-        if len(first) == 2:
-            a, b = zip(*shares.values(), strict=True)
+        if len(sharings) == 2:
+            a, b = zip(*shares, strict=True)
             self.products.append(Product((sharings[0], sharings[1]), (a, b), partials))
         return True
+
+    def _operand_shares(self, rows: list[_Row], sharings: list[Sharing]) -> list[list[Word]] | None:
+        """For each row, its share of each operand. None unless there is one row for each position."""
+        shares = [list(self._inputs(row)) for row in rows]
+        for inputs in shares:
+            if self._linear[inputs[0]].sharing != sharings[0]:
+                inputs.reverse()
+            if [self._linear[word].sharing for word in inputs] != sharings:
+                return None
+        positions = {self._linear[inputs[0]].position for inputs in shares}
+        return shares if len(rows) == len(positions) == self._graph.share_count else None
+
+
+def _joins_each_pair(rows: list[_Row], shares: list[list[Word]]) -> bool:
+    """Whether every two rows have one random in common, with their cross products on one side of it."""
+    ends: dict[Word, list[tuple[int, _Term]]] = defaultdict(list)
+    for number, row in enumerate(rows):
+        for term in row.terms:
+            ends[term.random].append((number, term))
+    pairs = {frozenset(number for number, _ in uses) for uses in ends.values()}
+    if not len(ends) == len(pairs) == comb(len(rows), 2):
+        return False
+    return all(len(uses) == 2 and _is_edge(uses[0], uses[1], shares) for uses in ends.values())
+
+
+def _is_edge(first: tuple[int, _Term], second: tuple[int, _Term], shares: list[list[Word]]) -> bool:
+    (i, one), (j, other) = first, second
+    if i == j or (one.products and other.products):
+        return False
+    is_product = len(shares[i]) == 2
+    wanted = [{shares[i][0], shares[j][1]}, {shares[j][0], shares[i][1]}] if is_product else []
+    return [set(word.operands) for word in one.products or other.products] in (wanted, wanted[::-1])
+
+
+def randoms_of_public_sharings(graph: Graph) -> set[Word]:
+    """Those that meet a word with no share in it, as when a plaintext or a constant is split into shares."""
+    return {
+        operand
+        for word in graph.words
+        if word.origins == FROM_RANDOMS and word.kind is not Kind.NONLINEAR
+        for operand in word.operands
+        if operand.kind is Kind.RANDOM
+    }
 
 
 def _combined(lanes: LaneMap, *sharings: Sharing) -> Sharing:

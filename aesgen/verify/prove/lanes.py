@@ -72,16 +72,16 @@ class LaneMap:
         """Pivot lane -> a reduced row, and the rows that sum to it."""
         pivots: dict[int, tuple[int, int]] = {}
         for lane, row in enumerate(self.sources):
-            recipe = 1 << lane
+            summed = 1 << lane
             for pivot, (other, others) in pivots.items():
                 if row >> pivot & 1:
-                    row, recipe = row ^ other, recipe ^ others
+                    row, summed = row ^ other, summed ^ others
             if row:
                 lead = row.bit_length() - 1
                 for pivot, (other, others) in pivots.items():
                     if other >> lead & 1:
-                        pivots[pivot] = other ^ row, others ^ recipe
-                pivots[lead] = row, recipe
+                        pivots[pivot] = other ^ row, others ^ summed
+                pivots[lead] = row, summed
         return pivots
 
     @cached_property

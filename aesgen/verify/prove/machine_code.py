@@ -1,74 +1,43 @@
 """Records a symbolic run of machine code."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 
 from aesgen.progress import Progress
-from aesgen.verify.prove.graph import Function, Graph, Kind, Value, Word, cone, disjoint
+from aesgen.verify.prove.graph import Function, Graph, Kind, Value, Word, disjoint
 from aesgen.verify.prove.lanes import LaneMap, affine_parts, bits_of
-from aesgen.verify.prove.report import LEAKS, UNKNOWN, Finding
+from aesgen.verify.prove.report import LEAKS, Finding
 from aesgen.verify.prove.trace import Trace
 from aesgen.verify.symbolic import (
-    RNG,
     Binary,
     Caller,
     Held,
     Observer,
     Resource,
+    Scenario,
     SecretDependence,
     exact_operations,
-    scenarios,
 )
 
 _SHIFTS = ("shl", "shr", "sar", "ror")
 _MOST_LEFT = 3  # shares left behind that are reported
 
 
-def record(binary: Binary, resources: Collection[str], progress: Progress) -> Iterator[Trace]:
-    """A trace of each sequence of calls that the claim is about."""
-    for scenario in scenarios(binary):
-        yield _run(binary, scenario.run, resources, progress)
-    if "encrypt" in binary.image.header.functions:
-        trace = _run(binary, _plain_blocks, (), progress)
-        trace.has_probes = False
-        yield trace
-
-
-def _plain_blocks(caller: Caller) -> None:
-    """These functions expose their arguments to probes, but must be constant-time all the same."""
-
-    def secret(size: int) -> int:
-        address, step = caller.allocate(size), caller.machine.isa.bits // 8
-        for at in range(0, size, step):
-            caller.machine.memory.write(address + at, step, *caller.machine.domain.sharing("plain", 1))
-        return address
-
-    context, size = caller.allocate(caller.binary.image.context_size), caller.constants["key_bytes"]
-    caller.call("init", context, secret(size), size, *RNG)
-    size = caller.constants["batch_bytes"] + 16  # a whole batch, and a part of one
-    for function in filter(caller.has, ("encrypt", "decrypt")):
-        caller.call(function, context, caller.allocate(size), secret(size), size)
-
-
-def _run(
-    binary: Binary, scenario: Callable[[Caller], None], resources: Collection[str], progress: Progress
-) -> Trace:
+def record(binary: Binary, scenario: Scenario, resources: Collection[str], progress: Progress) -> Trace:
     trace = Trace(binary.isa.bits, lambda address: str(binary.site(address)))
-    machine = binary.machine(Symbols(trace.graph), _Recorder(trace, resources, progress), resources)
+    trace.has_probes = scenario.has_probes
+    watched = resources if scenario.has_probes else ()
+    recorder = _Recorder(trace, watched, progress)
+    caller = Caller(binary, binary.executor(MachineSymbols(trace.graph), recorder, watched))
     try:
-        scenario(Caller(binary, machine))
+        scenario.run(caller)
     except SecretDependence as stop:
-        trace.has_probes = False
-        verdict, cause = (LEAKS, "a secret") if _has_share(trace.graph, stop.value) else (UNKNOWN, "data")
-        sighting = trace.sighting((stop.value,), (stop.use, (stop.instruction.address,)))
-        trace.findings.append(
-            Finding(verdict, f"not constant-time: this {stop.use} depends on {cause}", (sighting,))
-        )
-    trace.unmasks = bool(machine.unmasked)
+        trace.stop_at_dependence(stop.value, stop.use, stop.instruction.address)
+    trace.unmasks = caller.has_unmasked
     return trace
 
 
-class Symbols:
+class MachineSymbols:
     """The machine's domain of values."""
 
     def __init__(self, graph: Graph) -> None:
@@ -133,9 +102,7 @@ class _Recorder(Observer):
         for resource, word, origin in held:
             if resource.kind not in self._resources or (address, resource) in self._left:
                 continue
-            if len(self._left) < _MOST_LEFT and any(
-                x.kind in (Kind.SECRET, Kind.RANDOM) for x in cone([word])
-            ):
+            if len(self._left) < _MOST_LEFT and word.origins:
                 self._left.add((address, resource))
                 when = "on return" if event == "return" else "at the random callback"
                 sighting = trace.sighting((word,), (resource, (origin, address)))
@@ -143,10 +110,6 @@ class _Recorder(Observer):
 
     def call(self, function: str) -> None:
         self._trace.functions.append(function)
-
-
-def _has_share(graph: Graph, word: Word) -> bool:
-    return any(source in graph.shares or source.kind is Kind.SECRET for source in cone([word]))
 
 
 def _never_carries(live: int, factor: Value) -> bool:

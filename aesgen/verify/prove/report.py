@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from aesgen.verify.report import FAILS, HOLDS, UNDECIDED, Report
 
 PROVED, LEAKS, UNKNOWN = "proved", "leaks", "unknown"
+CONTROL_FLOW = "control flow"  # the method of a proof that says nothing of probes
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class ProofReport(Report):
     probe_bits: int
     proofs: tuple[Proof, ...]
     limits: tuple[str, ...]  # what the verdict does not say
+    left_out: dict[str, str]  # the functions that it is not about, each with why
 
     @property
     def findings(self) -> tuple[Finding, ...]:

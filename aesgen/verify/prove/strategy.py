@@ -9,12 +9,12 @@ from aesgen.verify.prove.flat import FlatProver, Probes
 from aesgen.verify.prove.graph import Kind
 from aesgen.verify.prove.isw import Gadgets
 from aesgen.verify.prove.pini import Premises
-from aesgen.verify.prove.report import LEAKS, UNKNOWN, Finding, Proof
+from aesgen.verify.prove.report import CONTROL_FLOW, LEAKS, UNKNOWN, Finding, Proof
 from aesgen.verify.prove.single_bits import SingleBits
 from aesgen.verify.prove.tight import flawed_operand
 from aesgen.verify.prove.trace import Observation, Trace
 
-CONTROL_FLOW, FLAT, PINI, RANK = "control flow", "flat", "PINI composition", "ISW composition"
+FLAT, PINI, RANK = "flat", "PINI composition", "ISW composition"
 SINGLE_BITS = "bit by bit"
 
 _MOST_LEAKS, _MOST_DOUBTS = 3, 10  # after which the search stops
@@ -32,7 +32,7 @@ def prove_trace(
     if order and trace.has_probes:
         method, findings = _prove_probes(trace, order, flat, probe_bits or trace.graph.width, progress)
     findings = sorted([*trace.findings, *findings], key=lambda finding: finding.verdict != LEAKS)
-    return Proof(tuple(trace.functions), method, len(trace.observations), tuple(findings))
+    return Proof(tuple(dict.fromkeys(trace.functions)), method, len(trace.observations), tuple(findings))
 
 
 def _prove_probes(
@@ -81,7 +81,7 @@ def compose(trace: Trace, progress: Progress = silent) -> tuple[str, Objection |
         return PINI, None
     if trace.graph.selections or any(len(seen) > 1 for seen in observations):
         return PINI, ("this is neither within one share nor a step of a PINI1 product", broken)
-    gadgets = Gadgets(trace.graph)
+    gadgets = Gadgets.find(trace.graph)
     stray = [seen for seen in observations if not gadgets.explains(seen[0])]
     if stray or not gadgets.all_whole:
         return RANK, ("this is neither linear in one share nor part of a whole ISW product or refresh", stray)

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from aesgen.verify.prove.graph import Graph, Value, Word
-from aesgen.verify.prove.report import Finding, Sighting
+from aesgen.verify.prove.graph import FROM_SHARES, Graph, Value, Word
+from aesgen.verify.prove.report import LEAKS, UNKNOWN, Finding, Sighting
 
 Observation = tuple[Word, ...]
 """What one probe sees: a word, or the two words of a transition in order of their numbers."""
@@ -40,6 +40,15 @@ class Trace:
         pair = (old, new) if old.number < new.number else (new, old)
         if pair not in self.observations:
             self.observations[pair] = _Event(self._function, resource, (origin, place))
+
+    def stop_at_dependence(self, word: Word, use: str, place: Place) -> None:
+        """The run cannot go on, as a branch or an address depends on this word."""
+        verdict, cause = (LEAKS, "a secret") if word.origins & FROM_SHARES else (UNKNOWN, "data")
+        sighting = self.sighting((word,), (use, (place,)))
+        self.findings.append(
+            Finding(verdict, f"not constant-time: this {use} depends on {cause}", (sighting,))
+        )
+        self.has_probes = False
 
     def maximal(self) -> list[Observation]:
         """The observations that are not part of another."""

@@ -6,15 +6,28 @@ from pkgutil import iter_modules
 
 from aesgen.verify.emulate.suite import Suite
 from aesgen.verify.emulate.workload import Workload
+from aesgen.verify.symbolic import Binary, Scenario
 
 
 @dataclass(frozen=True)
 class Subject:
     suites: tuple[Suite, ...] = ()  # for check
     workloads: tuple[Workload, ...] = ()  # for bench
+    scenarios: tuple[Scenario, ...] = ()  # for prove and leak
 
 
 def subjects() -> list[Subject]:
     """In the order of their names."""
     names = sorted(module.name for module in iter_modules(__path__))
     return [import_module(f"{__name__}.{name}").SUBJECT for name in names]
+
+
+def scenarios_for(binary: Binary) -> list[Scenario]:
+    """Each is to be run on an executor of its own."""
+    return [
+        scenario
+        for subject in subjects()
+        for scenario in subject.scenarios
+        if scenario.needs in binary.image.header.functions
+        and (scenario.in_format_1 or binary.manifest.format > 1)
+    ]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from aesgen.errors import AesgenError, CannotRun, unknown
+from aesgen.errors import AesgenError, CannotRun
 from aesgen.manifest import PUBLIC_MARK, Manifest
 from aesgen.verify.build.image import Image
 from aesgen.verify.build.toolchain import build_image
@@ -16,7 +16,7 @@ from aesgen.verify.isa.microcode import Instruction, Isa
 from aesgen.verify.isa.riscv import riscv
 from aesgen.verify.isa.thumb import THUMB
 from aesgen.verify.symbolic.domain import Domain, Observer
-from aesgen.verify.symbolic.executor import Machine
+from aesgen.verify.symbolic.executor import Executor
 
 _STAND_INS = {"arm|thumb|cortex": "cortex-m4", "riscv|rv32|rv64": "rv32i"}  # by a word of --cc
 _EM_ARM, _EF_RISCV_RVE = 40, 8
@@ -53,10 +53,12 @@ class Binary:
             return Binary(Path(folder), manifest, build_image(folder, manifest, cc))
         stand_in = next((name for words, name in _STAND_INS.items() if re.search(words, cc or "")), None)
         if cc is None or stand_in is None or manifest.target.backend != "c":
-            way = "name an ARM or RISC-V compiler with --cc (such as arm-none-eabi-gcc), or "
+            way = "generate for cortex-m4 or rv32i"
+            if manifest.target.backend == "c":
+                way = f"name an ARM or RISC-V compiler with --cc (such as arm-none-eabi-gcc), or {way}"
             raise CannotRun(
                 f"only ARM and RISC-V machine code can be simulated, and {manifest.target.name} is compiled "
-                f"for the host: {way * (manifest.target.backend == 'c')}generate for cortex-m4 or rv32i"
+                f"for the host: {way}"
             )
         try:
             own_flags = [word for word in shlex.split(cc) if word.startswith("-m")]
@@ -76,17 +78,8 @@ class Binary:
         bits = 32 * header[4]
         return riscv(bits, embedded=bool(header[36 if bits == 32 else 48] & _EF_RISCV_RVE))
 
-    def resources(self, leakage: str | None = None) -> tuple[str, ...]:
-        """Those whose transitions a probe sees in the model `leakage`; by default, the claim's."""
-        leakage, target = leakage or self.manifest.claim.leakage, self.manifest.target
-        if leakage not in ("value", "transition"):
-            raise unknown("leakage model", leakage, ("value", "transition"))
-        if leakage == "transition" and not target.leakage.resources:
-            raise AesgenError(f"the target {target.name} has no model of transitions; use --leakage value")
-        return target.leakage.resources if leakage == "transition" else ()
-
-    def machine(self, domain: Domain, observer: Observer, resources: Collection[str] = ()) -> Machine:
-        return Machine(self.isa, self.image.segments, domain, observer, resources, self.decoded)
+    def executor(self, domain: Domain, observer: Observer, resources: Collection[str] = ()) -> Executor:
+        return Executor(self.isa, self.image.segments, domain, observer, resources, self.decoded)
 
     def site(self, address: int) -> Site:
         """Of an instruction that has run; anything else was the work of the caller or the callback."""
@@ -101,9 +94,10 @@ class Binary:
         return self._hints.get(place, ("", "")) if place else ("", "")
 
     @cached_property
-    def unmasking(self) -> frozenset[int]:
-        """The addresses on lines whose comment starts with `unmask`."""
-        return frozenset(at for at in self.image.assembly[::2] if self.hints(at)[0].startswith(PUBLIC_MARK))
+    def marked(self) -> frozenset[int]:
+        """The addresses of the instructions that say that their result is public."""
+        is_mark = _is_mark_of_format_1 if self.manifest.format == 1 else _is_mark
+        return frozenset(at for at in self.image.assembly[::2] if is_mark(*self.hints(at)))
 
     @cached_property
     def _hints(self) -> dict[tuple[str, int], tuple[str, str]]:
@@ -116,3 +110,12 @@ class Binary:
                     stage = comment.removeprefix("stage:").strip()
                 hints[path.name, number] = comment, stage
         return hints
+
+
+def _is_mark(comment: str, stage: str) -> bool:
+    return comment.partition(" ")[0] == PUBLIC_MARK
+
+
+def _is_mark_of_format_1(comment: str, stage: str) -> bool:
+    """A wire could be named `unmask`, but its comments end in `random` or in a share's number."""
+    return stage == "unmask" and bool(re.fullmatch(r"unmask( (?!random$)\w+)?", comment))

@@ -30,9 +30,10 @@ from aesgen.verify.isa.microcode import (
     signed_field,
 )
 from aesgen.verify.symbolic.domain import OUTSIDE, Domain, Held, Observer, Resource, Value, exact_operations
-from aesgen.verify.symbolic.memory import RAM, Fault, Memory
+from aesgen.verify.symbolic.memory import RAM, Crash, Memory
 
 RETURN, RANDOM = 0x3000_0000, 0x3000_0100  # fake addresses: of the caller, and of the random callback
+MODELLED = ("register", "memory", "operand-latch", "result-latch", "bus")
 MOST_INSTRUCTIONS = 100_000_000  # in one call; more than an AES of order 31 takes
 
 Evaluate = Callable[[Any], Value]  # of the registers, or of a copy of some
@@ -47,6 +48,10 @@ class SecretDependence(AesgenError):
     def __init__(self, instruction: Instruction, use: str, value: Value) -> None:
         super().__init__(f"the {use} of `{instruction.text}` at {instruction.address:#x} depends on a secret")
         self.instruction, self.use, self.value = instruction, use, value
+
+
+class Uint64(int):
+    """An argument of that C type, which takes two words on a 32-bit processor."""
 
 
 class _Holder:
@@ -69,7 +74,7 @@ class _Holder:
             self.contents.append((new, address))
 
 
-class Machine:
+class Executor:
     def __init__(
         self,
         isa: Isa,
@@ -79,14 +84,20 @@ class Machine:
         resources: Collection[str] = (),
         decoded: dict[int, Instruction] | None = None,
     ) -> None:
-        """Transitions are reported in `resources` alone. Machines for one image may share `decoded`."""
+        """Transitions are reported in `resources` alone. Executors for one image may share `decoded`."""
+        if lacking := [resource for resource in resources if resource not in MODELLED]:
+            raise AesgenError(
+                f"the checkers have no model of the leakage resource {lacking[0]!r}, so they can say "
+                f"nothing of it; they know {', '.join(MODELLED)}"
+            )
         self.isa, self.domain, self.observer = isa, domain, observer
         self.registers: list[Any] = [0] * REGISTER_SLOTS
         self.registers[isa.stack_pointer] = RAM.stop
         self.memory = Memory(isa.bits, segments, self.operate)
         self.executed = 0  # instructions, over all calls
         self.before: dict[int, Action] = {}  # called each time that the code reaches an address
-        self.unmasked: dict[int, Callable[[Value], Value]] = {}  # replaces what an instruction computes
+        self.marked: Collection[int] = ()  # the instructions that claim to compute a public word
+        self.unmasked: Callable[[], Value] | None = None  # gives that word, while they are trusted
 
         def holders(kind: str, *places: str) -> list[_Holder]:
             return [_Holder(Resource(kind, place), observer, kind in resources) for place in places]
@@ -127,16 +138,35 @@ class Machine:
     def call(self, entry: int, *arguments: int) -> Value:
         """Run a function under the platform's calling convention, and give its result."""
         isa, size = self.isa, self.isa.bits // 8
-        stacked = arguments[len(isa.arguments) :]
+        words = self._argument_words(arguments)
+        stacked = words[len(isa.arguments) :]
         stack = RAM.stop - 16 * len(stacked)  # aligned enough for any ABI
         for position, argument in enumerate(stacked):
             self.memory.write(stack + size * position, size, argument)
-        for number, argument in (*zip(isa.arguments, arguments, strict=False), (isa.link, RETURN)):
+        for number, argument in (*zip(isa.arguments, words, strict=False), (isa.link, RETURN)):
             self.set_register(number, argument)
         self.registers[isa.stack_pointer] = stack
         last = self.run(entry)
         self.observer.boundary(last, "return", self.held())
         return self.registers[isa.arguments[0]]
+
+    def arguments(self, count: int) -> list[Value]:
+        """The first so many words that were passed to a function which is about to start."""
+        isa, size = self.isa, self.isa.bits // 8
+        stack = self.registers[isa.stack_pointer]
+        stacked = [self.memory.read(stack + size * k, size) for k in range(count - len(isa.arguments))]
+        return [*(self.registers[number] for number in isa.arguments[:count]), *stacked]
+
+    def _argument_words(self, arguments: Sequence[int]) -> list[int]:
+        words: list[int] = []
+        for argument in arguments:
+            if not isinstance(argument, Uint64):
+                words.append(argument)
+            elif self.isa.bits == 32 and len(words) % 2:
+                raise NotImplementedError("the ABIs differ on a 64-bit argument at an odd position")
+            else:
+                words += [argument >> low & self._ones for low in range(0, 64, self.isa.bits)]
+        return words
 
     def set_register(self, number: int, value: Value) -> None:
         """Write from outside the code, which no probe sees."""
@@ -163,10 +193,10 @@ class Machine:
                 for action in actions:
                     action()
                 address = self._next
-        except Fault as fault:
+        except Crash as crash:
             text = self._decoded[last].text if last in self._decoded else "?"
-            raise Fault(f"the code crashes at `{text}` ({last:#x}): {fault}") from None
-        raise Fault(f"the code has not returned after {MOST_INSTRUCTIONS:,} instructions")
+            raise Crash(f"the code crashes at `{text}` ({last:#x}): {crash}") from None
+        raise Crash(f"the code has not returned after {MOST_INSTRUCTIONS:,} instructions")
 
     def _random_callback(self, caller: Instruction) -> int:
         """The callback's own code is outside the claim, and is not trusted to clear a latch or the bus."""
@@ -259,7 +289,8 @@ class Machine:
         evaluate, write = self._evaluator(step.value), self._writer(address, step.target)
         flags = [(flag.index, self._evaluator(expr)) for flag, expr in step.flags]
         inputs = {read.index: self._evaluator(read) for _, expr in step.flags for read in _reads(expr)}
-        registers, tell, put, unmasked = self.registers, self.observer.value, self._result.put, self.unmasked
+        registers, tell, put = self.registers, self.observer.value, self._result.put
+        is_marked = address in self.marked
 
         def compute() -> None:
             value = evaluate(registers)
@@ -268,8 +299,8 @@ class Machine:
                 for number, flag in flags:
                     registers[number] = partial(flag, copy)
             if type(value) is not int:
-                if address in unmasked:
-                    value = unmasked[address](value)
+                if is_marked and self.unmasked:
+                    value = self.unmasked()
                 if type(value) is not int:
                     tell(address, value)
             put(address, value, step.clears)

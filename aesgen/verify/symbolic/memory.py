@@ -11,7 +11,7 @@ RAM = range(0x7000_0000, 0x7800_0000)  # buffers grow up from its start, and the
 Change = tuple[int, Value, int, Value]  # a word's address, its old content, the origin of that, its new one
 
 
-class Fault(CannotRun):
+class Crash(CannotRun):
     """The code did what no run of a sound library does."""
 
 
@@ -20,6 +20,7 @@ class Memory:
         self, bits: int, segments: Sequence[Segment], operate: Callable[[str, Value, Value], Value]
     ) -> None:
         self.words: dict[int, tuple[Value, int]] = {}  # address -> content and origin, once touched
+        self.word_bytes = bits // 8  # of the words in which a caller lays out its buffers
         self._size, self._ones = bits // 8, (1 << bits) - 1
         self._segments, self._operate = segments, operate
         # C keeps a public byte next to secret ones, and then branches on it: address -> mask and bits.
@@ -30,7 +31,7 @@ class Memory:
             if segment.executable and address in segment.addresses:
                 start = address - segment.address
                 return segment.data[start : start + length]
-        raise Fault(f"there is no code at {address:#x}")
+        raise Crash(f"there is no code at {address:#x}")
 
     def read(self, address: int, size: int) -> Value:
         """`size` bytes, at most a word's worth, with zeros above them."""
@@ -59,9 +60,14 @@ class Memory:
             changes.append(self._replace(base, bits if known == self._ones else new, origin))
         return changes
 
+    def copy(self, to: int, source: int, size: int) -> None:
+        """Between aligned buffers, from outside the code."""
+        for offset in range(0, size, self._size):
+            self.write(to + offset, self._size, self._word(source + offset)[0])
+
     def _replace(self, base: int, new: Value, origin: int) -> Change:
         if base not in RAM and not any(part.writable and base in part.addresses for part in self._segments):
-            raise Fault(f"{base:#x} is not writable")
+            raise Crash(f"{base:#x} is not writable")
         old, old_origin = self._word(base)
         self.words[base] = new, origin
         return base, old, old_origin, new
@@ -79,7 +85,7 @@ class Memory:
             if base + i in segment.addresses
         ]
         if not found:
-            raise Fault(f"there is no memory at {base:#x}")
+            raise Crash(f"there is no memory at {base:#x}")
         return sum(found)
 
     def _pieces(self, address: int, size: int) -> Iterator[tuple[int, int, int]]:

@@ -1,7 +1,7 @@
 """AEGIS."""
 
 from aesgen.verify.subjects import Subject
-from aesgen.verify.subjects.aegis import errors, suites, workloads
+from aesgen.verify.subjects.aegis import errors, scenarios, suites, workloads
 
 SUBJECT = Subject(
     suites=(
@@ -9,4 +9,5 @@ SUBJECT = Subject(
         *errors.SUITES,
     ),
     workloads=workloads.WORKLOADS,
+    scenarios=scenarios.SCENARIOS,
 )

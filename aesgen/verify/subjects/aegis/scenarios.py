@@ -4,10 +4,10 @@ Nonces, associated data, messages and tags are public words that the domain choo
 chunk and a part of one, which between them take every path through the kernels.
 """
 
-from aesgen.verify.symbolic.caller import Caller
+from aesgen.verify.subjects.keyed.scenarios import keyed_context, wipe_copy
+from aesgen.verify.symbolic import RNG, Caller, Scenario
 
 _PART = 5  # bytes
-_STATE_BYTES = 2048  # for each share: more than any streaming state needs
 
 
 def _message(caller: Caller) -> tuple[int, int]:
@@ -20,25 +20,52 @@ def _nonce(caller: Caller) -> tuple[int, int]:
     return caller.public(size), size
 
 
-def encrypt(caller: Caller, context: int) -> None:
-    message, ad = _message(caller), (caller.public(_PART), _PART)
-    out, tag = caller.allocate(message[1]), caller.allocate(32)
-    caller.allow_unmasking()
-    caller.call("aegis_encrypt", context, out, tag, 32, *message, *ad, *_nonce(caller))
-
-
-def decrypt(caller: Caller, context: int) -> None:
-    """Each pass starts from the stored key, so this also covers what links one message to the next."""
-    message = _message(caller)
-    out, tag = caller.allocate(message[1]), caller.public(16)
-    # C branches on the verdict, so it must be a number. The plaintext stays free, as the ciphertext is.
-    caller.allow_unmasking(lambda _: 1)
-    caller.call("aegis_decrypt", context, out, tag, 16, *message, 0, 0, *_nonce(caller))
-
-
-def stream(caller: Caller, context: int) -> None:
-    state, out = caller.allocate(caller.shares * _STATE_BYTES), caller.allocate(16)
-    caller.allow_unmasking()
+def _started(caller: Caller, context: int) -> int:
+    state = caller.new("aegis_state")
     caller.call("aegis_start", context, state, 0, 0, *_nonce(caller))
-    caller.call("aegis_encrypt_update", context, state, out, caller.public(_PART), _PART)
-    caller.call("aegis_finish", context, state, out, 16)
+    return state
+
+
+def _encrypt(caller: Caller) -> None:
+    context, message, ad = keyed_context(caller), _message(caller), (caller.public(_PART), _PART)
+    out, tag = caller.allocate(message[1]), caller.allocate(32)
+    caller.call_unmasking("aegis_encrypt", context, out, tag, 32, *message, *ad, *_nonce(caller))
+
+
+def _decrypt(caller: Caller) -> None:
+    """Each pass starts from the stored key, so this also covers what links one message to the next."""
+    context, message = keyed_context(caller), _message(caller)
+    out, tag = caller.allocate(message[1]), caller.public(16)
+    caller.call_verifying("aegis_decrypt", context, out, tag, 16, *message, 0, 0, *_nonce(caller))
+
+
+def _stream(caller: Caller) -> None:
+    context, out = keyed_context(caller), caller.allocate(16)
+    state = _started(caller, context)
+    caller.call_unmasking("aegis_encrypt_update", context, state, out, caller.public(_PART), _PART)
+    caller.call_unmasking("aegis_finish", context, state, out, 16)
+
+
+def _forgery(caller: Caller) -> None:
+    context = keyed_context(caller)
+    state = _started(caller, context)
+    wipe_copy(caller, "aegis_wipe", "aegis_state", state)
+    caller.call_verifying("aegis_verify", context, state, caller.public(16), 16, genuine=False)
+    caller.call("wipe", context, expect=None)
+
+
+def _bare_secrets(caller: Caller) -> None:
+    """These functions are left out of the claim about probes, but must be constant-time all the same."""
+    context, size = caller.new("ctx"), caller.constants["key_bytes"]
+    caller.call("init", context, caller.bare("key", size), size, *RNG)
+    state, message = _started(caller, context), _message(caller)
+    caller.call("aegis_decrypt_update_unverified", context, state, caller.allocate(message[1]), *message)
+
+
+SCENARIOS = (
+    Scenario("aegis encrypt", "aegis_encrypt", _encrypt, in_format_1=True),
+    Scenario("aegis decrypt", "aegis_decrypt", _decrypt, in_format_1=True),
+    Scenario("aegis stream", "aegis_start", _stream, in_format_1=True),
+    Scenario("aegis forgery", "aegis_verify", _forgery),
+    Scenario("aegis bare key", "aegis_start", _bare_secrets, has_probes=False),
+)

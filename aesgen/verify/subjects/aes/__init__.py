@@ -1,7 +1,7 @@
 """AES on blocks."""
 
 from aesgen.verify.subjects import Subject
-from aesgen.verify.subjects.aes import block_keys, errors, suites, workloads
+from aesgen.verify.subjects.aes import block_keys, errors, scenarios, suites, workloads
 
 SUBJECT = Subject(
     suites=(
@@ -10,4 +10,5 @@ SUBJECT = Subject(
         *block_keys.SUITES,
     ),
     workloads=workloads.WORKLOADS,
+    scenarios=scenarios.SCENARIOS,
 )

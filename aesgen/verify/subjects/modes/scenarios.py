@@ -1,48 +1,134 @@
-"""Calls that between them run every kernel of CMAC, CCM and GCM, with as few passes of the cipher as will do.
+"""Calls that between them run every function of each mode, with as few passes of the cipher as will do.
 
 The key is given in shares, and messages are public. What a mode unmasks on purpose (keystream, a tag or the
 verdict on one) is taken to be public from that instruction on.
 """
 
-from aesgen.verify.symbolic.caller import Caller
+from aesgen.verify.subjects.keyed.scenarios import keyed_context, wipe_copy
+from aesgen.verify.symbolic import Caller, Scenario, Uint64
 
+_BLOCK = 16
+_PART = 5  # bytes
 _TAG_BYTES = 12  # short, so that a part of the tag must stay secret
-_STATE_BYTES = 256  # for each share: more than any state needs
 
 
-def cmac(caller: Caller, context: int) -> None:
-    state = caller.allocate(caller.shares * _STATE_BYTES)
+def _text(caller: Caller, length: int) -> tuple[int, int, int]:
+    """The arguments out, in and len."""
+    return caller.allocate(length), caller.public(length), length
+
+
+def _tag(caller: Caller) -> tuple[int, int]:
+    return caller.public(_TAG_BYTES), _TAG_BYTES
+
+
+def _nonce(caller: Caller, length: int) -> tuple[int, int]:
+    """C counts beside it, and branches on the carries, so it must be known."""
+    return caller.public(bytes(range(length))), length
+
+
+def _one_block(caller: Caller, nonce_bytes: int) -> tuple[int, ...]:
+    """The arguments of a one-shot function, after the context."""
+    out, *text = _text(caller, _BLOCK)
+    return out, *_tag(caller), *text, 0, 0, *_nonce(caller, nonce_bytes)
+
+
+def _ctr(caller: Caller) -> None:
+    """The second call takes keystream that the first has left."""
+    context, state = keyed_context(caller), caller.new("ctr_state")
+    caller.call("ctr_init", state, _nonce(caller, _BLOCK)[0])
+    for _ in range(2):
+        caller.call_unmasking("ctr", context, state, *_text(caller, _PART))
+    caller.call("ctr_wipe", state, expect=None)
+
+
+def _cbc(caller: Caller) -> None:
+    context, iv = keyed_context(caller), caller.public(_BLOCK)
+    for function in filter(caller.has, ("cbc_encrypt", "cbc_decrypt")):
+        caller.call_unmasking(function, context, iv, *_text(caller, _BLOCK))
+
+
+def _cmac_stream(caller: Caller) -> None:
+    context, state = keyed_context(caller), caller.new("cmac_state")
     caller.call("cmac_start", context, state)
     for length in (18, 2):
         caller.call("cmac_update", context, state, caller.public(length), length)
-    _expect_match(caller)
-    caller.call("cmac_finish_verify", context, state, caller.public(_TAG_BYTES), _TAG_BYTES)
+    caller.call_verifying("cmac_finish_verify", context, state, *_tag(caller))
 
 
-def ccm(caller: Caller, context: int) -> None:
-    caller.allow_unmasking()
-    _whole(caller, "ccm_encrypt", context, nonce_bytes=13)
+def _cmac_whole(caller: Caller) -> None:
+    """A whole block takes the first subkey, and a part of one the second."""
+    context = keyed_context(caller)
+    caller.call_unmasking("cmac", context, caller.allocate(_BLOCK), caller.public(_BLOCK), _BLOCK)
+    caller.call_verifying("cmac_verify", context, *_tag(caller), caller.public(_PART), _PART, genuine=False)
 
 
-def gcm(caller: Caller, context: int) -> None:
-    """With no text: the keystream for this nonce would come from the plain `encrypt`."""
-    state = caller.allocate(caller.shares * _STATE_BYTES)
+def _cmac_finish(caller: Caller) -> None:
+    context, state = keyed_context(caller), caller.new("cmac_state")
+    caller.call("cmac_start", context, state)
+    caller.call("cmac_update", context, state, caller.public(_BLOCK + 1), _BLOCK + 1)
+    wipe_copy(caller, "cmac_wipe", "cmac_state", state)
+    caller.call_unmasking("cmac_finish", context, state, *_tag(caller))
+
+
+def _updates(caller: Caller, mode: str, context: int, state: int) -> None:
+    for function in ("encrypt_update", "decrypt_update_unverified"):
+        caller.call_unmasking(f"{mode}_{function}", context, state, *_text(caller, _PART))
+    wipe_copy(caller, f"{mode}_wipe", f"{mode}_state", state)
+
+
+def _ccm_encrypt(caller: Caller) -> None:
+    caller.call_unmasking("ccm_encrypt", keyed_context(caller), *_one_block(caller, nonce_bytes=13))
+
+
+def _ccm_decrypt(caller: Caller) -> None:
+    caller.call_verifying("ccm_decrypt", keyed_context(caller), *_one_block(caller, nonce_bytes=7))
+
+
+def _ccm_stream(caller: Caller) -> None:
+    context, state = keyed_context(caller), caller.new("ccm_state")
+
+    def start(length: int) -> None:
+        caller.call("ccm_start", context, state, 0, 0, *_nonce(caller, 13), Uint64(length), _TAG_BYTES)
+
+    start(2 * _PART)
+    _updates(caller, "ccm", context, state)
+    caller.call_unmasking("ccm_finish", context, state, *_tag(caller))
+    start(0)
+    caller.call_verifying("ccm_verify", context, state, *_tag(caller), genuine=False)
+
+
+def _gcm_tag(caller: Caller) -> None:
+    context, state = keyed_context(caller), caller.new("gcm_state")
     caller.call("gcm_start", context, state, caller.public(20), 20, caller.public(12), 12)
-    caller.allow_unmasking()
-    caller.call("gcm_finish", context, state, caller.allocate(_TAG_BYTES), _TAG_BYTES)
+    caller.call_unmasking("gcm_finish", context, state, *_tag(caller))
 
 
-def gcm_hashed_nonce(caller: Caller, context: int) -> None:
-    _expect_match(caller)
-    _whole(caller, "gcm_decrypt", context, nonce_bytes=8)
+def _gcm_hashed_nonce(caller: Caller) -> None:
+    caller.call_verifying("gcm_decrypt", keyed_context(caller), *_one_block(caller, nonce_bytes=8))
 
 
-def _expect_match(caller: Caller) -> None:
-    """C branches on the verdict, so it needs a value."""
-    caller.allow_unmasking(lambda _: 1)
+def _gcm_encrypt(caller: Caller) -> None:
+    caller.call_unmasking("gcm_encrypt", keyed_context(caller), *_one_block(caller, nonce_bytes=12))
 
 
-def _whole(caller: Caller, function: str, context: int, nonce_bytes: int) -> None:
-    out, tag, text = caller.allocate(16), caller.public(_TAG_BYTES), caller.public(16)
-    nonce = caller.public(bytes(range(nonce_bytes)))  # CCM counts beside it, so it must be known
-    caller.call(function, context, out, tag, _TAG_BYTES, text, 16, 0, 0, nonce, nonce_bytes)
+def _gcm_stream(caller: Caller) -> None:
+    context, state = keyed_context(caller), caller.new("gcm_state")
+    caller.call("gcm_start", context, state, 0, 0, *_nonce(caller, 12))
+    _updates(caller, "gcm", context, state)
+    caller.call_verifying("gcm_verify", context, state, *_tag(caller), genuine=False)
+
+
+SCENARIOS = (
+    Scenario("ctr", "ctr", _ctr),
+    Scenario("cbc", "cbc_encrypt", _cbc),
+    Scenario("cmac stream", "cmac", _cmac_stream, in_format_1=True),
+    Scenario("cmac whole", "cmac", _cmac_whole),
+    Scenario("cmac finish", "cmac", _cmac_finish),
+    Scenario("ccm encrypt", "ccm_encrypt", _ccm_encrypt, in_format_1=True),
+    Scenario("ccm decrypt", "ccm_decrypt", _ccm_decrypt),
+    Scenario("ccm stream", "ccm_start", _ccm_stream),
+    Scenario("gcm tag", "gcm_start", _gcm_tag, in_format_1=True),
+    Scenario("gcm hashed nonce", "gcm_decrypt", _gcm_hashed_nonce, in_format_1=True),
+    Scenario("gcm encrypt", "gcm_encrypt", _gcm_encrypt),
+    Scenario("gcm stream", "gcm_start", _gcm_stream),
+)

@@ -1,0 +1,84 @@
+"""A folder's claim, as `prove` and `leak` take it: held against its options before anything rests on it."""
+
+from dataclasses import dataclass
+
+from aesgen.errors import AesgenError, unknown
+from aesgen.manifest import NAME, Manifest
+from aesgen.options import LEAKAGE_MODELS, check_order
+from aesgen.verify.build.header import Header
+from aesgen.version import __version__
+
+# Every other claim is about whole words, so that no edit can narrow one unnoticed.
+_PROBE_BITS = {"two-bit": 1}
+
+
+@dataclass(frozen=True)
+class Model:
+    """What the attacker can do."""
+
+    order: int
+    leakage: str
+    resources: tuple[str, ...]  # those whose transitions a probe sees
+    probe_bits: int | None  # None for a whole word
+
+
+def model_of(
+    manifest: Manifest, order: int | None = None, leakage: str | None = None, probe_bits: int | None = None
+) -> Model:
+    """That of the claim, but for what is given."""
+    _check_claim(manifest)
+    claim, target = manifest.claim, manifest.target
+    order = claim.order if order is None else order
+    leakage = claim.leakage if leakage is None else leakage
+    probe_bits = claim.probe_bits if probe_bits is None else probe_bits
+    check_order(order)
+    if probe_bits is not None and (type(probe_bits) is not int or not 1 <= probe_bits <= target.word_bits):
+        raise AesgenError(f"a probe cannot see {probe_bits!r} bits; choose from 1 to {target.word_bits}")
+    if leakage not in LEAKAGE_MODELS:
+        raise unknown("leakage model", leakage, LEAKAGE_MODELS)
+    if leakage == "value":
+        return Model(order, leakage, (), probe_bits)
+    if not (target.is_assembly and target.leakage.resources):
+        raise AesgenError(f"the target {target.name} has no model of transitions; use --leakage value")
+    return Model(order, leakage, claim.resources or target.leakage.resources, probe_bits)
+
+
+def check_header(manifest: Manifest, header: Header) -> None:
+    for name, value in manifest.constants.items():
+        if header.macros.get(name, value) != value:
+            raise AesgenError(f"{NAME} and the header disagree about {name}; generate the folder again")
+
+
+def claimed(manifest: Manifest, header: Header) -> list[str]:
+    """The functions that must run. One that the claim does not mention at all is among them."""
+    claim = manifest.claim
+    if manifest.format == 1 or not claim.left_out:
+        return list(claim.functions)
+    unmentioned = [name for name in declared(manifest, header) if name not in claim.left_out]
+    return list(dict.fromkeys([*claim.functions, *unmentioned]))
+
+
+def declared(manifest: Manifest, header: Header) -> list[str]:
+    return [f"{manifest.options.prefix}_{name}" for name in header.functions]
+
+
+def _check_claim(manifest: Manifest) -> None:
+    claim, options = manifest.claim, manifest.options
+    has_transitions = bool(options.order) and options.leakage == "transition"
+    resources = manifest.target.leakage.resources if has_transitions else ()
+    if manifest.version != __version__ and claim.resources and set(claim.resources) <= set(resources):
+        resources = claim.resources  # a bundled target may have gained some since
+    pairs = {
+        "order": (claim.order, options.order),
+        "shares": (manifest.constants["shares"], options.order + 1),
+        "leakage": (claim.leakage, options.leakage),
+        "gadget": (claim.gadget, options.gadget),
+        "resources": (list(claim.resources), list(resources)),
+        "probe_bits": (claim.probe_bits, _PROBE_BITS.get(claim.gadget)),
+    }
+    for name, (stated, implied) in pairs.items():
+        if stated != implied:
+            raise AesgenError(
+                f"{NAME} claims {name} {stated!r}, but its options give {implied!r}. "
+                "Restore it, or run `aesgen generate --from` on the folder"
+            )

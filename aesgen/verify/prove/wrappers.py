@@ -1,0 +1,161 @@
+"""Runs a scenario on a folder of C, whose kernels have no machine code until the user compiles them.
+
+The C around the kernels is compiled for a stand-in processor and executed, so the calls are the real ones.
+Each kernel is interpreted as a masked program, on the same memory. C may move and combine public words,
+but it must not read a share: no probe in it then sees anything.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import cast
+
+from aesgen.errors import CannotRun
+from aesgen.ir.interpreter import Interpreter
+from aesgen.ir.program import Function, Program
+from aesgen.manifest import Manifest
+from aesgen.progress import Progress
+from aesgen.verify.build.toolchain import build_image
+from aesgen.verify.prove.graph import FROM_SHARES, Graph, Kind, Value, Word
+from aesgen.verify.prove.masked_program import ProgramSymbols, SecretAddress, describe
+from aesgen.verify.prove.report import UNKNOWN, Finding
+from aesgen.verify.prove.trace import Place, Trace
+from aesgen.verify.symbolic import Binary, Caller, Executor, Observer, Scenario, SecretDependence
+from aesgen.verify.symbolic.executor import RANDOM
+from aesgen.verify.symbolic.memory import RAM, Change, Crash, Memory
+
+STAND_IN = "cortex-m4"
+
+
+def build_wrappers(scratch: Path, files: Mapping[str, str], manifest: Manifest, program: Program) -> Binary:
+    """The library in `files`, with an empty function in the place of each kernel."""
+    prefix = manifest.options.prefix
+    kernels = "".join(
+        f"int {prefix}_kernel_{entry.name}(void) {{ return 0; }}\n" for entry in program.entries
+    )
+    for name, text in {**files, f"{prefix}_kernels.c": kernels}.items():
+        (scratch / name).write_text(text, "utf-8")
+    cross = replace(manifest, options=replace(manifest.options, target=STAND_IN), sources={})
+    return Binary(scratch, manifest, build_image(scratch, cross))
+
+
+def record(binary: Binary, program: Program, scenario: Scenario, order: int, progress: Progress) -> Trace:
+    def describe_place(place: Place) -> str:
+        return str(binary.site(place)) if isinstance(place, int) else describe(place)
+
+    trace = Trace(program.word_bits, describe_place)
+    trace.has_probes = scenario.has_probes
+    taints, symbols = _Taints(trace.graph), ProgramSymbols(trace)
+    interpreter = Interpreter[Value](program, symbols)
+    executor = binary.executor(taints, _Watcher(trace, bool(order) and scenario.has_probes, progress))
+    executor.memory = _SharedMemory(binary, executor, interpreter, taints)
+    for entry in program.entries:
+        address = binary.image.symbols[f"{binary.manifest.options.prefix}_kernel_{entry.name}"].address
+        executor.before[address] = partial(_run_kernel, entry, executor, interpreter, symbols)
+    caller = Caller(binary, executor)
+    with suppress(SecretAddress):
+        try:
+            scenario.run(caller)
+        except SecretDependence as stop:
+            trace.stop_at_dependence(stop.value, stop.use, stop.instruction.address)
+    trace.unmasks = caller.has_unmasked
+    return trace
+
+
+def _run_kernel(
+    entry: Function, executor: Executor, interpreter: Interpreter[Value], symbols: ProgramSymbols
+) -> None:
+    source, *arguments = executor.arguments(1 + len(entry.body.params))
+    for argument, param in zip(arguments, entry.body.params, strict=True):
+        if type(argument) is not int or (param.type == "pointer" and argument not in RAM):
+            raise Crash(f"C gives the kernel {entry.name} a {param.label} that the prover cannot follow")
+    drawn, symbols.unmasked = interpreter.random_words, executor.unmasked
+    try:
+        interpreter.run(entry.name, *arguments)
+    except ValueError as error:
+        raise Crash(f"the kernel {entry.name} fails: {error}") from None
+    if interpreter.random_words > drawn and executor.memory.read(source, 4) != RANDOM:
+        raise Crash(f"C does not give the kernel {entry.name} the caller's random source")
+
+
+class _Taints:
+    """The executor's domain. One word stands for all that is public in C, and one for the rest."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._public, self._secret = (Word(-1, kind, (), graph.ones) for kind in (Kind.PUBLIC, Kind.SECRET))
+
+    def of(self, values: Sequence[Value]) -> Word:
+        is_secret = any(isinstance(value, Word) and value.origins for value in values)
+        return self._secret if is_secret else self._public
+
+    def stored(self, value: Value) -> Value:
+        """What a kernel is to see of a word that C stores: any word of its kind."""
+        is_taint = value is self._public or value is self._secret
+        return self._graph.atom(value.kind) if isinstance(value, Word) and is_taint else value
+
+    def apply(self, operation: str, a: Value, b: Value) -> Value:
+        return self.of([a, b])
+
+    def random(self) -> Value:
+        raise CannotRun("the C around the kernels calls the random source itself; prove it with --cc")
+
+    def sharing(self, secret: str, shares: int) -> Sequence[Value]:
+        return self._graph.sharing(shares)
+
+    def public(self) -> Value:
+        return self._graph.atom(Kind.PUBLIC)
+
+
+class _SharedMemory(Memory):
+    """RAM is the interpreter's memory, byte by byte. The rest is the image."""
+
+    def __init__(
+        self, binary: Binary, executor: Executor, interpreter: Interpreter[Value], taints: _Taints
+    ) -> None:
+        super().__init__(binary.isa.bits, binary.image.segments, executor.operate)
+        self._bytes, self._taints = interpreter.memory, taints
+        self.word_bytes = interpreter.program.word_bits // 8
+
+    def read(self, address: int, size: int) -> Value:
+        if address not in RAM:
+            return cast(Value, super().read(address, size))
+        parts = [self._bytes.get(address + k, (0, 0)) for k in range(size)]
+        known = [word >> 8 * k & 0xFF for word, k in parts if isinstance(word, int)]
+        if len(known) == size:
+            return int.from_bytes(known, "little")
+        return self._taints.of([word for word, _ in parts])
+
+    def write(self, address: int, size: int, value: Value, origin: int = 0) -> list[Change]:
+        if address not in RAM:
+            return super().write(address, size, value, origin)
+        for start in range(0, size, self.word_bytes):  # a word of the program may be narrower than C's
+            word = self._taints.stored(value)
+            for at in range(start, min(start + self.word_bytes, size)):
+                self._bytes[address + at] = (
+                    (word >> 8 * at & 0xFF, 0) if isinstance(word, int) else (word, at - start)
+                )
+        return []
+
+    def copy(self, to: int, source: int, size: int) -> None:
+        self._bytes.update(
+            {to + k: self._bytes[source + k] for k in range(size) if source + k in self._bytes}
+        )
+
+
+class _Watcher(Observer):
+    def __init__(self, trace: Trace, has_probes: bool, progress: Progress) -> None:
+        self._trace, self._has_probes, self._progress = trace, has_probes, progress
+
+    def value(self, address: int, value: Value) -> None:
+        if self._has_probes and isinstance(value, Word) and value.origins & FROM_SHARES:
+            self._has_probes = False  # once is enough
+            reason = "the C around the kernels reads a share; what a compiler makes of that needs --cc"
+            sighting = self._trace.sighting((value,), ("value", (address,)))
+            self._trace.findings.append(Finding(UNKNOWN, reason, (sighting,)))
+
+    def call(self, function: str) -> None:
+        self._trace.functions.append(function)
+        self._progress(f"running {function}", 0, 1)

@@ -1,0 +1,46 @@
+"""The calls that a claim on AES's block functions is about."""
+
+from aesgen.verify.subjects.keyed.scenarios import keyed_context
+from aesgen.verify.symbolic import RNG, Caller, Scenario
+
+_BLOCK = 16
+
+
+def _shared_blocks(caller: Caller) -> None:
+    """The stored key shares link one call to the next, so the claim spans two."""
+    context, size = keyed_context(caller), caller.constants["batch_bytes"]
+    second = "decrypt_shared" if caller.has("decrypt_shared") else "encrypt_shared"
+    for function, secret in (("encrypt_shared", "data"), (second, "more data")):
+        caller.call(function, context, caller.shared(secret, size), caller.shares * size)
+
+
+def _plain_blocks(caller: Caller) -> None:
+    """A whole batch, and a part of one."""
+    context, size = keyed_context(caller), caller.constants["batch_bytes"]
+    caller.call_unmasking("encrypt", context, caller.allocate(size), caller.public(size), size)
+    if caller.has("decrypt"):
+        caller.call_unmasking("decrypt", context, caller.allocate(_BLOCK), caller.public(_BLOCK), _BLOCK)
+    caller.call("wipe", context, expect=None)
+
+
+def _block_keys(caller: Caller) -> None:
+    sizes = {"data": caller.constants["batch_bytes"], "key": caller.constants["batch_key_bytes"]}
+    data, keys = ((caller.shared(name, size), caller.shares * size) for name, size in sizes.items())
+    caller.call("encrypt_with_keys_shared", *data, *keys, *RNG)
+
+
+def _bare_secrets(caller: Caller) -> None:
+    """These functions expose their arguments to probes, but must be constant-time in them all the same."""
+    context, size = caller.new("ctx"), caller.constants["key_bytes"]
+    caller.call("init", context, caller.bare("key", size), size, *RNG)
+    size = caller.constants["batch_bytes"] + _BLOCK
+    for function in filter(caller.has, ("encrypt", "decrypt")):
+        caller.call(function, context, caller.allocate(size), caller.bare("data", size), size)
+
+
+SCENARIOS = (
+    Scenario("shared blocks", "encrypt_shared", _shared_blocks, in_format_1=True),
+    Scenario("plain blocks", "encrypt", _plain_blocks),
+    Scenario("block keys", "encrypt_with_keys_shared", _block_keys, in_format_1=True),
+    Scenario("bare key and data", "encrypt", _bare_secrets, has_probes=False, in_format_1=True),
+)

@@ -1,0 +1,59 @@
+"""Folders that release 0.1.0 wrote. They are kept as it wrote them: never generate them again in place."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import aesgen
+from aesgen.manifest import FORMAT, Manifest
+from aesgen.verify.symbolic import Binary
+from tests.verify.folders import edit
+
+FOLDERS = {path.name: path for path in sorted((Path(__file__).parent / "0.1.0").iterdir())}
+
+
+def copy(name, tmp_path):
+    return shutil.copytree(FOLDERS[name], tmp_path / "out")
+
+
+@pytest.mark.parametrize("name", FOLDERS)
+def test_from_writes_it_again(name, tmp_path):
+    folder = copy(name, tmp_path)
+    old = Manifest.read(folder)
+    aesgen.generate(from_=folder).write(folder)
+    new = Manifest.read(folder)
+    assert (old.format, new.format) == (1, FORMAT)
+    assert (new.options, new.sources) == (old.options, old.sources)
+    assert set(old.claim.functions) <= set(new.claim.functions)
+
+
+@pytest.mark.parametrize("name", ["rv32i-circuit", "c32-circuit", "own-target"])
+def test_a_circuit_is_proved(name):
+    report = aesgen.prove(FOLDERS[name])
+    assert report.ok and report.resources == Manifest.read(FOLDERS[name]).claim.resources
+    assert set(report.left_out) == {"aesgen_share", "aesgen_unshare"}
+
+
+def test_a_mode_is_proved_on_the_old_calls_and_the_rest_is_named():
+    report = aesgen.prove(FOLDERS["cortex-m4-cmac"])
+    assert report.ok
+    assert any("aesgen_cmac_finish_verify" in proof.functions for proof in report.proofs)
+    assert {"aesgen_encrypt", "aesgen_cmac", "aesgen_cmac_finish"} <= set(report.left_out)
+    assert "aesgen_cmac_update" not in report.left_out
+
+
+def test_only_the_exact_old_marks_count(tmp_path):
+    folder = copy("rv32i-circuit", tmp_path)
+    comments = ["unmask x", "unmasked_t0 share 0", "unmask share 1", "unmask random", "<public> x"]
+    lines = "".join(f"xor t0, t0, t0 // {comment}\n" for comment in comments)
+    planted = f"planted:\n// stage: unmask\n{lines}// stage: sbox\n{lines}"
+    edit(folder / "aesgen_kernels.S", "\nleave:\n", f"\n{planted}leave:\n")
+    binary = Binary.build(folder)
+    start = binary.image.symbols["planted"].address
+    assert [at for at in range(start, start + 8 * len(comments), 4) if at in binary.marked] == [start]
+
+
+def test_check_names_the_version(tmp_path):
+    step = aesgen.check(FOLDERS["rv32i-circuit"]).steps[0]
+    assert step.status == "failed" and "aesgen 0.1.0 wrote the folder" in step.detail

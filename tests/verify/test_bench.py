@@ -12,6 +12,8 @@ from aesgen.manifest import NAME, Manifest
 from aesgen.verify.bench import plot, timing
 from aesgen.verify.emulate import load
 from aesgen.verify.emulate.native import host_features
+from aesgen.verify.subjects.aes import baseline
+from aesgen.verify.subjects.drbg.generators import GENERATORS
 from tests.verify.commands import run
 from tests.verify.folders import generated, handwritten
 
@@ -104,7 +106,7 @@ def test_a_host_is_timed_against_openssl(host):
 
 
 def test_without_libcrypto_there_is_no_ratio(host, monkeypatch, capsys):
-    monkeypatch.setattr(timing, "LIBCRYPTO_NAMES", ("no-such-library.so",))
+    monkeypatch.setattr(baseline, "LIBCRYPTO_NAMES", ("no-such-library.so",))
     status, out, error = run(monkeypatch, capsys, "bench", host, "--json")
     assert (status, json.loads(out)["folders"][0]["figures"]["encrypt"]["cost"]) == (3, None)
     assert ("libcrypto" if "ssse3" in host_features() else "x86") in error
@@ -125,7 +127,7 @@ def chacha8_block(counter):
 
 def test_the_real_generator_is_chacha8(host):
     assert struct.pack("<2I", *chacha8_block(0)[:2]).hex() == "3e00ef2f895f40d6"  # its published first bytes
-    with load(host, harness=timing.harness()) as machine:
+    with load(host, harness=timing.harness(baseline.OPENSSL, GENERATORS)) as machine:
         state, out = machine.buffer(bytes(1024)), machine.buffer(768)
         for start, stop in ((0, 5), (5, 600), (600, 768)):
             machine.call("harness_chacha8", state, out[start:stop], stop - start)

@@ -1,12 +1,15 @@
 """Every machine calls C in the same way, and notices the same faults."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from aesgen.errors import CannotRun
 from aesgen.manifest import Manifest
 from aesgen.verify.build.toolchain import build_image
 from aesgen.verify.emulate import Fault, RandomSource, load, start
-from tests.verify.folders import handwritten
+from tests.verify.folders import generated, handwritten
 
 DECLARATIONS = """
 int aesgen_sum(int a, int b, int c, int d, int e, int f, int g, int h, int i, const uint8_t *j);
@@ -97,6 +100,17 @@ def test_freed_memory_is_used_again_and_live_memory_is_not(machine):
         machine.buffer(1 << 20 if size % 4 else size, size % 5)
     machine.call("poke", machine.buffer(1), 0)
     assert all(buffer.read() == bytes([len(buffer)]) * len(buffer) for buffer in kept)
+
+
+@pytest.mark.parametrize("module", ["emulate", "running"])  # the docs of 0.1.0 named the second
+def test_the_example_of_the_docs(tmp_path, monkeypatch, module):
+    page = (Path(__file__).parents[2] / "docs" / "checking.md").read_text()
+    (example,) = re.findall(r"```python\n(from aesgen\.verify\.emulate .*?)```", page, re.DOTALL)
+    generated(tmp_path / "out", target="cortex-m4", order=1, encrypt_only=True)
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(example.replace("verify.emulate", f"verify.{module}"), names)
+    assert names["machine"].called == {"init", "encrypt"}
 
 
 def test_a_missing_processor_feature_cannot_run(tmp_path):

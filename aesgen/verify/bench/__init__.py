@@ -14,10 +14,9 @@ from aesgen.verify.bench.sizes import flash_and_static_ram
 from aesgen.verify.bench.stages import by_stage
 from aesgen.verify.build.toolchain import build_image
 from aesgen.verify.emulate import start
-from aesgen.verify.emulate.workload import Figure, Workload
+from aesgen.verify.emulate.workload import Baseline, Call, Figure, Generator, Workload
 from aesgen.verify.report import HOLDS, UNDECIDED, Report
 from aesgen.verify.subjects import subjects
-from aesgen.verify.subjects.drbg.api import drbg
 
 
 @dataclass(frozen=True)
@@ -56,30 +55,32 @@ def bench(
     if not workloads:
         raise CannotRun(f"this version has no workload for {options.cipher}")
     is_host = target.build.machine == "native"
+    generators = _generators(options, is_host)
     progress(f"{folder}: build", 0, len(workloads))
     image = build_image(folder, manifest, cc)
     flash, static = flash_and_static_ram(image)
     if is_host:  # only now, since its sections cannot be told from the library's
-        image = build_image(folder, manifest, cc, harness=timing.harness())
+        image = build_image(folder, manifest, cc, harness=timing.harness(_baseline(), generators))
 
     counts: list[Count] = []
     figures, not_run = {}, []
     with start(image, manifest) as machine:
         counting = Counting(machine)
-        generators = {"drbg": drbg(machine)} if "drbg" in options.extras and options.order else {}
+        sources = {generator.name: generator.start(machine) for generator in generators}
         for workload in workloads:
             progress(f"{folder}: {workload.name}", len(counts), len(workloads))
             counts.append(count := counting.measure(workload, machine.rng))
             real = {
-                name: counting.measure(workload, rng).cost for name, rng in generators.items() if not is_host
+                name: counting.measure(workload, rng).cost for name, rng in sources.items() if not is_host
             }
             figures[workload.name] = Figure(workload.per, count.cost, count.random_bytes, real)
         if is_host:
+            baseline: Call | None = None
             try:
-                timing.load_baseline(machine)
+                baseline = _baseline().prepare(machine, timing.LONG)
             except CannotRun as error:
                 not_run.append(str(error))
-            figures = timing.timed(machine, workloads, figures, generators, not not_run, progress)
+            figures = timing.timed(machine, workloads, figures, sources, baseline, progress)
         context = machine.size_of("ctx") if "ctx" in image.header.types else 0
 
     is_traced = machine.stack_used is not None
@@ -99,6 +100,22 @@ def bench(
     )
 
 
+def _generators(options: Options, is_host: bool) -> list[Generator]:
+    if options.order == 0:
+        return []
+    found = [item for subject in subjects() for item in subject.generators if item.applies(options)]
+    return [generator for generator in found if is_host or generator.host_source is None]
+
+
+def _baseline() -> Baseline:
+    """There is one for all subjects, so that their figures compare."""
+    (baseline,) = [subject.baseline for subject in subjects() if subject.baseline]
+    return baseline
+
+
 def _unit(target: Target) -> str:
-    modelled = "modelled cycles" if target.cost.unit == "cycles" else target.cost.unit
-    return {"native": timing.UNIT, "wasm32": "wasm instructions"}.get(target.build.machine, modelled)
+    if target.build.machine == "native":
+        return f"times {_baseline().name}"
+    if target.build.machine == "wasm32":
+        return "wasm instructions"
+    return "modelled cycles" if target.cost.unit == "cycles" else target.cost.unit

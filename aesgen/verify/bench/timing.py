@@ -1,38 +1,29 @@
-"""Measures a host target by the clock, against OpenSSL's SSSE3 AES-128-CTR in the same run."""
+"""Measures a host target by the clock, against a baseline in the same run."""
 
 import struct
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from aesgen.errors import CannotRun
 from aesgen.progress import Progress
-from aesgen.verify.build.toolchain import C_FOLDER
 from aesgen.verify.emulate import Machine
 from aesgen.verify.emulate.api import Rng, succeed
-from aesgen.verify.emulate.native import host_features
-from aesgen.verify.emulate.workload import BLOCK, Call, Figure, Workload
+from aesgen.verify.emulate.workload import BLOCK, Baseline, Call, Figure, Generator, Workload
 
-UNIT = "times OpenSSL"
-LIBCRYPTO_NAMES = ("libcrypto.so.4", "libcrypto.so.3", "libcrypto.so.1.1", "libcrypto.so")
 SECONDS = 2.0  # for all workloads together, unless the fewest rounds take longer
+LONG = 16 * 1024  # bytes, for the baseline and for a workload with no length of its own
 
-_LONG = 16 * 1024
 _BURST_NANOSECONDS = 1_000_000  # within one time slice, so that some bursts escape other load
 _FEWEST_ROUNDS = 3
 _ARGUMENTS = 12
-_STATE_BYTES = 8192  # enough for the pool, and for ChaCha
+_POOL_BYTES = 8192  # as in timing.c
 
 
-def harness() -> dict[str, str]:
-    return {"timing": (C_FOLDER / "timing.c").read_text("utf-8")}
-
-
-def load_baseline(machine: Machine) -> None:
-    if "ssse3" not in host_features():
-        raise CannotRun("the ratio to OpenSSL's SSSE3 code needs Linux on an x86 processor")
-    if all(machine.call("harness_openssl_load", name.encode() + b"\0") for name in LIBCRYPTO_NAMES):
-        raise CannotRun("the ratio to OpenSSL needs libcrypto; install OpenSSL 3")
+def harness(baseline: Baseline, generators: Sequence[Generator]) -> dict[str, str]:
+    paths = [Path(__file__).with_name("timing.c"), baseline.source]
+    paths += [generator.host_source for generator in generators if generator.host_source]
+    return {path.stem: path.read_text("utf-8") for path in paths}
 
 
 def timed(
@@ -40,22 +31,17 @@ def timed(
     workloads: Sequence[Workload],
     figures: Mapping[str, Figure],
     generators: Mapping[str, Rng],
-    has_baseline: bool,
+    baseline: Call | None,
     progress: Progress,
 ) -> dict[str, Figure]:
-    """`figures` with times: over OpenSSL's time for a byte if they are per byte, and else for a block."""
-    pool, chacha = (
-        (machine.address(f"harness_{name}"), machine.buffer(bytes(_STATE_BYTES)))
-        for name in ("pool", "chacha8")
-    )
-    generators = {"ChaCha8": chacha, **generators} if machine.constants["order"] else {}
-    lengths = {workload.name: _LONG if workload.length is None else workload.length for workload in workloads}
+    """`figures` with times, over the baseline's for a byte if they are per byte, and else for a block."""
+    pool = (machine.address("harness_pool"), machine.buffer(bytes(_POOL_BYTES)))
+    lengths = {workload.name: LONG if workload.length is None else workload.length for workload in workloads}
     calls = {
         (workload.name, source): workload.prepare(machine, rng, lengths[workload.name])
         for workload in workloads
         for source, rng in {"pool": pool, **generators}.items()
     }
-    baseline = ("harness_openssl_ctr", (machine.buffer(_LONG), bytes(_LONG), _LONG)) if has_baseline else None
     times, baseline_time = _best_times(machine, calls, baseline, progress)
 
     results = {}
@@ -63,7 +49,7 @@ def timed(
         name, units = workload.name, workload.units(lengths[workload.name])
         results[name] = replace(figures[name], cost=None, nanoseconds=times[name, "pool"] / units)
         if baseline:
-            scale = units * baseline_time / _LONG * (1 if workload.per == "byte" else BLOCK)
+            scale = units * baseline_time / LONG * (1 if workload.per == "byte" else BLOCK)
             ratios = {source: times[name, source] / scale for source in generators}
             results[name] = replace(results[name], cost=times[name, "pool"] / scale, with_generator=ratios)
     return results

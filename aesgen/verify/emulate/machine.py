@@ -56,7 +56,7 @@ class Machine(ABC):
         return self._size_of(type_name)
 
     def address(self, function: str) -> int:
-        """A pointer to a function, such as "drbg_random", to pass as an argument."""
+        """A pointer to a function, named as for `call`, to pass as an argument."""
         if (address := self._address(self._symbol(function))) is None:
             raise Fault(f"the library has no function {self._symbol(function)}")
         return address

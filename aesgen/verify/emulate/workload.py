@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from aesgen.options import Options
@@ -26,6 +27,26 @@ class Workload:
 
     def units(self, length: int) -> float:
         return {"block": length / BLOCK, "byte": length, "call": 1}[self.per]
+
+
+@dataclass(frozen=True)
+class Generator:
+    """A real source of masks. Each workload of masked code is measured again with its cost counted in."""
+
+    name: str
+    applies: Callable[[Options], bool]
+    start: Callable[[Machine], Rng]
+    host_source: Path | None = None  # the C of one that is no part of the folder, and runs on hosts only
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Code that is timed in turns with the workloads on a host, so that the ratio hides the host's noise."""
+
+    name: str
+    source: Path  # its C
+    prepare: Callable[[Machine, int], Call]
+    """Sets up one call on so many bytes. Raises CannotRun on a host that lacks something."""
 
 
 @dataclass(frozen=True)

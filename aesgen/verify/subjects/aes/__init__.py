@@ -1,7 +1,7 @@
 """AES on blocks."""
 
 from aesgen.verify.subjects import Subject
-from aesgen.verify.subjects.aes import block_keys, errors, scenarios, suites, workloads
+from aesgen.verify.subjects.aes import baseline, block_keys, errors, scenarios, suites, workloads
 
 SUBJECT = Subject(
     suites=(
@@ -10,5 +10,6 @@ SUBJECT = Subject(
         *block_keys.SUITES,
     ),
     workloads=workloads.WORKLOADS,
+    baseline=baseline.OPENSSL,
     scenarios=scenarios.SCENARIOS,
 )

@@ -1,6 +1,6 @@
 """The mask generator."""
 
 from aesgen.verify.subjects import Subject
-from aesgen.verify.subjects.drbg import suites
+from aesgen.verify.subjects.drbg import generators, suites
 
-SUBJECT = Subject(suites=suites.SUITES)
+SUBJECT = Subject(suites=suites.SUITES, generators=generators.GENERATORS)

@@ -1,4 +1,4 @@
-"""What every cipher has, whichever it is."""
+"""What ciphers with a keyed context share. Each part applies where the header declares its function."""
 
 from aesgen.verify.subjects import Subject
 from aesgen.verify.subjects.keyed import refresh, scenarios, selftest

@@ -50,7 +50,6 @@ class Gadget:
     """A product c = a b, in which c_i is a_i b_i plus one term for each other share j."""
 
     term: Term
-    composes_freely: bool  # or else its operands need the composition test
     by_pairs: bool  # both terms of a pair are best computed together, or else all terms of a share
 
 
@@ -70,9 +69,8 @@ def _pini(
     return w.add(where_set, w.multiply(r, w.complement(a[i]), i, Role.HALF, j), i, Role.TERM, j)
 
 
-ISW = Gadget(_isw, composes_freely=False, by_pairs=True)
-PINI = Gadget(_pini, composes_freely=True, by_pairs=False)
-GADGETS = {"isw": ISW, "pini": PINI}
+ISW = Gadget(_isw, by_pairs=True)
+PINI = Gadget(_pini, by_pairs=False)
 
 
 def product(w: Wiring, gadget: Gadget, a: Sharing, b: Sharing) -> Sharing:

@@ -9,6 +9,7 @@ import aesgen
 from aesgen.circuit import Circuit
 from aesgen.ir.builder import SECRET, Builder
 from aesgen.ir.interpreter import Interpreter
+from aesgen.ir.memory import Sharings
 from aesgen.ir.ops import KINDS, repeat
 from aesgen.ir.program import Op, Program, ValueType
 from aesgen.layouts import LAYOUTS
@@ -59,11 +60,16 @@ class Trials:
 
 def leaking_gates(name):
     """Those with an intermediate that tells the secret 0 from the secret 0x53."""
-    program, counts = mask_program(Program(128, (sbox(name),)), order=1), []
+    b = Builder(128)
+    b.call(sbox(name), Sharings(2, 16).load(b, b.source("x"), 1))
+    program, counts = mask_program(Program(128, (b.function("entry"),)), order=1), []
     for secret in (0, 0x53):
         trials = Trials(seed=secret)
-        mask = trials.random()
-        Interpreter(program, trials).call(program.entries[0], [mask ^ repeat(secret, 8, 8 * TRIALS), mask])
+        mask, machine = trials.random(), Interpreter(program, trials)
+        shares = machine.allocate(32)
+        machine.write(shares, mask ^ repeat(secret, 8, 8 * TRIALS), 16)
+        machine.write(shares + 16, mask, 16)
+        machine.run("entry", shares)
         counts.append(trials.counts)
     scores = {op: abs(x - (y := counts[1][op])) / np.sqrt(x + y + 1) for op, x in counts[0].items()}
     return list(dict.fromkeys(op.results[0].label for op, score in scores.items() if score.max() > 6))

@@ -30,9 +30,8 @@ class Plan:
     """Positions count instructions; the position after the last is the end of the stretch."""
 
     entering: list[LiveRange] = field(default_factory=list)  # in registers from the start
-    fetches: dict[int, list[LiveRange]] = field(
-        default_factory=lambda: defaultdict(list)
-    )  # before a position
+    # Those that are loaded or rematerialised just before each position.
+    fetches: dict[int, list[LiveRange]] = field(default_factory=lambda: defaultdict(list))
     made: dict[Instruction, LiveRange] = field(default_factory=dict)
 
 

@@ -1,12 +1,12 @@
-"""Order, cones and depth, by NetworkX. It is slow to import, so what `Circuit` needs imports this late."""
+"""Order, depth and levels, by NetworkX. That is slow to import, so the readers import this module late."""
 
 from collections.abc import Callable, Collection, Mapping
-from itertools import chain
 
 import networkx as nx
 
 from aesgen.circuit.gates import GATE_KINDS, Gate, GateKind
 from aesgen.circuit.graph import GateGraph
+from aesgen.collector import collector_paused
 
 
 def depth_first_order(gates: Mapping[str, Gate]) -> list[Gate]:
@@ -18,22 +18,13 @@ def depth_first_order(gates: Mapping[str, Gate]) -> list[Gate]:
     return [gates[wire] for wire in wires if wire in gates]
 
 
-def output_cone(circuit: GateGraph) -> set[str]:
-    """The outputs, and every wire that they depend on."""
-    graph = _fan_in(circuit.gates)
-    graph.add_nodes_from(circuit.outputs)
-    return set(chain.from_iterable(nx.bfs_layers(graph, list(circuit.outputs))))
-
-
+@collector_paused()
 def depth(circuit: GateGraph, weight: Callable[[GateKind], int]) -> int:
-    """The heaviest path to an output."""
-    cone = output_cone(circuit)
+    """The heaviest path through the gates, whether or not it ends at an output."""
     graph: nx.DiGraph[str] = nx.DiGraph()
-    for gate in circuit.gates:
-        if gate.output in cone:
-            graph.add_edges_from(
-                ((wire, gate.output) for wire in gate.inputs), weight=weight(GATE_KINDS[gate.op])
-            )
+    graph.add_weighted_edges_from(
+        (wire, gate.output, weight(GATE_KINDS[gate.op])) for gate in circuit.gates for wire in gate.inputs
+    )
     return int(nx.dag_longest_path_length(graph))
 
 

@@ -6,9 +6,11 @@ from aesgen.circuit.aes import identify
 from aesgen.circuit.byte_graph import ByteGraph
 from aesgen.circuit.dag import depth
 from aesgen.circuit.graph import GateGraph
+from aesgen.circuit.tidy import without_unused_gates
 
 
 def summary(circuit: GateGraph) -> dict[str, object]:
+    used = without_unused_gates(circuit)
     function, order = identify(circuit) or (None, circuit.bit_order)
     return {
         "name": circuit.name,
@@ -22,6 +24,6 @@ def summary(circuit: GateGraph) -> dict[str, object]:
         "by_kind": dict(Counter(gate.op for gate in circuit.gates).most_common()),
         "products": circuit.products,
         "field_products": circuit.field_products if isinstance(circuit, ByteGraph) else None,
-        "depth": depth(circuit, lambda kind: kind.cost),
-        "product_depth": depth(circuit, lambda kind: kind.products),
+        "depth": depth(used, lambda kind: kind.cost),
+        "product_depth": depth(used, lambda kind: kind.products),
     }

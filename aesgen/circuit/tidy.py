@@ -39,9 +39,11 @@ def with_gates_of(circuit: Graph, other: GateGraph) -> Graph:
 
 
 def without_unused_gates(circuit: GateGraph) -> GateGraph:
-    from aesgen.circuit.dag import output_cone
-
-    used = output_cone(circuit)
+    # Not by NetworkX: this runs for each table of a BLIF file, which would then load a quarter slower.
+    used = set(circuit.outputs)
+    for gate in reversed(circuit.gates):
+        if gate.output in used:
+            used.update(gate.inputs)
     return replace(circuit, gates=tuple(gate for gate in circuit.gates if gate.output in used))
 
 

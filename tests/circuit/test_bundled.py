@@ -40,7 +40,7 @@ def test_our_definitions_of_the_steps_make_up_aes():
     round_key, state = list(key), [a ^ b for a, b in zip(key, block, strict=True)]
     constant = 1
     for number in range(10):
-        word = [sbox[round_key[12 + (row + 1) % 4]] ^ constant * (row == 0) for row in range(4)]
+        word = [sbox[round_key[12 + (row + 1) % 4]] ^ (constant if row == 0 else 0) for row in range(4)]
         for at in range(16):
             round_key[at] ^= word[at] if at < 4 else round_key[at - 4]
         constant = multiply(constant, 2)

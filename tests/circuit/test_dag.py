@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aesgen.circuit import Circuit
-from aesgen.circuit.dag import levels, output_cone
+from aesgen.circuit.dag import levels
 from aesgen.circuit.summary import summary
+from aesgen.circuit.tidy import without_unused_gates
 from tests.circuit.circuits import circuits
 
 
@@ -38,8 +39,7 @@ def test_a_gate_moves_only_to_precede_the_first_that_needs_it(circuit, data):
 
 @given(circuit=circuits())
 def test_the_cone_of_the_outputs(circuit):
-    operands = {wire for gate in needed_first(circuit.gates, circuit.outputs) for wire in gate.inputs}
-    assert output_cone(circuit) == {*circuit.outputs, *operands}
+    assert set(without_unused_gates(circuit).gates) == set(needed_first(circuit.gates, circuit.outputs))
 
 
 @given(circuit=circuits())

@@ -6,6 +6,8 @@ import pytest
 
 import aesgen
 from aesgen.data import data_folder
+from aesgen.masking import SCHEMES
+from aesgen.target import bundled_target
 from tests.verify.commands import run
 
 QUICK = ("--order", "0", "--encrypt-only", "--modes", "none")
@@ -75,6 +77,7 @@ def test_bad_options(command, tmp_path, arguments, message):
         ('"thumb2"', '"thumb3"', "unknown backend 'thumb3'"),
         ('"fixsliced"', '"fixed"', "unknown layout 'fixed'"),
         ('"r12"', '"r13"', "unknown register 'r13'"),
+        ('"r2", ', "", "r2 carries arguments, so add it to the registers of cortex-m4"),
         ('"bus"', '"buss"', "did you mean 'bus'?"),
         ('"rotate"', '"shuffle"', "the thumb2 backend has no feature 'shuffle'"),
         ("format = 1", "format = 2", "upgrade aesgen"),
@@ -87,6 +90,36 @@ def test_bad_target_files(command, tmp_path, old, new, message):
     status, _, error = command("generate", "--target", "core.toml", "-o", "out")
     assert status == 2
     assert message in error
+
+
+def test_a_target_file_may_still_name_ternary(tmp_path):
+    text = (data_folder("targets") / "avx512.toml").read_text()
+    (tmp_path / "old.toml").write_text(text.replace('"shuffle"', '"shuffle", "ternary"'))
+    manifest = aesgen.compile("affine", target=tmp_path / "old.toml").manifest
+    assert "ternary" in manifest.sources["target"]
+    assert manifest.target == bundled_target("avx512")
+
+
+def test_firmware_follows_the_backend_where_a_target_names_no_machine(tmp_path):
+    text = (data_folder("targets") / "cortex-m4.toml").read_text()
+    (tmp_path / "core.toml").write_text(text.partition("[build]")[0])
+    files = aesgen.compile("affine", target=tmp_path / "core.toml", with_="cmake").files
+    assert "arm-none-eabi-gcc" in files["example/toolchain.cmake"]
+    assert "bkpt" in files["example/board.c"]
+
+
+@pytest.mark.parametrize("gadget", SCHEMES)
+def test_mask_knows_every_scheme(gadget):
+    masked = aesgen.mask("boyar-peralta", gadget=gadget)
+    shares = masked.evaluate([[0xACE * bit, 0xACE * bit ^ 0x53 >> bit & 1] for bit in range(8)])
+    assert sum(((x ^ y) & 1) << bit for bit, (x, y) in enumerate(shares)) == 0xED
+    compiled = aesgen.compile("boyar-peralta", gadget=gadget, leakage="value")
+    assert (masked.products, 4 * masked.random_words) == (32, compiled.manifest.randomness["circuit"])
+
+
+def test_mask_refuses_an_order_that_the_scheme_lacks():
+    with pytest.raises(aesgen.AesgenError, match="two-bit does not exist at order 2: use isw or pini"):
+        aesgen.mask("boyar-peralta", order=2, gadget="two-bit")
 
 
 def test_a_malformed_circuit_is_named_with_its_line(command, tmp_path):
@@ -106,6 +139,7 @@ def test_a_malformed_circuit_is_named_with_its_line(command, tmp_path):
         lambda text: text.replace('"layout"', '"lay"'),
         lambda text: text.replace('"c32"', '"c33"'),
         lambda text: text.replace('"circuit": null', '"circuit": "gone"'),
+        lambda text: text.replace('"circuit": null', '"circuit": "affine"'),
         lambda text: text.replace('"sources": {}', '"sources": {"sbox": "junk"}'),
     ],
 )

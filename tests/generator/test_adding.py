@@ -1,0 +1,154 @@
+"""A new cipher or mode is a function, some templates and a line in a registry."""
+
+import json
+import shutil
+
+import pytest
+
+import aesgen
+from aesgen import AesgenError
+from aesgen.backends.assembly.isa import ISAS
+from aesgen.ciphers import CIPHERS
+from aesgen.ciphers.aes.modes import MODES
+from aesgen.ciphers.component import Component
+from aesgen.ciphers.interface import WordCipher
+from aesgen.data import data_folder
+from aesgen.ir import Stage
+from aesgen.ir.builder import Builder
+from aesgen.ir.program import Access
+from aesgen.pipeline import rendering
+from aesgen.verify.build.toolchain import build_image
+from tests.extras.tools import require
+from tests.extras.tools import run as run_tool
+from tests.verify.commands import run
+
+PREAMBLE = '{% import "support.jinja" as support with context %}\n{{ support.preamble() }}\n'
+TEMPLATES = {
+    "toy/api.h": "int {{ p }}_toy(uint32_t *word, {{ p }}_rng rng, void *rng_state);\n",
+    "toy/api.c": PREAMBLE
+    + """{{ support.declare_kernels("scramble") }}
+int {{ p }}_toy(uint32_t *word, {{ p }}_rng rng, void *rng_state)
+{
+    const {{ p }}_source source = {rng, rng_state};
+    return {{ p }}_kernel_scramble(&source, word);
+}
+""",
+    "toy/example.c": """static int demonstrate({{ p }}_rng rng, void *rng_state)
+{
+    uint32_t word = 0x0f0f0f0f;
+    const int status = {{ p }}_toy(&word, rng, rng_state);
+    print_hex("scrambled: ", &word, sizeof word);
+    return status;
+}
+""",
+    "twice/api.h": "int {{ p }}_twice({{ p }}_ctx *ctx, uint8_t *shares);\n",
+    "twice/api.c": PREAMBLE
+    + """{{ support.declare_kernels("encrypt_twice") }}
+int {{ p }}_twice({{ p }}_ctx *ctx, uint8_t *shares)
+{
+    return {{ p }}_kernel_encrypt_twice(&ctx->source, ctx->round_keys, shares);
+}
+""",
+}
+
+
+def toy(request):
+    b = Builder(request.target.word_bits)
+    word, access = b.param("word"), Access(0, 4)
+    with b.stage(Stage.CIRCUIT):
+        x = b.share(b.load(word, access))
+        b.store(word, access, b.unmask(b.and_(x, b.rotate(x, 1))))
+    return [Component("toy", [b.function("scramble", contract="ANDs a word with its rotation.")])]
+
+
+def encrypt_twice(blocks):
+    b = blocks.builder(Stage.MODE)
+    keys, block = b.param("keys"), b.param("block")
+    blocks.encrypt(b, keys, block)
+    blocks.encrypt(b, keys, block)
+    return b.function("encrypt_twice", contract="Encrypts a shared block twice.")
+
+
+@pytest.fixture
+def templates(monkeypatch, tmp_path):
+    folder = shutil.copytree(data_folder("templates"), tmp_path / "templates")
+    for name, text in TEMPLATES.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / f"{name}.jinja").write_text(text)
+    monkeypatch.setattr(rendering, "data_folder", lambda name: folder)
+    return folder
+
+
+@pytest.fixture
+def toy_cipher(monkeypatch, templates):
+    monkeypatch.setitem(CIPHERS, "toy", WordCipher(toy))
+
+
+@pytest.fixture
+def toy_mode(monkeypatch, templates):
+    monkeypatch.setitem(MODES, "twice", (encrypt_twice,))
+
+
+def test_a_cipher_without_aes_rounds_runs_its_example(toy_cipher, tmp_path):
+    require("cc")
+    aesgen.generate(cipher="toy", with_="cmake").write(tmp_path / "out")
+    sources = [*(tmp_path / "out").rglob("*.c")]
+    run_tool("cc", "-Wall", "-Werror", "-I", tmp_path / "out", *sources, "-o", tmp_path / "example")
+    assert run_tool(tmp_path / "example") == "scrambled: 07070707\ndone\n"
+
+
+@pytest.mark.parametrize("target", ["cortex-m0", "rv32i"])
+def test_such_a_cipher_says_nothing_of_aes(toy_cipher, tmp_path, target):
+    library = aesgen.generate(cipher="toy", target=target, with_="cmake", prefix="box")
+    options = json.loads(library.files["aesgen.json"])["options"]
+    assert [options[name] for name in ("layout", "sbox", "inverse_sbox", "mixcolumns")] == [None] * 4
+    assert "box_toy(&word" in library.files["example/main.c"]
+    text = "".join(text for name, text in library.files.items() if name != "aesgen.json")
+    assert [word for word in ("aegis", "selftest(", "--layout", "these circuits") if word in text] == []
+    library.write(tmp_path / "out")
+    assert aesgen.generate(from_=tmp_path / "out").files == library.files
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"layout": "packed"}, "--layout does not apply to toy, which has no AES rounds"),
+        ({"sbox": "canright"}, "--sbox does not apply"),
+        ({"inverse_sbox": "canright-inverse"}, "--inverse-sbox does not apply"),
+        ({"mixcolumns": "mix-columns"}, "--mixcolumns does not apply"),
+        ({"inverse_mixcolumns": "mix-columns-inverse"}, "--inverse-mixcolumns does not apply"),
+        ({"encrypt_only": True}, "--encrypt-only does not apply"),
+        ({"modes": "ctr"}, "unknown mode of toy 'ctr'"),
+        ({"with_": "openssl"}, "offers only AES"),
+    ],
+)
+def test_the_options_of_aes_are_refused_for_it(toy_cipher, options, message):
+    with pytest.raises(AesgenError, match=message):
+        aesgen.generate(cipher="toy", **options)
+
+
+def test_it_is_listed_without_layouts(toy_cipher, monkeypatch, capsys):
+    known = json.loads(run(monkeypatch, capsys, "list", "--json")[1])
+    assert {"name": "toy", "modes": []} in known["ciphers"]
+    assert not any("toy" in target["layouts"] for target in known["targets"])
+    assert run(monkeypatch, capsys, "list")[1].count("toy") == 1
+
+
+def test_a_mode_builds(toy_mode, tmp_path):
+    library = aesgen.generate(target="rv32i", order=0, modes="twice,ctr", encrypt_only=True, with_="cmake")
+    assert library.manifest.options.modes == ("ctr", "twice")
+    assert "aesgen_twice.c" in library.files["CMakeLists.txt"]
+    assert "aesgen_kernel_encrypt_twice:" in library.files["aesgen_kernels.S"]
+    library.write(tmp_path / "out")
+    assert "aesgen_twice" in build_image(tmp_path / "out", library.manifest).symbols
+
+
+def test_help_follows_the_registries(toy_cipher, toy_mode, monkeypatch, capsys):
+    text = " ".join(run(monkeypatch, capsys, "generate", "--help")[1].split())
+    for names in ("aegis256, toy", "gcm, twice", "isw, pini", "speed, size", "drbg, cmake", "unmasked, "):
+        assert names in text
+
+
+@pytest.mark.parametrize("isa", ISAS)
+def test_every_isa_has_start_up_code(isa):
+    assert (data_folder("templates") / "cmake" / "firmware" / f"{ISAS[isa].family}.jinja").is_file()

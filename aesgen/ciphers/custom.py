@@ -21,7 +21,16 @@ def _component(circuit: Circuit, memory: Sharings) -> Component:
         "lanes": 8 * memory.word_bytes,
     }
     entries = [circuit_entry(circuit, memory), *_sharing_entries(memory)]
-    return Component("circuit", entries, ("circuit",), constants, {"circuit": circuit}, (circuit,))
+    left_out = {"share": "takes its words unmasked", "unshare": "gives its words out unmasked"}
+    return Component(
+        "circuit",
+        entries,
+        constants,
+        {"circuit": circuit},
+        (circuit,),
+        left_out=left_out,
+        on_shares=("circuit",),
+    )
 
 
 def circuit_entry(circuit: Circuit, memory: Sharings) -> Function:

@@ -11,15 +11,14 @@ from aesgen.manifest import Manifest
 from aesgen.masking import SCHEMES, mask_program
 from aesgen.masking.pool import random_words
 from aesgen.options import Options
-from aesgen.pipeline.claim import claim_of
+from aesgen.pipeline.claim import claim_of, paragraphs
 from aesgen.pipeline.design import resolve
 from aesgen.pipeline.library import Library
-from aesgen.pipeline.rendering import render_files
+from aesgen.pipeline.rendering import Renderer
 from aesgen.progress import Progress, silent
 from aesgen.version import __version__
 
 __all__ = ["PASSES", "AfterPass", "Library", "build", "regenerate"]
-
 
 AfterPass = Callable[[str, Program], None]
 """Is given the name of each of the PASSES in turn, and the program that it made."""
@@ -37,7 +36,6 @@ def build(
     """`sources` has the text of each option that names a file of the user's."""
     design = resolve(request, sources)
     settings, target, components = design.settings, design.target, design.components
-    claim = claim_of(design)
     if after_pass:
         after_pass("unmasked", design.program)
 
@@ -61,9 +59,12 @@ def build(
             progress,
         )
         constants["stack_bytes"] = assembly.stack_bytes
-        files = render_files(design, claim, constants, program, assembly)
+        renderer = Renderer(design, constants, program, assembly)
     else:
-        files = render_files(design, claim, constants, program, write_c(program, target))
+        renderer = Renderer(design, constants, program, write_c(program, target))
+
+    claim = claim_of(design, renderer.interface)
+    files = renderer.files(paragraphs(design, claim.functions, claim.left_out))
 
     randomness = {entry.name: random_words(entry.body) * target.word_bits // 8 for entry in program.entries}
     hashes = {name: manifests.digest(text.encode()) for name, text in files.items()}

@@ -1,8 +1,19 @@
-"""What an output claims, and in which model."""
+"""What an output claims, and in which model. A function is claimed unless its part says why not."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from aesgen.manifest import Claim
 from aesgen.masking import SCHEMES
 from aesgen.pipeline.design import Design
+from aesgen.pipeline.extras import EXTRAS
+from aesgen.pipeline.settings import Settings
+
+_COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
+_DIRECTIVE = re.compile(r"^[ \t]*#(?:.*\\\n)*.*", re.MULTILINE)
+# Any name before a parenthesis, unless that opens a pointer to a function, as in `int (*rng)(...)`.
+_FUNCTION = re.compile(r"\b(?!sizeof\b)(\w+)\s*\((?!\s*\*)")
 
 _RESOURCE_NAMES = {
     "memory": "memory word",
@@ -15,36 +26,101 @@ _INDEXES_BY_SECRETS = (
 )
 
 
-def claim_of(design: Design) -> Claim:
-    options, target = design.settings, design.target
-    scheme = SCHEMES[options.gadget]
-    functions = tuple(f"{options.prefix}_{name}" for part in design.components for name in part.claimed)
-    resources = options.resources
-    has_tables = design.indexes_by_secrets
-    sentences = [_INDEXES_BY_SECRETS if has_tables else "No branch or address depends on a secret."]
-    if options.order:
-        probe = f"{'one bit of ' * scheme.single_bits}any one word that is computed, loaded or stored"
-        if resources:
-            names = _listed([_RESOURCE_NAMES.get(resource, resource) for resource in resources], "or")
-            probe += f", or the old and new content of one {names}"
-        probes = "one probe learns" if options.order == 1 else f"{options.order} probes learn"
-        sentences.append(
-            f"Given uniform and independent shares, {probes} nothing about the secrets in "
-            f"{_listed(list(functions), 'and')}. A probe sees {probe}."
+class Paragraph(NamedTuple):
+    text: str
+    items: Sequence[str] = ()  # the header indents them below the text
+
+
+def claim_of(design: Design, interface: str) -> Claim:
+    """`interface` is the C text that the header holds."""
+    settings, declared = design.settings, _declared_functions(interface)
+    reasons = [part.left_out for part in design.components] + [
+        EXTRAS[name].left_out for name in settings.extras
+    ]
+    left_out = {f"{settings.prefix}_{name}": why for each in reasons for name, why in each.items()}
+    for name in left_out:
+        if name not in declared:
+            raise ValueError(f"{name} is left out of the claim, but the header does not declare it")
+    functions = tuple(name for name in declared if name not in left_out)
+    return Claim(
+        order=settings.order,
+        leakage=settings.leakage,
+        gadget=settings.gadget,
+        resources=settings.resources,
+        functions=functions,
+        statement=" ".join(
+            " ".join([text, *items]) for text, items in paragraphs(design, functions, left_out)
+        ),
+        probe_bits=1 if SCHEMES[settings.gadget].single_bits else None,
+        left_out=left_out,
+    )
+
+
+def _declared_functions(interface: str) -> list[str]:
+    code = _DIRECTIVE.sub("", _COMMENT.sub(" ", interface))
+    return list(dict.fromkeys(_FUNCTION.findall(code)))
+
+
+def paragraphs(design: Design, functions: Sequence[str], left_out: Mapping[str, str]) -> list[Paragraph]:
+    """The statement of the claim."""
+    timing = _INDEXES_BY_SECRETS if design.indexes_by_secrets else "No branch or address depends on a secret."
+    result = [Paragraph(" ".join([timing, *_probing(design.settings)])), *_claimed(design, functions)]
+    if left_out:
+        result.append(
+            Paragraph("These functions are left out:", [f"{name} {why}." for name, why in left_out.items()])
         )
-        sentences += [scheme.caveat] * bool(scheme.caveat)
-        if not resources:
-            sentences.append("Transitions between words are not covered, and real processors do leak them.")
-        sentences += [target.leakage.caveat] * bool(target.leakage.caveat and resources)
+    return [*result, Paragraph(" ".join(_limits(design)))]
+
+
+def _probing(settings: Settings) -> list[str]:
+    if not settings.order:
+        return ["Order 0 is not masked: it has no protection against power analysis."]
+    scheme, resources = SCHEMES[settings.gadget], settings.resources
+    probe = "any one word that is computed, loaded or stored"
+    if scheme.single_bits:
+        probe = f"one bit of {probe}"
+    if resources:
+        names = _listed([_RESOURCE_NAMES.get(resource, resource) for resource in resources], "or")
+        probe += f", or the old and new content of one {names}"
+    probes = "one probe learns" if settings.order == 1 else f"{settings.order} probes learn"
+    sentences = [
+        f"Given uniform and independent shares, {probes} nothing about the secrets in the claimed functions.",
+        f"A probe sees {probe}.",
+    ]
+    if scheme.caveat:
+        sentences.append(scheme.caveat)
+    if not resources:
+        sentences.append("Transitions between words are not covered, and real processors do leak them.")
+    elif settings.target.leakage.caveat:
+        sentences.append(settings.target.leakage.caveat)
+    return sentences
+
+
+def _claimed(design: Design, functions: Sequence[str]) -> list[Paragraph]:
+    named = {f"{design.settings.prefix}_{name}" for part in design.components for name in part.on_shares}
+    on_shares = [name for name in functions if name.endswith("_shared") or name in named]
+    others = [name for name in functions if name not in on_shares]
+    if design.settings.order:
+        groups = {
+            "These claimed functions take shares, and protect both key and data:": on_shares,
+            "These claimed functions protect the stored key. They take their own inputs, and whatever they "
+            "give out, as public:": others,
+        }
     else:
-        sentences.append("Order 0 is not masked: it has no protection against power analysis.")
-    if not target.is_assembly:
+        groups = {"The claim is about these functions:": list(functions)}
+    return [Paragraph(heading, [f"{_listed(names, 'and')}."]) for heading, names in groups.items() if names]
+
+
+def _limits(design: Design) -> list[str]:
+    sentences = ["The random source is outside the claim."]
+    if not design.target.is_assembly:
         sentences.append("The claim is about the program as written; a compiler's output is outside it.")
-    verdict = "reports the secret addresses as a leak" if has_tables else "checks the claim in this model"
-    sentences.append(f"`aesgen prove` {verdict}. Nothing was measured on hardware.")
-    statement, probe_bits = " ".join(sentences), 1 if scheme.single_bits else None
-    return Claim(options.order, options.leakage, options.gadget, resources, functions, statement, probe_bits)
+    if design.indexes_by_secrets:
+        sentences.append("`aesgen prove` reports the secret addresses as a leak.")
+    else:
+        sentences.append("`aesgen prove` checks the claim in this model.")
+    return [*sentences, "Nothing was measured on hardware."]
 
 
-def _listed(names: list[str], conjunction: str) -> str:
+def _listed(names: Sequence[str], conjunction: str) -> str:
     return f" {conjunction} ".join(filter(None, (", ".join(names[:-1]), names[-1])))

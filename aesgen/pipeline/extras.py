@@ -12,12 +12,13 @@ _PROVIDER_MODES = ("ctr", "cbc")
 
 @dataclass(frozen=True)
 class Extra:
-    """If there is a templates/<name>/api.h, the header includes it."""
+    """If there is a templates/<name>/api.h, the header includes it, and the claim is about its functions."""
 
     files: dict[str, str]  # the file's name, in which {} is the prefix -> its template
     # Given the resolved options, the target, and the names of the library's components.
     objection: Callable[[Options, Target, Collection[str]], str | None] = lambda options, target, parts: None
     firmware_files: dict[str, str] = field(default_factory=dict)  # more, for a microcontroller
+    left_out: dict[str, str] = field(default_factory=dict)  # as for a Component
 
     def files_for(self, target: Target) -> dict[str, str]:
         return self.files | (self.firmware_files if target.is_assembly else {})
@@ -37,7 +38,12 @@ def _against_provider(options: Options, target: Target, parts: Collection[str]) 
 
 
 EXTRAS = {
-    "drbg": Extra({"{}_drbg.c": "drbg/api.c"}),
+    "drbg": Extra(
+        {"{}_drbg.c": "drbg/api.c"},
+        left_out=dict.fromkeys(
+            ("drbg_init", "drbg_random", "drbg_reseed", "drbg_wipe"), "is part of the random source"
+        ),
+    ),
     "cmake": Extra(
         {
             "CMakeLists.txt": "cmake/library.cmake",

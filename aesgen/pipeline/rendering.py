@@ -16,8 +16,8 @@ from aesgen.backends.c import CFunction, declarations
 from aesgen.backends.c.dialects import DIALECTS
 from aesgen.data import data_folder
 from aesgen.ir.program import Program
-from aesgen.manifest import Claim
 from aesgen.options import Options, flag
+from aesgen.pipeline.claim import Paragraph
 from aesgen.pipeline.design import Design
 from aesgen.pipeline.extras import EXTRAS
 from aesgen.version import __version__
@@ -25,49 +25,59 @@ from aesgen.version import __version__
 _COMMENT_WIDTH = 100
 
 
-def render_files(
-    design: Design,
-    claim: Claim,
-    constants: dict[str, int],
-    program: Program,
-    kernels: Assembly | list[CFunction],
-) -> dict[str, str]:
-    environment = _environment(data_folder("templates"))
-    options, (first, *others) = design.options, design.components
+class Renderer:
+    """The header's interface comes first, as the claim is read from it."""
+
+    def __init__(
+        self, design: Design, constants: dict[str, int], program: Program, kernels: Assembly | list[CFunction]
+    ) -> None:
+        self._environment = _environment(data_folder("templates"))
+        known, options = self._environment.list_templates(), design.options
+        tested = [part for part in design.components if f"{part.name}/selftest.c.jinja" in known]
+        self._templates = _templates(design, has_selftest=bool(tested))
+        self._context = {
+            "p": options.prefix,
+            "P": options.prefix.upper(),
+            "options": options,
+            "target": design.target,
+            "isa": ISAS.get(design.target.backend),
+            "dialect": DIALECTS.get(design.target.backend),
+            "components": design.components,
+            "tested": tested,
+            "circuits": [circuit for part in design.components for circuit in part.circuits],
+            "constants": constants,
+            "kernels": kernels,
+            "tables": program.tables,
+            "signatures": {entry.name: declarations(entry) for entry in program.entries},
+            "command": command_line(options),
+            "version": __version__,
+            "file_names": list(self._templates),
+            **{name: value for part in design.components for name, value in part.details.items()},
+        }
+        self.interface = self._render("interface.h")
+
+    def files(self, statement: list[Paragraph]) -> dict[str, str]:
+        return {
+            name: self._render(template, interface=self.interface, statement=statement)
+            for name, template in self._templates.items()
+        }
+
+    def _render(self, template: str, **more: object) -> str:
+        return self._environment.get_template(f"{template}.jinja").render(self._context, **more)
+
+
+def _templates(design: Design, has_selftest: bool) -> dict[str, str]:
+    """The name of each file, and its template."""
+    first, *others = design.components
     templates = {"{}.h": "header.h", "{}.c": f"{first.name}/api.c"}
     templates |= {f"{{}}_{part.name}.c": f"{part.name}/api.c" for part in others}
-    known = environment.list_templates()
-    if tested := [part for part in design.components if f"{part.name}/selftest.c.jinja" in known]:
+    if has_selftest:
         templates["{}_selftest.c"] = "selftest.c"
-    templates |= (
-        {"{}_kernels.S": "kernels.S"} if isinstance(kernels, Assembly) else {"{}_kernels.c": "kernels.c"}
-    )
-    for extra in options.extras:
+    kernels = "kernels.S" if design.target.is_assembly else "kernels.c"
+    templates[f"{{}}_{kernels}"] = kernels
+    for extra in design.settings.extras:
         templates |= EXTRAS[extra].files_for(design.target)
-    context = {
-        "p": options.prefix,
-        "P": options.prefix.upper(),
-        "options": options,
-        "target": design.target,
-        "isa": ISAS.get(design.target.backend),
-        "dialect": DIALECTS.get(design.target.backend),
-        "components": design.components,
-        "tested": tested,
-        "circuits": [circuit for part in design.components for circuit in part.circuits],
-        "claim": claim,
-        "constants": constants,
-        "kernels": kernels,
-        "tables": program.tables,
-        "signatures": {entry.name: declarations(entry) for entry in program.entries},
-        "command": command_line(options),
-        "version": __version__,
-        "file_names": [name.format(options.prefix) for name in templates],
-    }
-    context |= {name: value for part in design.components for name, value in part.details.items()}
-    return {
-        name.format(options.prefix): environment.get_template(f"{template}.jinja").render(context)
-        for name, template in templates.items()
-    }
+    return {name.format(design.settings.prefix): template for name, template in templates.items()}
 
 
 def command_line(options: Options) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -54,10 +55,10 @@ int {{ p }}_twice({{ p }}_ctx *ctx, uint8_t *shares)
 
 def toy(request):
     b = Builder(request.target.word_bits)
-    word, access = b.param("word"), Access(0, 4)
+    data, access = b.param("data"), Access(0, 4)
     with b.stage(Stage.CIRCUIT):
-        x = b.share(b.load(word, access))
-        b.store(word, access, b.unmask(b.and_(x, b.rotate(x, 1))))
+        x = b.share(b.load(data, access))
+        b.store(data, access, b.unmask(b.and_(x, b.rotate(x, 1))))
     return [Component("toy", [b.function("scramble", contract="ANDs a word with its rotation.")])]
 
 
@@ -137,10 +138,34 @@ def test_it_is_listed_without_layouts(toy_cipher, monkeypatch, capsys):
 def test_a_mode_builds(toy_mode, tmp_path):
     library = aesgen.generate(target="rv32i", order=0, modes="twice,ctr", encrypt_only=True, with_="cmake")
     assert library.manifest.options.modes == ("ctr", "twice")
+    assert "aesgen_twice" in library.manifest.claim.functions
     assert "aesgen_twice.c" in library.files["CMakeLists.txt"]
     assert "aesgen_kernel_encrypt_twice:" in library.files["aesgen_kernels.S"]
     library.write(tmp_path / "out")
     assert "aesgen_twice" in build_image(tmp_path / "out", library.manifest).symbols
+
+
+def test_any_declaration_is_claimed_and_nothing_else(toy_cipher, templates):
+    (templates / "toy" / "api.h.jinja").write_text(
+        """/* int box_commented(void); */
+        #define BOX_MACRO(x) \\
+            box_continued(x)
+        typedef struct { int (*box_field)(void); char bytes[sizeof(int)]; } box_state;
+        const uint8_t *
+        box_pointer (void (*callback)(int));
+        static inline int box_inline(void) { return 0; } // int box_commented(void);
+        void unprefixed(void);
+        """
+    )
+    claim = aesgen.generate(cipher="toy", prefix="box").manifest.claim
+    assert (claim.functions, claim.left_out) == (("box_pointer", "box_inline", "unprefixed"), {})
+
+
+def test_only_a_declared_function_can_be_left_out(monkeypatch, templates):
+    cipher = WordCipher(lambda request: [replace(toy(request)[0], left_out={"toys": "is misspelt"})])
+    monkeypatch.setitem(CIPHERS, "toy", cipher)
+    with pytest.raises(ValueError, match="aesgen_toys is left out of the claim, but the header does not"):
+        aesgen.generate(cipher="toy")
 
 
 def test_help_follows_the_registries(toy_cipher, toy_mode, monkeypatch, capsys):

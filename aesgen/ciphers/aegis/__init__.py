@@ -9,14 +9,16 @@ from aesgen.ciphers.aegis import data, tag
 from aesgen.ciphers.aegis.core import Core
 from aesgen.ciphers.aegis.start import key_entries, start
 from aesgen.ciphers.aegis.variants import VARIANTS, Variant
-from aesgen.ciphers.component import Component
+from aesgen.ciphers.component import KEYED_LEFT_OUT, Component
 from aesgen.ciphers.interface import RoundCipher
 from aesgen.ciphers.rounds import Rounds
 from aesgen.ciphers.sharing import refresh_shares
 
 __all__ = ["VARIANTS", "Aegis", "Variant", "aegis"]
 
-_CLAIMED = ("aegis_encrypt", "aegis_decrypt", "aegis_start", "aegis_encrypt_update", "aegis_finish")
+_LEFT_OUT = KEYED_LEFT_OUT | {
+    "aegis_decrypt_update_unverified": "unmasks plaintext before its tag is checked"
+}
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,11 @@ class Aegis:
         return Component(
             "aegis",
             entries,
-            ("init_shared", *_CLAIMED, "refresh_shares"),
             constants,
             details,
             self.rounds.circuits,
+            left_out=_LEFT_OUT,
+            on_shares=("refresh_shares",),
         )
 
 

@@ -31,7 +31,8 @@ def block_keys(aes: Aes) -> list[Component]:
     encrypt(b, [shares, share_bytes(b, memory, keys, key_bytes)])
     unshare_bytes(b, memory, out, shares, layout.batch_bytes)
     plain = b.function("encrypt_with_keys", contract="Encrypts one batch, each block with its own key.")
-    return [Component("block_keys", [plain, shared], (shared.name,), {"batch_key_bytes": key_bytes})]
+    left_out = {"encrypt_with_keys": "takes its keys unmasked"}
+    return [Component("block_keys", [plain, shared], {"batch_key_bytes": key_bytes}, left_out=left_out)]
 
 
 def _on_shares(aes: Aes, b: Builder, args: list[Value]) -> list[Value]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from aesgen.ciphers.aes.key_schedule import KeySchedule
-from aesgen.ciphers.component import Component
+from aesgen.ciphers.component import KEYED_LEFT_OUT, Component
 from aesgen.ciphers.rounds import Direction, Rounds, add, run_cycle
 from aesgen.ciphers.sharing import refresh_shares, share_bytes, unshare_bytes
 from aesgen.ir import Stage
@@ -33,11 +33,17 @@ class Aes:
         return self.schedule.last_round % self.rounds.layout.period
 
     def component(self) -> Component:
-        entries = self._entries()
-        claimed = (*(entry.name for entry in entries if entry.name.endswith("_shared")), "refresh_shares")
         constants = {"key_bytes": self.key_bytes, "batch_bytes": self.rounds.layout.batch_bytes}
         details = {"context_bytes": self.context_bytes, "aligned": self.rounds.aligned}
-        return Component("aes", entries, claimed, constants, dict(details), self.rounds.circuits)
+        return Component(
+            "aes",
+            self._entries(),
+            constants,
+            dict(details),
+            self.rounds.circuits,
+            left_out=KEYED_LEFT_OUT,
+            on_shares=("refresh_shares",),
+        )
 
     def _entries(self) -> list[Function]:
         entries = [self._init(), self._init_shared()]

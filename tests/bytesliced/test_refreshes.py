@@ -16,8 +16,8 @@ from aesgen.layouts import LAYOUTS
 from aesgen.masking import mask_program
 from aesgen.masking.composition import place_refreshes
 from aesgen.target import bundled_target
-from aesgen.verify.prove.masked_program import record
 from aesgen.verify.prove.strategy import RANK, compose
+from tests.proof.kernels import record
 
 # The products whose operands are linear in each other.
 FLAWED = {"addition-chain": ["x3", "x15"], "normal-basis": ["x3", "x15"], "tower": ["d3"]}

@@ -14,10 +14,10 @@ from aesgen.ir.program import Program
 from aesgen.masking import mask_program
 from aesgen.masking.two_bit.colouring import ANY, PRODUCT, SUM, Gate, colour
 from aesgen.verify.emulate.api import share, split, unshare
-from aesgen.verify.prove.masked_program import record
 from aesgen.verify.prove.strategy import SINGLE_BITS, prove_trace
 from aesgen.verify.subjects.aes import reference
 from tests.generator.programs import Bytes, circuits, unmasked
+from tests.proof.kernels import record
 
 slow = partial(pytest.param, marks=pytest.mark.slow)
 

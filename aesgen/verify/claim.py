@@ -52,7 +52,7 @@ def check_header(manifest: Manifest, header: Header) -> None:
 def claimed(manifest: Manifest, header: Header) -> list[str]:
     """The functions that must run. One that the claim does not mention at all is among them."""
     claim = manifest.claim
-    if manifest.format == 1 or not claim.left_out:
+    if manifest.format == 1:
         return list(claim.functions)
     unmentioned = [name for name in declared(manifest, header) if name not in claim.left_out]
     return list(dict.fromkeys([*claim.functions, *unmentioned]))

@@ -14,7 +14,7 @@ from aesgen.manifest import NAME, Manifest
 from aesgen.verify import subjects
 from aesgen.verify.prove import folder as driver
 from tests.proof.test_folders import compiled
-from tests.verify.folders import edit
+from tests.verify.folders import edit, generated
 
 
 def only_scenarios(monkeypatch, *names):
@@ -116,3 +116,25 @@ def test_an_order_that_is_lowered_everywhere_disagrees_with_the_header(tmp_path)
     edit_manifest(folder, "constants", order=0, shares=1)
     with pytest.raises(AesgenError, match="the header disagree about order"):
         aesgen.prove(folder)
+
+
+def test_the_claim_names_every_function_of_the_modes():
+    claim = (library := aesgen.generate(modes="ctr,gcm", encrypt_only=True, with_="drbg")).manifest.claim
+    declared = set(re.findall(r"^(?:int|void) (aesgen_\w+)\(", library.files["aesgen.h"], re.M))
+    assert {"aesgen_ctr", "aesgen_gcm_encrypt", "aesgen_gcm_decrypt"} <= set(claim.functions)
+    assert sorted(declared) == sorted([*claim.functions, *claim.left_out])
+
+
+@pytest.mark.parametrize("target", ["rv32i", "c32"])
+def test_a_function_that_the_claim_forgets_is_unknown(target, tmp_path):
+    folder = compiled(tmp_path / "out", target=target)
+    edit_manifest(folder, "claim", left_out={"aesgen_share": "any reason"})
+    report = aesgen.prove(folder)
+    assert (report.verdict, report.findings[0].reason) == ("unknown", "no scenario calls aesgen_unshare")
+
+
+def test_a_mode_with_no_scenario_is_unknown(tmp_path, monkeypatch):
+    only_scenarios(monkeypatch, "refresh")
+    report = aesgen.prove(generated(tmp_path, modes=("ctr",), encrypt_only=True))
+    assert report.verdict == "unknown" and "aesgen_ctr_init, aesgen_ctr" in report.findings[0].reason
+    assert {name for proof in report.proofs for name in proof.functions} == {"aesgen_refresh_shares"}

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,16 +11,14 @@ from pathlib import Path
 from aesgen.errors import AesgenError, CannotRun
 from aesgen.manifest import PUBLIC_MARK, Manifest
 from aesgen.verify.build.image import Image
-from aesgen.verify.build.toolchain import build_image
-from aesgen.verify.extra import require
-from aesgen.verify.isa.microcode import Instruction, Isa
-from aesgen.verify.isa.riscv import riscv
-from aesgen.verify.isa.thumb import THUMB
+from aesgen.verify.build.toolchain import build_image, sources
+from aesgen.verify.isa import isa_of
+from aesgen.verify.isa.microcode import LONGEST_FETCH, Compute, Instruction, Isa, Op, UnknownInstruction
 from aesgen.verify.symbolic.domain import Domain, Observer
 from aesgen.verify.symbolic.executor import Executor
 
+_COMMENT = re.compile(r"(?://|/\*)(.*?)(?:\*/.*)?$")
 _STAND_INS = {"arm|thumb|cortex": "cortex-m4", "riscv|rv32|rv64": "rv32i"}  # by a word of --cc
-_EM_ARM, _EF_RISCV_RVE = 40, 8
 
 
 @dataclass(frozen=True)
@@ -69,14 +68,7 @@ class Binary:
 
     @cached_property
     def isa(self) -> Isa:
-        header = self.image.content  # of an ELF file
-        if header[5] != 1:
-            raise CannotRun("big-endian code cannot be simulated; build it little-endian")
-        if header[18] == _EM_ARM:
-            require("capstone")
-            return THUMB
-        bits = 32 * header[4]
-        return riscv(bits, embedded=bool(header[36 if bits == 32 else 48] & _EF_RISCV_RVE))
+        return isa_of(self.image)
 
     def executor(self, domain: Domain, observer: Observer, resources: Collection[str] = ()) -> Executor:
         return Executor(self.isa, self.image.segments, domain, observer, resources, self.decoded)
@@ -89,7 +81,7 @@ class Binary:
         return Site(address, self.decoded[address].text, file, line, *self.hints(address))
 
     def hints(self, address: int) -> tuple[str, str]:
-        """The comment on an instruction's line of assembly, and the stage that it lies in."""
+        """The comment on an instruction's line of source, and the stage that it lies in."""
         place = self.image.source_line(address)
         return self._hints.get(place, ("", "")) if place else ("", "")
 
@@ -97,15 +89,26 @@ class Binary:
     def marked(self) -> frozenset[int]:
         """The addresses of the instructions that say that their result is public."""
         is_mark = _is_mark_of_format_1 if self.manifest.format == 1 else _is_mark
-        return frozenset(at for at in self.image.assembly[::2] if is_mark(*self.hints(at)))
+        if self.image.assembly:
+            return frozenset(at for at in self.image.assembly[::2] if is_mark(*self.hints(at)))
+        # A compiler files spills and moves under a marked line too. Only its sum is meant.
+        code = (at for segment in self.image.segments if segment.executable for at in segment.addresses[::2])
+        return frozenset(at for at in code if _is_mark(*self.hints(at)) and self._is_xor(at))
+
+    def _is_xor(self, address: int) -> bool:
+        with suppress(UnknownInstruction):  # the middle of another
+            steps = self.isa.decode(self.image.read(address, LONGEST_FETCH), address)[0].steps
+            values = [step.value for step in steps if isinstance(step, Compute)]
+            return any(isinstance(value, Op) and value.name == "xor" for value in values)
+        return False
 
     @cached_property
     def _hints(self) -> dict[tuple[str, int], tuple[str, str]]:
         hints = {}
-        for path in self.folder.glob("*.S"):
+        for path in sources(self.folder):
             stage = ""
             for number, line in enumerate(path.read_text("utf-8", "replace").split("\n"), 1):
-                comment = line.partition("//")[2].strip()
+                comment = found[1].strip() if (found := _COMMENT.search(line)) else ""
                 if comment.startswith("stage:"):
                     stage = comment.removeprefix("stage:").strip()
                 hints[path.name, number] = comment, stage

@@ -162,10 +162,11 @@ class Executor:
         for argument in arguments:
             if not isinstance(argument, Uint64):
                 words.append(argument)
-            elif self.isa.bits == 32 and len(words) % 2:
-                raise NotImplementedError("the ABIs differ on a 64-bit argument at an odd position")
-            else:
-                words += [argument >> low & self._ones for low in range(0, 64, self.isa.bits)]
+                continue
+            parts = [argument >> low & self._ones for low in range(0, 64, self.isa.bits)]
+            if len(words) % len(parts) and (self.isa.even_pairs or len(words) > len(self.isa.arguments)):
+                words.append(0)
+            words += parts
         return words
 
     def set_register(self, number: int, value: Value) -> None:

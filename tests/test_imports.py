@@ -3,7 +3,7 @@
 import grimp
 import networkx as nx
 
-PACKAGE = "aesgen.circuit"
+PACKAGE = "aesgen"
 
 
 def test_there_is_no_import_cycle():

@@ -3,6 +3,7 @@
 import re
 
 from aesgen.ir.program import Value
+from aesgen.manifest import PUBLIC_MARK
 
 _NOT_IN_LABELS = re.compile(r"[^A-Za-z0-9_]")
 
@@ -10,6 +11,11 @@ _NOT_IN_LABELS = re.compile(r"[^A-Za-z0-9_]")
 def plain_label(value: Value) -> str:
     """Labels come from users' files. They keep nothing that could end a comment, or spell a mark in one."""
     return _NOT_IN_LABELS.sub("_", value.label)
+
+
+def marked(value: Value, comment: str) -> str:
+    """For the instruction or statement that computes the value."""
+    return f"{PUBLIC_MARK} {comment}".rstrip() if value.made_public else comment
 
 
 def describe(value: Value) -> str:

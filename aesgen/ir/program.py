@@ -6,7 +6,7 @@ validate.py has the rules that both keep.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from enum import IntEnum, StrEnum
+from enum import Enum, StrEnum, auto
 from functools import cached_property
 from typing import Final
 
@@ -19,8 +19,8 @@ class ValueType(StrEnum):
     COUNT = "count"
 
 
-class Unmasked(IntEnum):
-    SECRET = -3  # the index of no share
+class Unmasked(Enum):
+    SECRET = auto()
 
 
 SECRET: Final = Unmasked.SECRET

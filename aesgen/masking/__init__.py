@@ -41,6 +41,7 @@ class Scheme:
     orders: range = range(MAX_ORDER + 1)  # at which it exists
     needs_refreshes: bool = False  # its products are safe only on operands that pass the composition test
     objection: Callable[[Options], str | None] = lambda options: None  # to the options as the user gave them
+    draws_by_pairs: bool = True  # each product and refresh takes one random word for each pair of shares
     single_bits: bool = False  # its claim is about probes on one bit, not on a word
     caveat: str = ""  # for the claim
 
@@ -89,6 +90,7 @@ SCHEMES = {
         range(0),
         orders=range(1, 2),
         objection=two_bit.objection,
+        draws_by_pairs=False,
         single_bits=True,
         caveat="This is the two-bit scheme, whose claim is weak: all lanes of a word share a mask, so a "
         "probe on a whole word, or on two of its bits, does learn secrets, and so does a transition.",

@@ -13,12 +13,10 @@ from aesgen.layouts import LAYOUTS
 from aesgen.options import Options, flag
 from aesgen.pipeline.choices import choose, choose_some
 from aesgen.pipeline.extras import EXTRAS
-from aesgen.pipeline.rounds import ROUND_OPTIONS, layouts_for, load_rounds, resolve_rounds
+from aesgen.pipeline.rounds import ROUND_OPTIONS, load_rounds, resolve_rounds
 from aesgen.pipeline.settings import Settings, resolve_settings
 from aesgen.pipeline.sources import load_circuit
 from aesgen.target import Target
-
-__all__ = ["Design", "layouts_for", "resolve"]
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import comb
 
 from aesgen.ciphers.custom import circuit_entry
 from aesgen.circuit import Circuit
@@ -28,6 +29,8 @@ class MaskedCircuit:
 
     @property
     def random_words(self) -> int:
+        if SCHEMES[self.gadget].draws_by_pairs:  # masking a large circuit takes seconds
+            return (self.products + self.refreshes) * comb(self.order + 1, 2)
         return random_words(self.program.entry("circuit").body)
 
     @cached_property

@@ -11,13 +11,23 @@
 /* Security claim
  *
  * No branch or address depends on a secret. Given uniform and independent shares, one probe learns
- * nothing about the secrets in aesgen_init_shared, aesgen_encrypt_shared and aesgen_refresh_shares. A
- * probe sees any one word that is computed, loaded or stored. Transitions between words are not
- * covered, and real processors do leak them. The claim is about the program as written; a compiler's
+ * nothing about the secrets in the claimed functions. A probe sees any one word that is computed,
+ * loaded or stored. Transitions between words are not covered, and real processors do leak them.
+ *
+ * These claimed functions take shares, and protect both key and data:
+ *     aesgen_init_shared, aesgen_encrypt_shared and aesgen_refresh_shares.
+ *
+ * These claimed functions protect the stored key. They take their own inputs, and whatever they give
+ * out, as public:
+ *     aesgen_encrypt and aesgen_wipe.
+ *
+ * These functions are left out:
+ *     aesgen_init takes the key unmasked.
+ *     aesgen_selftest runs on a published key.
+ *
+ * The random source is outside the claim. The claim is about the program as written; a compiler's
  * output is outside it. `aesgen prove` checks the claim in this model. Nothing was measured on
  * hardware.
- *
- * The functions that take or give plain values expose those values, and the random source is outside the claim.
  */
 
 #ifndef AESGEN_H

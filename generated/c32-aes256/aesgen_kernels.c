@@ -193,25 +193,25 @@ static int sbox(randoms *pool, uint8_t *io1)
 {
     (void)pool;
     const word *const random2 = draw(pool, 32);
-    const word w3 = load(io1 + 48); /* keys share 0 */
-    const word w4 = load(io1 + 0); /* keys share 0 */
+    const word w3 = load(io1 + 48); /* sbox_in6 share 0 */
+    const word w4 = load(io1 + 0); /* sbox_in0 share 0 */
     /* stage: sbox */
     const word w5 = opaque(w3 ^ w4); /* t0 share 0 */
-    const word w6 = load(io1 + 16); /* keys share 0 */
+    const word w6 = load(io1 + 16); /* sbox_in2 share 0 */
     const word w7 = opaque(w6 ^ w5); /* t1 share 0 */
-    const word w8 = load(io1 + 32); /* keys share 0 */
+    const word w8 = load(io1 + 32); /* sbox_in4 share 0 */
     const word w9 = opaque(w5 ^ w8); /* t2 share 0 */
-    const word w10 = load(io1 + 24); /* keys share 0 */
+    const word w10 = load(io1 + 24); /* sbox_in3 share 0 */
     const word w11 = opaque(w10 ^ w7); /* t3 share 0 */
     const word w12 = opaque(w9 ^ w11); /* t4 share 0 */
-    const word w13 = load(io1 + 52); /* keys share 1 */
-    const word w14 = load(io1 + 4); /* keys share 1 */
+    const word w13 = load(io1 + 52); /* sbox_in6 share 1 */
+    const word w14 = load(io1 + 4); /* sbox_in0 share 1 */
     const word w15 = opaque(w13 ^ w14); /* t0 share 1 */
-    const word w16 = load(io1 + 20); /* keys share 1 */
+    const word w16 = load(io1 + 20); /* sbox_in2 share 1 */
     const word w17 = opaque(w16 ^ w15); /* t1 share 1 */
-    const word w18 = load(io1 + 36); /* keys share 1 */
+    const word w18 = load(io1 + 36); /* sbox_in4 share 1 */
     const word w19 = opaque(w15 ^ w18); /* t2 share 1 */
-    const word w20 = load(io1 + 28); /* keys share 1 */
+    const word w20 = load(io1 + 28); /* sbox_in3 share 1 */
     const word w21 = opaque(w20 ^ w17); /* t3 share 1 */
     const word w22 = opaque(w19 ^ w21); /* t4 share 1 */
     const word w23 = opaque(w12 & w9); /* t5 share 0 */
@@ -222,18 +222,18 @@ static int sbox(randoms *pool, uint8_t *io1)
     const word w28 = opaque(w26 ^ w27); /* t5 share 1 */
     const word w29 = opaque(w22 & w19); /* t5 share 1 */
     const word w30 = opaque(w29 ^ w28); /* t5 share 1 */
-    const word w31 = load(io1 + 44); /* keys share 1 */
+    const word w31 = load(io1 + 44); /* sbox_in5 share 1 */
     const word w32 = opaque(w22 ^ w31); /* t6 share 1 */
     const word w33 = opaque(w32 ^ w15); /* t7 share 1 */
-    const word w34 = load(io1 + 60); /* keys share 1 */
+    const word w34 = load(io1 + 60); /* sbox_in7 share 1 */
     const word w35 = opaque(w33 ^ w34); /* t8 share 1 */
     const word w36 = opaque(w35 ^ w13); /* t9 share 1 */
     const word w37 = opaque(w15 ^ w36); /* t10 share 1 */
     const word w38 = opaque(w36 ^ w22); /* t11 share 1 */
-    const word w39 = load(io1 + 40); /* keys share 0 */
+    const word w39 = load(io1 + 40); /* sbox_in5 share 0 */
     const word w40 = opaque(w12 ^ w39); /* t6 share 0 */
     const word w41 = opaque(w40 ^ w5); /* t7 share 0 */
-    const word w42 = load(io1 + 56); /* keys share 0 */
+    const word w42 = load(io1 + 56); /* sbox_in7 share 0 */
     const word w43 = opaque(w41 ^ w42); /* t8 share 0 */
     const word w44 = opaque(w43 ^ w3); /* t9 share 0 */
     const word w45 = opaque(w5 ^ w44); /* t10 share 0 */
@@ -262,10 +262,10 @@ static int sbox(randoms *pool, uint8_t *io1)
     const word w68 = opaque(w66 ^ w67); /* t17 share 1 */
     const word w69 = opaque(w34 & w58); /* t17 share 1 */
     const word w70 = opaque(w69 ^ w68); /* t17 share 1 */
-    const word w71 = load(io1 + 12); /* keys share 1 */
+    const word w71 = load(io1 + 12); /* sbox_in1 share 1 */
     const word w72 = opaque(w71 ^ w58); /* t18 share 1 */
     const word w73 = opaque(w56 ^ w70); /* t19 share 1 */
-    const word w74 = load(io1 + 8); /* keys share 0 */
+    const word w74 = load(io1 + 8); /* sbox_in1 share 0 */
     const word w75 = opaque(w74 ^ w62); /* t18 share 0 */
     const word w76 = opaque(w60 ^ w64); /* t19 share 0 */
     const word w77 = opaque(w60 & w59); /* t20 share 0 */
@@ -693,22 +693,22 @@ static int next_round_key_0(randoms *pool, uint8_t *keys1, uint8_t *io2, uint8_t
     const word w35 = load(keys1 - 4); /* keys share 1 */
     const word w36 = opaque(w35 ^ random4[7]); /* keys share 1 */
     store(passed3 + 60, w36);
-    const word w37 = load(io2 + 0);
-    const word w38 = load(io2 + 4);
-    const word w39 = load(io2 + 8);
-    const word w40 = load(io2 + 12);
-    const word w41 = load(io2 + 16);
-    const word w42 = load(io2 + 20);
-    const word w43 = load(io2 + 24);
-    const word w44 = load(io2 + 28);
+    const word w37 = load(io2 + 0); /* next_round_key_0_in1 */
+    const word w38 = load(io2 + 4); /* next_round_key_0_in2 */
+    const word w39 = load(io2 + 8); /* next_round_key_0_in3 */
+    const word w40 = load(io2 + 12); /* next_round_key_0_in4 */
+    const word w41 = load(io2 + 16); /* next_round_key_0_in5 */
+    const word w42 = load(io2 + 20); /* next_round_key_0_in6 */
+    const word w43 = load(io2 + 24); /* next_round_key_0_in7 */
+    const word w44 = load(io2 + 28); /* next_round_key_0_in8 */
     /* stage: sbox */
     if (sbox(pool, passed3)) return 1;
     /* stage: key-schedule */
-    const word w45 = w37 ^ w44;
+    const word w45 = w37 ^ w44; /* next_round_key_0_in1 */
     store(io2 + 4, w45);
-    const word w46 = w39 ^ w44;
+    const word w46 = w39 ^ w44; /* next_round_key_0_in3 */
     store(io2 + 12, w46);
-    const word w47 = w40 ^ w44;
+    const word w47 = w40 ^ w44; /* next_round_key_0_in4 */
     store(io2 + 16, w47);
     /* stage: frame */
     uint8_t *keys48 = keys1 + 64;
@@ -1038,19 +1038,19 @@ static int expand_key(randoms *pool, uint8_t *keys1, const uint8_t *shares2)
         const word *const random36 = draw(pool, 8);
         const word w37 = load(keys35 - 64); /* keys share 0 */
         const word w38 = opaque(w37 ^ random36[0]); /* keys share 0 */
-        const word w39 = load(passed3 + 0);
+        const word w39 = load(passed3 + 0); /* next_round_key_0_in8 */
         store(passed3 + 0, w38);
         const word w40 = load(keys35 - 56); /* keys share 0 */
         const word w41 = opaque(w40 ^ random36[1]); /* keys share 0 */
-        const word w42 = load(passed3 + 8);
+        const word w42 = load(passed3 + 8); /* next_round_key_0_in2 */
         store(passed3 + 8, w41);
         const word w43 = load(keys35 - 48); /* keys share 0 */
         const word w44 = opaque(w43 ^ random36[2]); /* keys share 0 */
-        const word w45 = load(passed3 + 16);
+        const word w45 = load(passed3 + 16); /* next_round_key_0_in4 */
         store(passed3 + 16, w44);
         const word w46 = load(keys35 - 40); /* keys share 0 */
         const word w47 = opaque(w46 ^ random36[3]); /* keys share 0 */
-        const word w48 = load(passed3 + 24);
+        const word w48 = load(passed3 + 24); /* next_round_key_0_in6 */
         store(passed3 + 24, w47);
         const word w49 = load(keys35 - 32); /* keys share 0 */
         const word w50 = opaque(w49 ^ random36[4]); /* keys share 0 */
@@ -1066,19 +1066,19 @@ static int expand_key(randoms *pool, uint8_t *keys1, const uint8_t *shares2)
         store(passed3 + 56, w56);
         const word w57 = load(keys35 - 60); /* keys share 1 */
         const word w58 = opaque(w57 ^ random36[0]); /* keys share 1 */
-        const word w59 = load(passed3 + 4);
+        const word w59 = load(passed3 + 4); /* next_round_key_0_in1 */
         store(passed3 + 4, w58);
         const word w60 = load(keys35 - 52); /* keys share 1 */
         const word w61 = opaque(w60 ^ random36[1]); /* keys share 1 */
-        const word w62 = load(passed3 + 12);
+        const word w62 = load(passed3 + 12); /* next_round_key_0_in3 */
         store(passed3 + 12, w61);
         const word w63 = load(keys35 - 44); /* keys share 1 */
         const word w64 = opaque(w63 ^ random36[2]); /* keys share 1 */
-        const word w65 = load(passed3 + 20);
+        const word w65 = load(passed3 + 20); /* next_round_key_0_in5 */
         store(passed3 + 20, w64);
         const word w66 = load(keys35 - 36); /* keys share 1 */
         const word w67 = opaque(w66 ^ random36[3]); /* keys share 1 */
-        const word w68 = load(passed3 + 28);
+        const word w68 = load(passed3 + 28); /* next_round_key_0_in7 */
         store(passed3 + 28, w67);
         const word w69 = load(keys35 - 28); /* keys share 1 */
         const word w70 = opaque(w69 ^ random36[4]); /* keys share 1 */
@@ -1449,37 +1449,37 @@ static int round_1(randoms *pool, uint8_t *keys1, uint8_t *io2, uint8_t **result
     (void)pool;
     word passed3_words[16];
     uint8_t *const passed3 = (uint8_t *)passed3_words;
-    const word w4 = opaque(load(io2 + 0)); /* in share 0 */
+    const word w4 = opaque(load(io2 + 0)); /* round_1_in1 share 0 */
     store(passed3 + 0, w4);
-    const word w5 = opaque(load(io2 + 4)); /* in share 1 */
+    const word w5 = opaque(load(io2 + 4)); /* round_1_in1 share 1 */
     store(passed3 + 4, w5);
-    const word w6 = opaque(load(io2 + 8)); /* in share 0 */
+    const word w6 = opaque(load(io2 + 8)); /* round_1_in2 share 0 */
     store(passed3 + 8, w6);
-    const word w7 = opaque(load(io2 + 12)); /* in share 1 */
+    const word w7 = opaque(load(io2 + 12)); /* round_1_in2 share 1 */
     store(passed3 + 12, w7);
-    const word w8 = opaque(load(io2 + 16)); /* in share 0 */
+    const word w8 = opaque(load(io2 + 16)); /* round_1_in3 share 0 */
     store(passed3 + 16, w8);
-    const word w9 = opaque(load(io2 + 20)); /* in share 1 */
+    const word w9 = opaque(load(io2 + 20)); /* round_1_in3 share 1 */
     store(passed3 + 20, w9);
-    const word w10 = opaque(load(io2 + 24)); /* in share 0 */
+    const word w10 = opaque(load(io2 + 24)); /* round_1_in4 share 0 */
     store(passed3 + 24, w10);
-    const word w11 = opaque(load(io2 + 28)); /* in share 1 */
+    const word w11 = opaque(load(io2 + 28)); /* round_1_in4 share 1 */
     store(passed3 + 28, w11);
-    const word w12 = opaque(load(io2 + 32)); /* in share 0 */
+    const word w12 = opaque(load(io2 + 32)); /* round_1_in5 share 0 */
     store(passed3 + 32, w12);
-    const word w13 = opaque(load(io2 + 36)); /* in share 1 */
+    const word w13 = opaque(load(io2 + 36)); /* round_1_in5 share 1 */
     store(passed3 + 36, w13);
-    const word w14 = opaque(load(io2 + 40)); /* in share 0 */
+    const word w14 = opaque(load(io2 + 40)); /* round_1_in6 share 0 */
     store(passed3 + 40, w14);
-    const word w15 = opaque(load(io2 + 44)); /* in share 1 */
+    const word w15 = opaque(load(io2 + 44)); /* round_1_in6 share 1 */
     store(passed3 + 44, w15);
-    const word w16 = opaque(load(io2 + 48)); /* in share 0 */
+    const word w16 = opaque(load(io2 + 48)); /* round_1_in7 share 0 */
     store(passed3 + 48, w16);
-    const word w17 = opaque(load(io2 + 52)); /* in share 1 */
+    const word w17 = opaque(load(io2 + 52)); /* round_1_in7 share 1 */
     store(passed3 + 52, w17);
-    const word w18 = opaque(load(io2 + 56)); /* in share 0 */
+    const word w18 = opaque(load(io2 + 56)); /* round_1_in8 share 0 */
     store(passed3 + 56, w18);
-    const word w19 = opaque(load(io2 + 60)); /* in share 1 */
+    const word w19 = opaque(load(io2 + 60)); /* round_1_in8 share 1 */
     store(passed3 + 60, w19);
     /* stage: sbox */
     if (sbox(pool, passed3)) return 1;
@@ -1819,83 +1819,83 @@ static int cipher(randoms *pool, uint8_t *keys1, uint8_t *io2)
     /* stage: add-round-key */
     const word w6 = opaque(w5 ^ random4[0]); /* keys share 0 */
     store(keys1 + 0, w6);
-    const word w7 = load(io2 + 0); /* in share 0 */
-    const word w8 = opaque(w7 ^ w6); /* in share 0 */
+    const word w7 = load(io2 + 0); /* cipher_in1 share 0 */
+    const word w8 = opaque(w7 ^ w6); /* cipher_in1 share 0 */
     const word w9 = load(keys1 + 8); /* keys share 0 */
     const word w10 = opaque(w9 ^ random4[1]); /* keys share 0 */
     store(keys1 + 8, w10);
-    const word w11 = load(io2 + 8); /* in share 0 */
-    const word w12 = opaque(w11 ^ w10); /* in share 0 */
+    const word w11 = load(io2 + 8); /* cipher_in2 share 0 */
+    const word w12 = opaque(w11 ^ w10); /* cipher_in2 share 0 */
     const word w13 = load(keys1 + 16); /* keys share 0 */
     const word w14 = opaque(w13 ^ random4[2]); /* keys share 0 */
     store(keys1 + 16, w14);
-    const word w15 = load(io2 + 16); /* in share 0 */
-    const word w16 = opaque(w15 ^ w14); /* in share 0 */
+    const word w15 = load(io2 + 16); /* cipher_in3 share 0 */
+    const word w16 = opaque(w15 ^ w14); /* cipher_in3 share 0 */
     const word w17 = load(keys1 + 24); /* keys share 0 */
     const word w18 = opaque(w17 ^ random4[3]); /* keys share 0 */
     store(keys1 + 24, w18);
-    const word w19 = load(io2 + 24); /* in share 0 */
-    const word w20 = opaque(w19 ^ w18); /* in share 0 */
+    const word w19 = load(io2 + 24); /* cipher_in4 share 0 */
+    const word w20 = opaque(w19 ^ w18); /* cipher_in4 share 0 */
     const word w21 = load(keys1 + 32); /* keys share 0 */
     const word w22 = opaque(w21 ^ random4[4]); /* keys share 0 */
     store(keys1 + 32, w22);
-    const word w23 = load(io2 + 32); /* in share 0 */
-    const word w24 = opaque(w23 ^ w22); /* in share 0 */
+    const word w23 = load(io2 + 32); /* cipher_in5 share 0 */
+    const word w24 = opaque(w23 ^ w22); /* cipher_in5 share 0 */
     const word w25 = load(keys1 + 40); /* keys share 0 */
     const word w26 = opaque(w25 ^ random4[5]); /* keys share 0 */
     store(keys1 + 40, w26);
-    const word w27 = load(io2 + 40); /* in share 0 */
-    const word w28 = opaque(w27 ^ w26); /* in share 0 */
+    const word w27 = load(io2 + 40); /* cipher_in6 share 0 */
+    const word w28 = opaque(w27 ^ w26); /* cipher_in6 share 0 */
     const word w29 = load(keys1 + 48); /* keys share 0 */
     const word w30 = opaque(w29 ^ random4[6]); /* keys share 0 */
     store(keys1 + 48, w30);
-    const word w31 = load(io2 + 48); /* in share 0 */
-    const word w32 = opaque(w31 ^ w30); /* in share 0 */
+    const word w31 = load(io2 + 48); /* cipher_in7 share 0 */
+    const word w32 = opaque(w31 ^ w30); /* cipher_in7 share 0 */
     const word w33 = load(keys1 + 56); /* keys share 0 */
     const word w34 = opaque(w33 ^ random4[7]); /* keys share 0 */
     store(keys1 + 56, w34);
-    const word w35 = load(io2 + 56); /* in share 0 */
-    const word w36 = opaque(w35 ^ w34); /* in share 0 */
+    const word w35 = load(io2 + 56); /* cipher_in8 share 0 */
+    const word w36 = opaque(w35 ^ w34); /* cipher_in8 share 0 */
     const word w37 = load(keys1 + 4); /* keys share 1 */
     const word w38 = opaque(w37 ^ random4[0]); /* keys share 1 */
     store(keys1 + 4, w38);
-    const word w39 = load(io2 + 4); /* in share 1 */
-    const word w40 = opaque(w39 ^ w38); /* in share 1 */
+    const word w39 = load(io2 + 4); /* cipher_in1 share 1 */
+    const word w40 = opaque(w39 ^ w38); /* cipher_in1 share 1 */
     const word w41 = load(keys1 + 12); /* keys share 1 */
     const word w42 = opaque(w41 ^ random4[1]); /* keys share 1 */
     store(keys1 + 12, w42);
-    const word w43 = load(io2 + 12); /* in share 1 */
-    const word w44 = opaque(w43 ^ w42); /* in share 1 */
+    const word w43 = load(io2 + 12); /* cipher_in2 share 1 */
+    const word w44 = opaque(w43 ^ w42); /* cipher_in2 share 1 */
     const word w45 = load(keys1 + 20); /* keys share 1 */
     const word w46 = opaque(w45 ^ random4[2]); /* keys share 1 */
     store(keys1 + 20, w46);
-    const word w47 = load(io2 + 20); /* in share 1 */
-    const word w48 = opaque(w47 ^ w46); /* in share 1 */
+    const word w47 = load(io2 + 20); /* cipher_in3 share 1 */
+    const word w48 = opaque(w47 ^ w46); /* cipher_in3 share 1 */
     const word w49 = load(keys1 + 28); /* keys share 1 */
     const word w50 = opaque(w49 ^ random4[3]); /* keys share 1 */
     store(keys1 + 28, w50);
-    const word w51 = load(io2 + 28); /* in share 1 */
-    const word w52 = opaque(w51 ^ w50); /* in share 1 */
+    const word w51 = load(io2 + 28); /* cipher_in4 share 1 */
+    const word w52 = opaque(w51 ^ w50); /* cipher_in4 share 1 */
     const word w53 = load(keys1 + 36); /* keys share 1 */
     const word w54 = opaque(w53 ^ random4[4]); /* keys share 1 */
     store(keys1 + 36, w54);
-    const word w55 = load(io2 + 36); /* in share 1 */
-    const word w56 = opaque(w55 ^ w54); /* in share 1 */
+    const word w55 = load(io2 + 36); /* cipher_in5 share 1 */
+    const word w56 = opaque(w55 ^ w54); /* cipher_in5 share 1 */
     const word w57 = load(keys1 + 44); /* keys share 1 */
     const word w58 = opaque(w57 ^ random4[5]); /* keys share 1 */
     store(keys1 + 44, w58);
-    const word w59 = load(io2 + 44); /* in share 1 */
-    const word w60 = opaque(w59 ^ w58); /* in share 1 */
+    const word w59 = load(io2 + 44); /* cipher_in6 share 1 */
+    const word w60 = opaque(w59 ^ w58); /* cipher_in6 share 1 */
     const word w61 = load(keys1 + 52); /* keys share 1 */
     const word w62 = opaque(w61 ^ random4[6]); /* keys share 1 */
     store(keys1 + 52, w62);
-    const word w63 = load(io2 + 52); /* in share 1 */
-    const word w64 = opaque(w63 ^ w62); /* in share 1 */
+    const word w63 = load(io2 + 52); /* cipher_in7 share 1 */
+    const word w64 = opaque(w63 ^ w62); /* cipher_in7 share 1 */
     const word w65 = load(keys1 + 60); /* keys share 1 */
     const word w66 = opaque(w65 ^ random4[7]); /* keys share 1 */
     store(keys1 + 60, w66);
-    const word w67 = load(io2 + 60); /* in share 1 */
-    const word w68 = opaque(w67 ^ w66); /* in share 1 */
+    const word w67 = load(io2 + 60); /* cipher_in8 share 1 */
+    const word w68 = opaque(w67 ^ w66); /* cipher_in8 share 1 */
     /* stage: frame */
     uint8_t *carried70 = keys1;
     word carried71 = w8;
@@ -3050,28 +3050,28 @@ static NOINLINE int encrypt(randoms *pool, uint8_t *keys1, uint8_t *out2, const 
         const word w111 = opaque(load(passed5 + 0)); /* s0 share 0 */
         const word w112 = opaque(load(passed5 + 4)); /* s0 share 1 */
         /* stage: unmask */
-        const word w113 = w111 ^ w112; /* s0 */
+        const word w113 = w111 ^ w112; /* <public> s0 */
         const word w114 = opaque(load(passed5 + 8)); /* s1 share 0 */
         const word w115 = opaque(load(passed5 + 12)); /* s1 share 1 */
-        const word w116 = w114 ^ w115; /* s1 */
+        const word w116 = w114 ^ w115; /* <public> s1 */
         const word w117 = opaque(load(passed5 + 16)); /* s2 share 0 */
         const word w118 = opaque(load(passed5 + 20)); /* s2 share 1 */
-        const word w119 = w117 ^ w118; /* s2 */
+        const word w119 = w117 ^ w118; /* <public> s2 */
         const word w120 = opaque(load(passed5 + 24)); /* s3 share 0 */
         const word w121 = opaque(load(passed5 + 28)); /* s3 share 1 */
-        const word w122 = w120 ^ w121; /* s3 */
+        const word w122 = w120 ^ w121; /* <public> s3 */
         const word w123 = opaque(load(passed5 + 32)); /* s4 share 0 */
         const word w124 = opaque(load(passed5 + 36)); /* s4 share 1 */
-        const word w125 = w123 ^ w124; /* s4 */
+        const word w125 = w123 ^ w124; /* <public> s4 */
         const word w126 = opaque(load(passed5 + 40)); /* s5 share 0 */
         const word w127 = opaque(load(passed5 + 44)); /* s5 share 1 */
-        const word w128 = w126 ^ w127; /* s5 */
+        const word w128 = w126 ^ w127; /* <public> s5 */
         const word w129 = opaque(load(passed5 + 48)); /* s6 share 0 */
         const word w130 = opaque(load(passed5 + 52)); /* s6 share 1 */
-        const word w131 = w129 ^ w130; /* s6 */
+        const word w131 = w129 ^ w130; /* <public> s6 */
         const word w132 = opaque(load(passed5 + 56)); /* s7 share 0 */
         const word w133 = opaque(load(passed5 + 60)); /* s7 share 1 */
-        const word w134 = w132 ^ w133; /* s7 */
+        const word w134 = w132 ^ w133; /* <public> s7 */
         /* stage: shift-rows */
         const word w135 = w113 >> 4; /* s0 */
         const word w136 = w113 ^ w135; /* s0 */

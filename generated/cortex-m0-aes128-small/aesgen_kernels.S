@@ -92,29 +92,29 @@ sbox:
 .Lloop1:
     str r0, [sp, #16]                    // bundle
     // stage: sbox
-    ldr r1, [r0, #24]                    // keys share i
-    ldr r2, [r0, #16]                    // keys share i
-    ldr r3, [r0, #48]                    // keys share i
-    str r3, [sp, #20]                    // keys share i
-    ldr r4, [r0, #0]                     // keys share i
+    ldr r1, [r0, #24]                    // sbox_in3 share i
+    ldr r2, [r0, #16]                    // sbox_in2 share i
+    ldr r3, [r0, #48]                    // sbox_in6 share i
+    str r3, [sp, #20]                    // sbox_in6 share i
+    ldr r4, [r0, #0]                     // sbox_in0 share i
     eors r3, r4                          // t0 share i
     eors r2, r3                          // t1 share i
     str r2, [sp, #24]                    // t1 share i
     eors r1, r2                          // t3 share i
     str r1, [sp, #28]                    // t3 share i
-    ldr r4, [r0, #8]                     // keys share i
-    str r4, [sp, #32]                    // keys share i
-    ldr r4, [r0, #32]                    // keys share i
+    ldr r4, [r0, #8]                     // sbox_in1 share i
+    str r4, [sp, #32]                    // sbox_in1 share i
+    ldr r4, [r0, #32]                    // sbox_in4 share i
     eors r4, r3                          // t2 share i
     mov r5, r4                           // t2 share i
     eors r5, r1                          // t4 share i
     str r5, [sp, #36]                    // t4 share i
-    ldr r6, [r0, #40]                    // keys share i
+    ldr r6, [r0, #40]                    // sbox_in5 share i
     eors r5, r6                          // t6 share i
     mov r6, r5                           // t6 share i
     eors r6, r3                          // t7 share i
-    ldr r2, [r0, #56]                    // keys share i
-    str r2, [sp, #40]                    // keys share i
+    ldr r2, [r0, #56]                    // sbox_in7 share i
+    str r2, [sp, #40]                    // sbox_in7 share i
     ldr r2, [sp, #8]                     // secrets
     str r3, [r2, #0]                     // t0 share i
     ldr r0, [sp, #24]                    // t1 share i
@@ -125,10 +125,10 @@ sbox:
     str r1, [r2, #32]                    // t4 share i
     str r5, [r2, #40]                    // t6 share i
     str r6, [r2, #48]                    // t7 share i
-    ldr r4, [sp, #40]                    // keys share i
+    ldr r4, [sp, #40]                    // sbox_in7 share i
     eors r6, r4                          // t8 share i
     str r6, [r2, #56]                    // t8 share i
-    ldr r5, [sp, #20]                    // keys share i
+    ldr r5, [sp, #20]                    // sbox_in6 share i
     eors r5, r6                          // t9 share i
     str r5, [r2, #64]                    // t9 share i
     eors r3, r5                          // t10 share i
@@ -139,7 +139,7 @@ sbox:
     str r3, [r2, #104]                   // t15 share i
     eors r3, r4                          // t16 share i
     str r3, [r2, #112]                   // t16 share i
-    ldr r0, [sp, #32]                    // keys share i
+    ldr r0, [sp, #32]                    // sbox_in1 share i
     eors r0, r3                          // t18 share i
     str r0, [r2, #120]                   // t18 share i
     eors r6, r0                          // t22 share i
@@ -1690,46 +1690,46 @@ add_round_key:
 .Lloop20:
     str r1, [sp, #12]                    // keys
     // stage: add-round-key
-    ldr r2, [r0, #0]                     // state share i
+    ldr r2, [r0, #0]                     // add_round_key_in1 share i
     ldr r3, [r1, #0]                     // keys share i
-    eors r2, r3                          // state share i
-    ldr r3, [r0, #8]                     // state share i
+    eors r2, r3                          // add_round_key_in1 share i
+    ldr r3, [r0, #8]                     // add_round_key_in2 share i
     ldr r4, [r1, #8]                     // keys share i
-    eors r3, r4                          // state share i
-    ldr r4, [r0, #16]                    // state share i
+    eors r3, r4                          // add_round_key_in2 share i
+    ldr r4, [r0, #16]                    // add_round_key_in3 share i
     ldr r5, [r1, #16]                    // keys share i
-    eors r4, r5                          // state share i
-    ldr r5, [r0, #24]                    // state share i
+    eors r4, r5                          // add_round_key_in3 share i
+    ldr r5, [r0, #24]                    // add_round_key_in4 share i
     ldr r6, [r1, #24]                    // keys share i
-    eors r5, r6                          // state share i
-    str r5, [sp, #20]                    // state share i
-    ldr r5, [r0, #32]                    // state share i
+    eors r5, r6                          // add_round_key_in4 share i
+    str r5, [sp, #20]                    // add_round_key_in4 share i
+    ldr r5, [r0, #32]                    // add_round_key_in5 share i
     ldr r6, [r1, #32]                    // keys share i
-    eors r5, r6                          // state share i
-    str r5, [sp, #24]                    // state share i
-    ldr r5, [r0, #40]                    // state share i
+    eors r5, r6                          // add_round_key_in5 share i
+    str r5, [sp, #24]                    // add_round_key_in5 share i
+    ldr r5, [r0, #40]                    // add_round_key_in6 share i
     ldr r6, [r1, #40]                    // keys share i
-    eors r5, r6                          // state share i
-    str r5, [sp, #28]                    // state share i
-    ldr r5, [r0, #48]                    // state share i
+    eors r5, r6                          // add_round_key_in6 share i
+    str r5, [sp, #28]                    // add_round_key_in6 share i
+    ldr r5, [r0, #48]                    // add_round_key_in7 share i
     ldr r6, [r1, #48]                    // keys share i
-    eors r5, r6                          // state share i
-    ldr r6, [r0, #56]                    // state share i
+    eors r5, r6                          // add_round_key_in7 share i
+    ldr r6, [r0, #56]                    // add_round_key_in8 share i
     str r0, [sp, #16]                    // bundle
     ldr r0, [r1, #56]                    // keys share i
     ldr r1, [sp, #16]                    // bundle
-    str r2, [r1, #0]                     // state share i
-    str r3, [r1, #8]                     // state share i
-    str r4, [r1, #16]                    // state share i
-    ldr r2, [sp, #20]                    // state share i
-    str r2, [r1, #24]                    // state share i
-    ldr r2, [sp, #24]                    // state share i
-    str r2, [r1, #32]                    // state share i
-    ldr r2, [sp, #28]                    // state share i
-    str r2, [r1, #40]                    // state share i
-    str r5, [r1, #48]                    // state share i
-    eors r6, r0                          // state share i
-    str r6, [r1, #56]                    // state share i
+    str r2, [r1, #0]                     // add_round_key_in1 share i
+    str r3, [r1, #8]                     // add_round_key_in2 share i
+    str r4, [r1, #16]                    // add_round_key_in3 share i
+    ldr r2, [sp, #20]                    // add_round_key_in4 share i
+    str r2, [r1, #24]                    // add_round_key_in4 share i
+    ldr r2, [sp, #24]                    // add_round_key_in5 share i
+    str r2, [r1, #32]                    // add_round_key_in5 share i
+    ldr r2, [sp, #28]                    // add_round_key_in6 share i
+    str r2, [r1, #40]                    // add_round_key_in6 share i
+    str r5, [r1, #48]                    // add_round_key_in7 share i
+    eors r6, r0                          // add_round_key_in8 share i
+    str r6, [r1, #56]                    // add_round_key_in8 share i
     adds r1, #4                          // bundle
     ldr r2, [sp, #12]                    // keys
     adds r2, #4                          // keys
@@ -1767,54 +1767,54 @@ shift_rows_1:
     movs r1, #0x2                        // count
     // stage: shift-rows
 .Lloop21:
-    ldr r2, [r0, #0]                     // s0 share i
+    ldr r2, [r0, #0]                     // shift_rows_1_in0 share i
     movs r3, #0xff
-    ands r3, r2                          // s0 share i
-    lsrs r4, r2, #2                      // s0 share i
+    ands r3, r2                          // shift_rows_1_in0 share i
+    lsrs r4, r2, #2                      // shift_rows_1_in0 share i
     movs r5, #0x3f
     lsls r5, r5, #8
-    ands r4, r5                          // s0 share i
-    eors r3, r4                          // s0 share i
+    ands r4, r5                          // shift_rows_1_in0 share i
+    eors r3, r4                          // shift_rows_1_in0 share i
     movs r4, #0x3f
     lsls r4, r4, #24
-    ands r4, r2                          // s0 share i
-    lsls r4, r4, #2                      // s0 share i
-    eors r3, r4                          // s0 share i
-    lsrs r4, r2, #4                      // s0 share i
+    ands r4, r2                          // shift_rows_1_in0 share i
+    lsls r4, r4, #2                      // shift_rows_1_in0 share i
+    eors r3, r4                          // shift_rows_1_in0 share i
+    lsrs r4, r2, #4                      // shift_rows_1_in0 share i
     movs r5, #0xf
     lsls r5, r5, #16
-    ands r4, r5                          // s0 share i
-    eors r3, r4                          // s0 share i
-    ands r5, r2                          // s0 share i
-    lsls r5, r5, #4                      // s0 share i
-    eors r3, r5                          // s0 share i
+    ands r4, r5                          // shift_rows_1_in0 share i
+    eors r3, r4                          // shift_rows_1_in0 share i
+    ands r5, r2                          // shift_rows_1_in0 share i
+    lsls r5, r5, #4                      // shift_rows_1_in0 share i
+    eors r3, r5                          // shift_rows_1_in0 share i
     movs r4, #0x3
     lsls r4, r4, #8
-    ands r4, r2                          // s0 share i
-    lsls r4, r4, #6                      // s0 share i
-    eors r3, r4                          // s0 share i
-    lsrs r2, r2, #6                      // s0 share i
+    ands r4, r2                          // shift_rows_1_in0 share i
+    lsls r4, r4, #6                      // shift_rows_1_in0 share i
+    eors r3, r4                          // shift_rows_1_in0 share i
+    lsrs r2, r2, #6                      // shift_rows_1_in0 share i
     movs r4, #0x3
     lsls r4, r4, #24
-    ands r2, r4                          // s0 share i
-    eors r3, r2                          // s0 share i
+    ands r2, r4                          // shift_rows_1_in0 share i
+    eors r3, r2                          // shift_rows_1_in0 share i
     mov r2, r0                           // bundle
     adds r2, #4                          // bundle
-    ldr r5, [r0, #8]                     // s1 share i
-    str r5, [r0, #0]                     // s1 share i
-    ldr r5, [r0, #16]                    // s2 share i
-    str r5, [r0, #8]                     // s2 share i
-    ldr r5, [r0, #24]                    // s3 share i
-    str r5, [r0, #16]                    // s3 share i
-    ldr r5, [r0, #32]                    // s4 share i
-    str r5, [r0, #24]                    // s4 share i
-    ldr r5, [r0, #40]                    // s5 share i
-    str r5, [r0, #32]                    // s5 share i
-    ldr r5, [r0, #48]                    // s6 share i
-    str r5, [r0, #40]                    // s6 share i
-    ldr r5, [r0, #56]                    // s7 share i
-    str r5, [r0, #48]                    // s7 share i
-    str r3, [r0, #56]                    // s0 share i
+    ldr r5, [r0, #8]                     // shift_rows_1_in1 share i
+    str r5, [r0, #0]                     // shift_rows_1_in1 share i
+    ldr r5, [r0, #16]                    // shift_rows_1_in2 share i
+    str r5, [r0, #8]                     // shift_rows_1_in2 share i
+    ldr r5, [r0, #24]                    // shift_rows_1_in3 share i
+    str r5, [r0, #16]                    // shift_rows_1_in3 share i
+    ldr r5, [r0, #32]                    // shift_rows_1_in4 share i
+    str r5, [r0, #24]                    // shift_rows_1_in4 share i
+    ldr r5, [r0, #40]                    // shift_rows_1_in5 share i
+    str r5, [r0, #32]                    // shift_rows_1_in5 share i
+    ldr r5, [r0, #48]                    // shift_rows_1_in6 share i
+    str r5, [r0, #40]                    // shift_rows_1_in6 share i
+    ldr r5, [r0, #56]                    // shift_rows_1_in7 share i
+    str r5, [r0, #48]                    // shift_rows_1_in7 share i
+    str r3, [r0, #56]                    // shift_rows_1_in0 share i
     mov r0, r2                           // bundle
     ldr r2, [sp, #4]                     // clear
     str r7, [sp, #4]                     // clear
@@ -1866,10 +1866,10 @@ cipher:
     mov r5, r7                           // clear
     // stage: mix-columns
 .Lloop23:
-    ldr r1, [r0, #56]                    // s7 share i
+    ldr r1, [r0, #56]                    // shift_rows_1_in7 share i
     movs r2, #0x8
-    mov r3, r1                           // s7 share i
-    rors r3, r2                          // s7 share i
+    mov r3, r1                           // shift_rows_1_in7 share i
+    rors r3, r2                          // shift_rows_1_in7 share i
     eors r1, r3                          // t7 share i
     str r1, [sp, #20]                    // t7 share i
     movs r4, #0x10
@@ -1877,18 +1877,18 @@ cipher:
     rors r5, r4                          // t7 share i
     eors r3, r5                          // u7 share i
     str r3, [sp, #24]                    // u7 share i
-    ldr r3, [r0, #0]                     // s0 share i
-    mov r5, r3                           // s0 share i
-    rors r5, r2                          // s0 share i
+    ldr r3, [r0, #0]                     // shift_rows_1_in0 share i
+    mov r5, r3                           // shift_rows_1_in0 share i
+    rors r5, r2                          // shift_rows_1_in0 share i
     eors r3, r5                          // t0 share i
     mov r6, r3                           // t0 share i
     rors r6, r4                          // t0 share i
     eors r5, r6                          // u0 share i
     eors r5, r1                          // y0 share i
     str r5, [r0, #0]                     // y0 share i
-    ldr r5, [r0, #8]                     // s1 share i
-    mov r6, r5                           // s1 share i
-    rors r6, r2                          // s1 share i
+    ldr r5, [r0, #8]                     // shift_rows_1_in1 share i
+    mov r6, r5                           // shift_rows_1_in1 share i
+    rors r6, r2                          // shift_rows_1_in1 share i
     eors r5, r6                          // t1 share i
     mov r2, r5                           // t1 share i
     rors r2, r4                          // t1 share i
@@ -1896,19 +1896,19 @@ cipher:
     eors r6, r3                          // v1 share i
     eors r6, r1                          // y1 share i
     str r6, [r0, #8]                     // y1 share i
-    ldr r1, [r0, #16]                    // s2 share i
+    ldr r1, [r0, #16]                    // shift_rows_1_in2 share i
     movs r2, #0x8
-    mov r3, r1                           // s2 share i
-    rors r3, r2                          // s2 share i
+    mov r3, r1                           // shift_rows_1_in2 share i
+    rors r3, r2                          // shift_rows_1_in2 share i
     eors r1, r3                          // t2 share i
     mov r6, r1                           // t2 share i
     rors r6, r4                          // t2 share i
     eors r3, r6                          // u2 share i
     eors r3, r5                          // y2 share i
     str r3, [r0, #16]                    // y2 share i
-    ldr r3, [r0, #24]                    // s3 share i
-    mov r5, r3                           // s3 share i
-    rors r5, r2                          // s3 share i
+    ldr r3, [r0, #24]                    // shift_rows_1_in3 share i
+    mov r5, r3                           // shift_rows_1_in3 share i
+    rors r5, r2                          // shift_rows_1_in3 share i
     eors r3, r5                          // t3 share i
     mov r6, r3                           // t3 share i
     rors r6, r4                          // t3 share i
@@ -1917,9 +1917,9 @@ cipher:
     ldr r1, [sp, #20]                    // t7 share i
     eors r5, r1                          // y3 share i
     str r5, [r0, #24]                    // y3 share i
-    ldr r5, [r0, #32]                    // s4 share i
-    mov r6, r5                           // s4 share i
-    rors r6, r2                          // s4 share i
+    ldr r5, [r0, #32]                    // shift_rows_1_in4 share i
+    mov r6, r5                           // shift_rows_1_in4 share i
+    rors r6, r2                          // shift_rows_1_in4 share i
     eors r5, r6                          // t4 share i
     mov r2, r5                           // t4 share i
     rors r2, r4                          // t4 share i
@@ -1927,19 +1927,19 @@ cipher:
     eors r6, r3                          // v4 share i
     eors r6, r1                          // y4 share i
     str r6, [r0, #32]                    // y4 share i
-    ldr r1, [r0, #40]                    // s5 share i
+    ldr r1, [r0, #40]                    // shift_rows_1_in5 share i
     movs r2, #0x8
-    mov r3, r1                           // s5 share i
-    rors r3, r2                          // s5 share i
+    mov r3, r1                           // shift_rows_1_in5 share i
+    rors r3, r2                          // shift_rows_1_in5 share i
     eors r1, r3                          // t5 share i
     mov r6, r1                           // t5 share i
     rors r6, r4                          // t5 share i
     eors r3, r6                          // u5 share i
     eors r3, r5                          // y5 share i
     str r3, [r0, #40]                    // y5 share i
-    ldr r3, [r0, #48]                    // s6 share i
-    mov r5, r3                           // s6 share i
-    rors r5, r2                          // s6 share i
+    ldr r3, [r0, #48]                    // shift_rows_1_in6 share i
+    mov r5, r3                           // shift_rows_1_in6 share i
+    rors r5, r2                          // shift_rows_1_in6 share i
     eors r3, r5                          // t6 share i
     mov r6, r3                           // t6 share i
     rors r6, r4                          // t6 share i

@@ -225,21 +225,21 @@ sbox:
     movs r2, #0x2                        // count
     // stage: sbox
 .Lloop5:
-    ldr r3, [r1, #24]                    // state share i
-    ldr r4, [r1, #16]                    // state share i
-    ldr r5, [r1, #48]                    // state share i
-    ldr r6, [r1, #0]                     // state share i
+    ldr r3, [r1, #24]                    // sbox_in3 share i
+    ldr r4, [r1, #16]                    // sbox_in2 share i
+    ldr r5, [r1, #48]                    // sbox_in6 share i
+    ldr r6, [r1, #0]                     // sbox_in0 share i
     eors r6, r5                          // t0 share i
     eors r4, r6                          // t1 share i
     eors r3, r4                          // t3 share i
-    ldr r8, [r1, #8]                     // state share i
-    ldr r9, [r1, #32]                    // state share i
+    ldr r8, [r1, #8]                     // sbox_in1 share i
+    ldr r9, [r1, #32]                    // sbox_in4 share i
     eor r9, r9, r6                       // t2 share i
     eor r10, r9, r3                      // t4 share i
-    ldr r11, [r1, #40]                   // state share i
+    ldr r11, [r1, #40]                   // sbox_in5 share i
     eor r11, r11, r10                    // t6 share i
     eor r12, r11, r6                     // t7 share i
-    ldr lr, [r1, #56]                    // state share i
+    ldr lr, [r1, #56]                    // sbox_in7 share i
     str r6, [r0, #0]                     // t0 share i
     str r4, [r0, #8]                     // t1 share i
     str r9, [r0, #16]                    // t2 share i
@@ -727,35 +727,35 @@ shift_rows_1:
     movs r1, #0x2                        // count
     // stage: shift-rows
 .Lloop13:
-    ldr r2, [r0, #0]                     // s0 share i
-    and r3, r2, #0xff                    // s0 share i
-    and r4, r2, #0xfc00                  // s0 share i
-    and r5, r2, #0x3f000000              // s0 share i
-    and r6, r2, #0xf00000                // s0 share i
-    and r8, r2, #0xf0000                 // s0 share i
-    and r9, r2, #0x300                   // s0 share i
-    and r2, r2, #0xc0000000              // s0 share i
-    eor r3, r3, r4, lsr #2               // s0 share i
-    eor r3, r3, r5, lsl #2               // s0 share i
-    eor r3, r3, r6, lsr #4               // s0 share i
-    eor r3, r3, r8, lsl #4               // s0 share i
-    eor r3, r3, r9, lsl #6               // s0 share i
-    eor r3, r3, r2, lsr #6               // s0 share i
-    ldr r2, [r0, #8]                     // s1 share i
-    str r2, [r0, #0]                     // s1 share i
-    ldr r2, [r0, #16]                    // s2 share i
-    str r2, [r0, #8]                     // s2 share i
-    ldr r2, [r0, #24]                    // s3 share i
-    str r2, [r0, #16]                    // s3 share i
-    ldr r2, [r0, #32]                    // s4 share i
-    str r2, [r0, #24]                    // s4 share i
-    ldr r2, [r0, #40]                    // s5 share i
-    str r2, [r0, #32]                    // s5 share i
-    ldr r2, [r0, #48]                    // s6 share i
-    str r2, [r0, #40]                    // s6 share i
-    ldr r2, [r0, #56]                    // s7 share i
-    str r2, [r0, #48]                    // s7 share i
-    str r3, [r0, #56]                    // s0 share i
+    ldr r2, [r0, #0]                     // shift_rows_1_in0 share i
+    and r3, r2, #0xff                    // shift_rows_1_in0 share i
+    and r4, r2, #0xfc00                  // shift_rows_1_in0 share i
+    and r5, r2, #0x3f000000              // shift_rows_1_in0 share i
+    and r6, r2, #0xf00000                // shift_rows_1_in0 share i
+    and r8, r2, #0xf0000                 // shift_rows_1_in0 share i
+    and r9, r2, #0x300                   // shift_rows_1_in0 share i
+    and r2, r2, #0xc0000000              // shift_rows_1_in0 share i
+    eor r3, r3, r4, lsr #2               // shift_rows_1_in0 share i
+    eor r3, r3, r5, lsl #2               // shift_rows_1_in0 share i
+    eor r3, r3, r6, lsr #4               // shift_rows_1_in0 share i
+    eor r3, r3, r8, lsl #4               // shift_rows_1_in0 share i
+    eor r3, r3, r9, lsl #6               // shift_rows_1_in0 share i
+    eor r3, r3, r2, lsr #6               // shift_rows_1_in0 share i
+    ldr r2, [r0, #8]                     // shift_rows_1_in1 share i
+    str r2, [r0, #0]                     // shift_rows_1_in1 share i
+    ldr r2, [r0, #16]                    // shift_rows_1_in2 share i
+    str r2, [r0, #8]                     // shift_rows_1_in2 share i
+    ldr r2, [r0, #24]                    // shift_rows_1_in3 share i
+    str r2, [r0, #16]                    // shift_rows_1_in3 share i
+    ldr r2, [r0, #32]                    // shift_rows_1_in4 share i
+    str r2, [r0, #24]                    // shift_rows_1_in4 share i
+    ldr r2, [r0, #40]                    // shift_rows_1_in5 share i
+    str r2, [r0, #32]                    // shift_rows_1_in5 share i
+    ldr r2, [r0, #48]                    // shift_rows_1_in6 share i
+    str r2, [r0, #40]                    // shift_rows_1_in6 share i
+    ldr r2, [r0, #56]                    // shift_rows_1_in7 share i
+    str r2, [r0, #48]                    // shift_rows_1_in7 share i
+    str r3, [r0, #56]                    // shift_rows_1_in0 share i
     adds r0, r0, #4                      // bundle
     ldr r9, [sp, #4]                     // clear
     str r7, [sp, #4]                     // clear
@@ -867,39 +867,39 @@ update:
 .Lloop16:
     str r1, [sp, #12]                    // state
     // stage: mix-columns
-    ldr r2, [r0, #56]                    // s7 share i
+    ldr r2, [r0, #56]                    // shift_rows_1_in7 share i
     eor r3, r2, r2, ror #8               // t7 share i
     eor r2, r2, r3, ror #8               // u7 share i
-    ldr r4, [r0, #0]                     // s0 share i
+    ldr r4, [r0, #0]                     // shift_rows_1_in0 share i
     eor r5, r4, r4, ror #8               // t0 share i
     eor r4, r4, r5, ror #8               // u0 share i
     eor r4, r3, r4, ror #8               // y0 share i
-    ldr r6, [r0, #8]                     // s1 share i
+    ldr r6, [r0, #8]                     // shift_rows_1_in1 share i
     eor r8, r6, r6, ror #8               // t1 share i
     eor r6, r6, r8, ror #8               // u1 share i
     eor r5, r5, r6, ror #8               // v1 share i
     eors r5, r3                          // y1 share i
-    ldr r6, [r0, #16]                    // s2 share i
+    ldr r6, [r0, #16]                    // shift_rows_1_in2 share i
     eor r9, r6, r6, ror #8               // t2 share i
     eor r6, r6, r9, ror #8               // u2 share i
     eor r8, r8, r6, ror #8               // y2 share i
-    ldr r6, [r0, #24]                    // s3 share i
+    ldr r6, [r0, #24]                    // shift_rows_1_in3 share i
     eor r10, r6, r6, ror #8              // t3 share i
     eor r6, r6, r10, ror #8              // u3 share i
     eor r9, r9, r6, ror #8               // v3 share i
     eor r9, r9, r3                       // y3 share i
-    ldr r6, [r0, #32]                    // s4 share i
+    ldr r6, [r0, #32]                    // shift_rows_1_in4 share i
     eor r11, r6, r6, ror #8              // t4 share i
     eor r6, r6, r11, ror #8              // u4 share i
     eor r10, r10, r6, ror #8             // v4 share i
     eor r10, r10, r3                     // y4 share i
     str r10, [sp, #24]                   // y4 share i
-    ldr r3, [r0, #40]                    // s5 share i
+    ldr r3, [r0, #40]                    // shift_rows_1_in5 share i
     eor r6, r3, r3, ror #8               // t5 share i
     eor r3, r3, r6, ror #8               // u5 share i
     eor r11, r11, r3, ror #8             // y5 share i
     str r11, [sp, #28]                   // y5 share i
-    ldr r3, [r0, #48]                    // s6 share i
+    ldr r3, [r0, #48]                    // shift_rows_1_in6 share i
     eor r10, r3, r3, ror #8              // t6 share i
     eor r3, r3, r10, ror #8              // u6 share i
     eor r6, r6, r3, ror #8               // y6 share i
@@ -977,39 +977,39 @@ update:
 .Lloop17:
     str r1, [sp, #12]                    // state
     // stage: mix-columns
-    ldr r2, [r0, #120]                   // s7 share i
+    ldr r2, [r0, #120]                   // shift_rows_1_in7 share i
     eor r3, r2, r2, ror #8               // t7 share i
     eor r2, r2, r3, ror #8               // u7 share i
-    ldr r4, [r0, #64]                    // s0 share i
+    ldr r4, [r0, #64]                    // shift_rows_1_in0 share i
     eor r5, r4, r4, ror #8               // t0 share i
     eor r4, r4, r5, ror #8               // u0 share i
     eor r4, r3, r4, ror #8               // y0 share i
-    ldr r6, [r0, #72]                    // s1 share i
+    ldr r6, [r0, #72]                    // shift_rows_1_in1 share i
     eor r8, r6, r6, ror #8               // t1 share i
     eor r6, r6, r8, ror #8               // u1 share i
     eor r5, r5, r6, ror #8               // v1 share i
     eors r5, r3                          // y1 share i
-    ldr r6, [r0, #80]                    // s2 share i
+    ldr r6, [r0, #80]                    // shift_rows_1_in2 share i
     eor r9, r6, r6, ror #8               // t2 share i
     eor r6, r6, r9, ror #8               // u2 share i
     eor r8, r8, r6, ror #8               // y2 share i
-    ldr r6, [r0, #88]                    // s3 share i
+    ldr r6, [r0, #88]                    // shift_rows_1_in3 share i
     eor r10, r6, r6, ror #8              // t3 share i
     eor r6, r6, r10, ror #8              // u3 share i
     eor r9, r9, r6, ror #8               // v3 share i
     eor r9, r9, r3                       // y3 share i
-    ldr r6, [r0, #96]                    // s4 share i
+    ldr r6, [r0, #96]                    // shift_rows_1_in4 share i
     eor r11, r6, r6, ror #8              // t4 share i
     eor r6, r6, r11, ror #8              // u4 share i
     eor r10, r10, r6, ror #8             // v4 share i
     eor r10, r10, r3                     // y4 share i
     str r10, [sp, #24]                   // y4 share i
-    ldr r3, [r0, #104]                   // s5 share i
+    ldr r3, [r0, #104]                   // shift_rows_1_in5 share i
     eor r6, r3, r3, ror #8               // t5 share i
     eor r3, r3, r6, ror #8               // u5 share i
     eor r11, r11, r3, ror #8             // y5 share i
     str r11, [sp, #28]                   // y5 share i
-    ldr r3, [r0, #112]                   // s6 share i
+    ldr r3, [r0, #112]                   // shift_rows_1_in6 share i
     eor r10, r3, r3, ror #8              // t6 share i
     eor r3, r3, r10, ror #8              // u6 share i
     eor r6, r6, r3, ror #8               // y6 share i
@@ -1087,39 +1087,39 @@ update:
 .Lloop18:
     str r1, [sp, #12]                    // state
     // stage: mix-columns
-    ldr r2, [r0, #56]                    // s7 share i
+    ldr r2, [r0, #56]                    // shift_rows_1_in7 share i
     eor r3, r2, r2, ror #8               // t7 share i
     eor r2, r2, r3, ror #8               // u7 share i
-    ldr r4, [r0, #0]                     // s0 share i
+    ldr r4, [r0, #0]                     // shift_rows_1_in0 share i
     eor r5, r4, r4, ror #8               // t0 share i
     eor r4, r4, r5, ror #8               // u0 share i
     eor r4, r3, r4, ror #8               // y0 share i
-    ldr r6, [r0, #8]                     // s1 share i
+    ldr r6, [r0, #8]                     // shift_rows_1_in1 share i
     eor r8, r6, r6, ror #8               // t1 share i
     eor r6, r6, r8, ror #8               // u1 share i
     eor r5, r5, r6, ror #8               // v1 share i
     eors r5, r3                          // y1 share i
-    ldr r6, [r0, #16]                    // s2 share i
+    ldr r6, [r0, #16]                    // shift_rows_1_in2 share i
     eor r9, r6, r6, ror #8               // t2 share i
     eor r6, r6, r9, ror #8               // u2 share i
     eor r8, r8, r6, ror #8               // y2 share i
-    ldr r6, [r0, #24]                    // s3 share i
+    ldr r6, [r0, #24]                    // shift_rows_1_in3 share i
     eor r10, r6, r6, ror #8              // t3 share i
     eor r6, r6, r10, ror #8              // u3 share i
     eor r9, r9, r6, ror #8               // v3 share i
     eor r9, r9, r3                       // y3 share i
-    ldr r6, [r0, #32]                    // s4 share i
+    ldr r6, [r0, #32]                    // shift_rows_1_in4 share i
     eor r11, r6, r6, ror #8              // t4 share i
     eor r6, r6, r11, ror #8              // u4 share i
     eor r10, r10, r6, ror #8             // v4 share i
     eor r10, r10, r3                     // y4 share i
     str r10, [sp, #24]                   // y4 share i
-    ldr r3, [r0, #40]                    // s5 share i
+    ldr r3, [r0, #40]                    // shift_rows_1_in5 share i
     eor r6, r3, r3, ror #8               // t5 share i
     eor r3, r3, r6, ror #8               // u5 share i
     eor r11, r11, r3, ror #8             // y5 share i
     str r11, [sp, #28]                   // y5 share i
-    ldr r3, [r0, #48]                    // s6 share i
+    ldr r3, [r0, #48]                    // shift_rows_1_in6 share i
     eor r10, r3, r3, ror #8              // t6 share i
     eor r3, r3, r10, ror #8              // u6 share i
     eor r6, r6, r3, ror #8               // y6 share i
@@ -1199,37 +1199,37 @@ update:
     str r3, [sp, #12]                    // count
     // stage: mix-columns
 .Lloop19:
-    ldr r3, [r0, #120]                   // s7 share i
+    ldr r3, [r0, #120]                   // shift_rows_1_in7 share i
     eor r4, r3, r3, ror #8               // t7 share i
     eor r3, r3, r4, ror #8               // u7 share i
-    ldr r5, [r0, #64]                    // s0 share i
+    ldr r5, [r0, #64]                    // shift_rows_1_in0 share i
     eor r6, r5, r5, ror #8               // t0 share i
     eor r5, r5, r6, ror #8               // u0 share i
     eor r5, r4, r5, ror #8               // y0 share i
-    ldr r8, [r0, #72]                    // s1 share i
+    ldr r8, [r0, #72]                    // shift_rows_1_in1 share i
     eor r9, r8, r8, ror #8               // t1 share i
     eor r8, r8, r9, ror #8               // u1 share i
     eor r6, r6, r8, ror #8               // v1 share i
     eors r6, r4                          // y1 share i
-    ldr r8, [r0, #80]                    // s2 share i
+    ldr r8, [r0, #80]                    // shift_rows_1_in2 share i
     eor r10, r8, r8, ror #8              // t2 share i
     eor r8, r8, r10, ror #8              // u2 share i
     eor r9, r9, r8, ror #8               // y2 share i
-    ldr r8, [r0, #88]                    // s3 share i
+    ldr r8, [r0, #88]                    // shift_rows_1_in3 share i
     eor r11, r8, r8, ror #8              // t3 share i
     eor r8, r8, r11, ror #8              // u3 share i
     eor r10, r10, r8, ror #8             // v3 share i
     eor r10, r10, r4                     // y3 share i
-    ldr r8, [r0, #96]                    // s4 share i
+    ldr r8, [r0, #96]                    // shift_rows_1_in4 share i
     eor r12, r8, r8, ror #8              // t4 share i
     eor r8, r8, r12, ror #8              // u4 share i
     eor r11, r11, r8, ror #8             // v4 share i
     eor r11, r11, r4                     // y4 share i
-    ldr r4, [r0, #104]                   // s5 share i
+    ldr r4, [r0, #104]                   // shift_rows_1_in5 share i
     eor r8, r4, r4, ror #8               // t5 share i
     eor r4, r4, r8, ror #8               // u5 share i
     eor r12, r12, r4, ror #8             // y5 share i
-    ldr r4, [r0, #112]                   // s6 share i
+    ldr r4, [r0, #112]                   // shift_rows_1_in6 share i
     eor lr, r4, r4, ror #8               // t6 share i
     eor r4, r4, lr, ror #8               // u6 share i
     eor r8, r8, r4, ror #8               // y6 share i

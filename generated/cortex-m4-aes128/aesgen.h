@@ -11,12 +11,24 @@
 /* Security claim
  *
  * No branch or address depends on a secret. Given uniform and independent shares, one probe learns
- * nothing about the secrets in aesgen_init_shared, aesgen_encrypt_shared, aesgen_decrypt_shared and
- * aesgen_refresh_shares. A probe sees any one word that is computed, loaded or stored, or the old and
- * new content of one register, memory word, ALU operand latch, ALU result latch or bus. `aesgen prove`
- * checks the claim in this model. Nothing was measured on hardware.
+ * nothing about the secrets in the claimed functions. A probe sees any one word that is computed,
+ * loaded or stored, or the old and new content of one register, memory word, ALU operand latch, ALU
+ * result latch or bus.
  *
- * The functions that take or give plain values expose those values, and the random source is outside the claim.
+ * These claimed functions take shares, and protect both key and data:
+ *     aesgen_init_shared, aesgen_encrypt_shared, aesgen_decrypt_shared and aesgen_refresh_shares.
+ *
+ * These claimed functions protect the stored key. They take their own inputs, and whatever they give
+ * out, as public:
+ *     aesgen_encrypt, aesgen_decrypt, aesgen_wipe, aesgen_ctr_init, aesgen_ctr, aesgen_ctr_wipe,
+ *     aesgen_cbc_encrypt and aesgen_cbc_decrypt.
+ *
+ * These functions are left out:
+ *     aesgen_init takes the key unmasked.
+ *     aesgen_selftest runs on a published key.
+ *
+ * The random source is outside the claim. `aesgen prove` checks the claim in this model. Nothing was
+ * measured on hardware.
  */
 
 #ifndef AESGEN_H

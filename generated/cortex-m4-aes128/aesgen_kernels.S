@@ -69,9 +69,9 @@ sbox:
     eor r11, r11, r8                     // t5 share 1
     str r7, [sp, #4]                     // clear
     str r11, [sp, #68]                   // t5 share 1
-    ldr r6, [sp, #16]                    // keys share 0
-    ldr r8, [sp, #24]                    // keys share 0
-    ldr r11, [sp, #8]                    // keys share 0
+    ldr r6, [sp, #16]                    // sbox_in5 share 0
+    ldr r8, [sp, #24]                    // sbox_in7 share 0
+    ldr r11, [sp, #8]                    // sbox_in1 share 0
     eor r6, r12, r6                      // t6 share 0
     str r6, [sp, #16]                    // t6 share 0
     eors r6, r0                          // t7 share 0
@@ -93,8 +93,8 @@ sbox:
     str r11, [sp, #8]                    // t18 share 0
     eor r11, r11, r6                     // t22 share 0
     str r11, [sp, #100]                  // t22 share 0
-    ldr r6, [sp, #20]                    // keys share 1
-    ldr r12, [sp, #28]                   // keys share 1
+    ldr r6, [sp, #20]                    // sbox_in5 share 1
+    ldr r12, [sp, #28]                   // sbox_in7 share 1
     eors r6, r5                          // t6 share 1
     str r6, [sp, #20]                    // t6 share 1
     eor r4, r4, r11                      // t23 share 0
@@ -131,7 +131,7 @@ sbox:
     eor r11, r11, r8                     // t17 share 1
     eor r11, r11, r1                     // t19 share 1
     str r11, [sp, #144]                  // t19 share 1
-    ldr r8, [sp, #12]                    // keys share 1
+    ldr r8, [sp, #12]                    // sbox_in1 share 1
     ldr r11, [r7, #16]                   // t24 random
     ldr lr, [sp, #40]                    // t3 share 1
     eor r8, r8, r5                       // t18 share 1
@@ -165,7 +165,7 @@ sbox:
     eors r0, r6                          // t27 share 1
     and r12, r12, r11                    // t20 share 1
     ldr r3, [r7, #12]                    // t20 random
-    ldr r8, [sp, #24]                    // keys share 0
+    ldr r8, [sp, #24]                    // sbox_in7 share 0
     ldr r10, [sp, #56]                   // t3 share 0
     eor r12, r12, r3                     // t20 share 1
     eor r8, r8, r10                      // t13 share 0
@@ -406,10 +406,10 @@ sbox:
     eors r4, r0                          // t69 share 1
     eor r1, r1, r8                       // t63 share 1
     eor r12, r12, r1                     // t63 share 1
-    ldr r1, [sp, #24]                    // keys share 0
+    ldr r1, [sp, #24]                    // sbox_in7 share 0
     ldr r2, [sp, #16]                    // t52 share 0
     ldr r5, [r7, #92]                    // t72 random
-    ldr r6, [sp, #28]                    // keys share 1
+    ldr r6, [sp, #28]                    // sbox_in7 share 1
     ldr r8, [sp, #40]                    // t3 share 1
     and lr, r1, r4                       // t72 share 1
     eor r9, r9, r2                       // t61 share 0
@@ -1509,99 +1509,99 @@ cipher:
     ldr lr, [r7, #12]                    // keys random
     eors r5, r6                          // keys share 0
     str r5, [r0, #0]                     // keys share 0
-    eors r1, r5                          // in share 0
-    str r1, [sp, #44]                    // in share 0
+    eors r1, r5                          // cipher_in1 share 0
+    str r1, [sp, #44]                    // cipher_in1 share 0
     eor r8, r8, r9                       // keys share 0
     str r8, [r0, #8]                     // keys share 0
-    eor r2, r2, r8                       // in share 0
-    str r2, [sp, #8]                     // in share 0
+    eor r2, r2, r8                       // cipher_in2 share 0
+    str r2, [sp, #8]                     // cipher_in2 share 0
     eor r10, r10, r11                    // keys share 0
     str r10, [r0, #16]                   // keys share 0
-    eor r3, r3, r10                      // in share 0
-    str r3, [sp, #52]                    // in share 0
+    eor r3, r3, r10                      // cipher_in3 share 0
+    str r3, [sp, #52]                    // cipher_in3 share 0
     eor r12, r12, lr                     // keys share 0
     str r12, [r0, #24]                   // keys share 0
-    eor r4, r4, r12                      // in share 0
-    str r4, [sp, #56]                    // in share 0
+    eor r4, r4, r12                      // cipher_in4 share 0
+    str r4, [sp, #56]                    // cipher_in4 share 0
     ldr r1, [r0, #32]                    // keys share 0
     ldr r2, [r7, #16]                    // keys random
-    ldr r3, [sp, #72]                    // in share 0
+    ldr r3, [sp, #72]                    // cipher_in5 share 0
     ldr r4, [r0, #40]                    // keys share 0
     ldr r5, [r7, #20]                    // keys random
-    ldr r8, [sp, #76]                    // in share 0
+    ldr r8, [sp, #76]                    // cipher_in6 share 0
     ldr r10, [r0, #48]                   // keys share 0
     ldr r12, [r7, #24]                   // keys random
     eors r1, r2                          // keys share 0
     str r1, [r0, #32]                    // keys share 0
-    eors r3, r1                          // in share 0
-    str r3, [sp, #60]                    // in share 0
+    eors r3, r1                          // cipher_in5 share 0
+    str r3, [sp, #60]                    // cipher_in5 share 0
     eors r4, r5                          // keys share 0
     str r4, [r0, #40]                    // keys share 0
-    eor r8, r8, r4                       // in share 0
-    str r8, [sp, #16]                    // in share 0
+    eor r8, r8, r4                       // cipher_in6 share 0
+    str r8, [sp, #16]                    // cipher_in6 share 0
     eor r10, r10, r12                    // keys share 0
     str r10, [r0, #48]                   // keys share 0
-    ldr r1, [sp, #80]                    // in share 0
+    ldr r1, [sp, #80]                    // cipher_in7 share 0
     ldr r3, [r0, #56]                    // keys share 0
     ldr r4, [r7, #28]                    // keys random
-    ldr r8, [sp, #84]                    // in share 0
-    eor r1, r1, r10                      // in share 0
-    str r1, [sp, #64]                    // in share 0
+    ldr r8, [sp, #84]                    // cipher_in8 share 0
+    eor r1, r1, r10                      // cipher_in7 share 0
+    str r1, [sp, #64]                    // cipher_in7 share 0
     eors r3, r4                          // keys share 0
     str r3, [r0, #56]                    // keys share 0
-    eor r8, r8, r3                       // in share 0
-    str r8, [sp, #24]                    // in share 0
+    eor r8, r8, r3                       // cipher_in8 share 0
+    str r8, [sp, #24]                    // cipher_in8 share 0
     ldr r1, [sp, #4]                     // clear
     ldr r1, [r0, #4]                     // keys share 1
-    ldr r3, [sp, #112]                   // in share 1
+    ldr r3, [sp, #112]                   // cipher_in1 share 1
     ldr r8, [sp, #4]                     // clear
     ldr r8, [r0, #12]                    // keys share 1
-    ldr r10, [sp, #116]                  // in share 1
+    ldr r10, [sp, #116]                  // cipher_in2 share 1
     ands r7, r7                          // clear
     eors r1, r6                          // keys share 1
     str r1, [r0, #4]                     // keys share 1
-    eors r3, r1                          // in share 1
-    str r3, [sp, #32]                    // in share 1
+    eors r3, r1                          // cipher_in1 share 1
+    str r3, [sp, #32]                    // cipher_in1 share 1
     eor r8, r8, r9                       // keys share 1
     str r8, [r0, #12]                    // keys share 1
-    eor r10, r10, r8                     // in share 1
-    str r10, [sp, #12]                   // in share 1
+    eor r10, r10, r8                     // cipher_in2 share 1
+    str r10, [sp, #12]                   // cipher_in2 share 1
     ldr r1, [r0, #20]                    // keys share 1
-    ldr r3, [sp, #120]                   // in share 1
+    ldr r3, [sp, #120]                   // cipher_in3 share 1
     ldr r6, [r0, #28]                    // keys share 1
-    ldr r8, [sp, #128]                   // in share 1
+    ldr r8, [sp, #128]                   // cipher_in4 share 1
     ldr r9, [r0, #36]                    // keys share 1
-    ldr r10, [sp, #132]                  // in share 1
+    ldr r10, [sp, #132]                  // cipher_in5 share 1
     eor r1, r1, r11                      // keys share 1
     str r1, [r0, #20]                    // keys share 1
-    eors r3, r1                          // in share 1
-    str r3, [sp, #36]                    // in share 1
+    eors r3, r1                          // cipher_in3 share 1
+    str r3, [sp, #36]                    // cipher_in3 share 1
     eor r6, r6, lr                       // keys share 1
     str r6, [r0, #28]                    // keys share 1
-    eor r8, r8, r6                       // in share 1
-    str r8, [sp, #40]                    // in share 1
+    eor r8, r8, r6                       // cipher_in4 share 1
+    str r8, [sp, #40]                    // cipher_in4 share 1
     eor r9, r9, r2                       // keys share 1
     str r9, [r0, #36]                    // keys share 1
-    eor r10, r10, r9                     // in share 1
-    str r10, [sp, #48]                   // in share 1
+    eor r10, r10, r9                     // cipher_in5 share 1
+    str r10, [sp, #48]                   // cipher_in5 share 1
     ldr r1, [r0, #44]                    // keys share 1
-    ldr r2, [sp, #136]                   // in share 1
+    ldr r2, [sp, #136]                   // cipher_in6 share 1
     ldr r3, [r0, #52]                    // keys share 1
-    ldr r6, [sp, #140]                   // in share 1
+    ldr r6, [sp, #140]                   // cipher_in7 share 1
     ldr r8, [r0, #60]                    // keys share 1
-    ldr r9, [sp, #144]                   // in share 1
+    ldr r9, [sp, #144]                   // cipher_in8 share 1
     eors r1, r5                          // keys share 1
     str r1, [r0, #44]                    // keys share 1
-    eors r2, r1                          // in share 1
-    str r2, [sp, #20]                    // in share 1
+    eors r2, r1                          // cipher_in6 share 1
+    str r2, [sp, #20]                    // cipher_in6 share 1
     eor r3, r3, r12                      // keys share 1
     str r3, [r0, #52]                    // keys share 1
-    eors r6, r3                          // in share 1
-    str r6, [sp, #68]                    // in share 1
+    eors r6, r3                          // cipher_in7 share 1
+    str r6, [sp, #68]                    // cipher_in7 share 1
     eor r8, r8, r4                       // keys share 1
     str r8, [r0, #60]                    // keys share 1
-    eor r9, r9, r8                       // in share 1
-    str r9, [sp, #28]                    // in share 1
+    eor r9, r9, r8                       // cipher_in8 share 1
+    str r9, [sp, #28]                    // cipher_in8 share 1
     movs r1, #0x2                        // count
     str r1, [sp, #188]                   // count
     adds r7, r7, #32
@@ -1610,17 +1610,17 @@ cipher:
     mov r2, #0x140
     bl refill
     // stage: frame
-    ldr r0, [sp, #44]                    // in share 0
-    ldr r2, [sp, #52]                    // in share 0
-    ldr r4, [sp, #56]                    // in share 0
-    ldr r6, [sp, #60]                    // in share 0
-    ldr r9, [sp, #64]                    // in share 0
+    ldr r0, [sp, #44]                    // cipher_in1 share 0
+    ldr r2, [sp, #52]                    // cipher_in3 share 0
+    ldr r4, [sp, #56]                    // cipher_in4 share 0
+    ldr r6, [sp, #60]                    // cipher_in5 share 0
+    ldr r9, [sp, #64]                    // cipher_in7 share 0
     ldr r1, [sp, #4]                     // clear
-    ldr r1, [sp, #32]                    // in share 1
-    ldr r3, [sp, #36]                    // in share 1
-    ldr r5, [sp, #40]                    // in share 1
-    ldr r8, [sp, #48]                    // in share 1
-    ldr r10, [sp, #68]                   // in share 1
+    ldr r1, [sp, #32]                    // cipher_in1 share 1
+    ldr r3, [sp, #36]                    // cipher_in3 share 1
+    ldr r5, [sp, #40]                    // cipher_in4 share 1
+    ldr r8, [sp, #48]                    // cipher_in5 share 1
+    ldr r10, [sp, #68]                   // cipher_in7 share 1
     bl round_1
     str r7, [sp, #4]                     // clear
     eor r12, r7, r7                      // clear
@@ -2405,17 +2405,17 @@ cipher:
     mov r2, #0x140
     bl refill
     // stage: add-round-key
-    ldr r0, [sp, #44]                    // in share 0
-    ldr r2, [sp, #52]                    // in share 0
-    ldr r4, [sp, #56]                    // in share 0
-    ldr r6, [sp, #60]                    // in share 0
-    ldr r9, [sp, #64]                    // in share 0
+    ldr r0, [sp, #44]                    // cipher_in1 share 0
+    ldr r2, [sp, #52]                    // cipher_in3 share 0
+    ldr r4, [sp, #56]                    // cipher_in4 share 0
+    ldr r6, [sp, #60]                    // cipher_in5 share 0
+    ldr r9, [sp, #64]                    // cipher_in7 share 0
     ldr r1, [sp, #4]                     // clear
-    ldr r1, [sp, #32]                    // in share 1
-    ldr r3, [sp, #36]                    // in share 1
-    ldr r5, [sp, #40]                    // in share 1
-    ldr r8, [sp, #48]                    // in share 1
-    ldr r10, [sp, #68]                   // in share 1
+    ldr r1, [sp, #32]                    // cipher_in1 share 1
+    ldr r3, [sp, #36]                    // cipher_in3 share 1
+    ldr r5, [sp, #40]                    // cipher_in4 share 1
+    ldr r8, [sp, #48]                    // cipher_in5 share 1
+    ldr r10, [sp, #68]                   // cipher_in7 share 1
     // stage: frame
     bl round_1
     // stage: add-round-key
@@ -3056,9 +3056,9 @@ aesgen_kernel_encrypt_shared:
 inverse_sbox:
     // stage: frame
     str lr, [sp, #176]
-    str r3, [sp, #24]                    // in share 0
-    str r5, [sp, #44]                    // in share 0
-    str r4, [sp, #36]                    // in share 1
+    str r3, [sp, #24]                    // inverse_sbox_in2 share 0
+    str r5, [sp, #44]                    // inverse_sbox_in3 share 0
+    str r4, [sp, #36]                    // inverse_sbox_in2 share 1
     // stage: sbox
     eor r4, r4, r10                      // t0 share 1
     eors r2, r4                          // t2 share 1
@@ -3072,11 +3072,11 @@ inverse_sbox:
     str r5, [sp, #56]                    // t4 share 0
     eors r6, r5                          // t5 share 0
     str r6, [sp, #60]                    // t5 share 0
-    ldr r9, [sp, #12]                    // in share 1
-    ldr r10, [sp, #20]                   // in share 1
-    ldr r11, [sp, #32]                   // in share 1
-    ldr r12, [sp, #28]                   // in share 1
-    ldr lr, [sp, #8]                     // in share 0
+    ldr r9, [sp, #12]                    // inverse_sbox_in0 share 1
+    ldr r10, [sp, #20]                   // inverse_sbox_in3 share 1
+    ldr r11, [sp, #32]                   // inverse_sbox_in6 share 1
+    ldr r12, [sp, #28]                   // inverse_sbox_in4 share 1
+    ldr lr, [sp, #8]                     // inverse_sbox_in5 share 0
     eor r10, r10, r9                     // t4 share 1
     str r10, [sp, #68]                   // t4 share 1
     eor r2, r2, r11                      // t6 share 1
@@ -3095,7 +3095,7 @@ inverse_sbox:
     str r4, [sp, #132]                   // t12 share 1
     eor lr, lr, r3                       // t1 share 0
     str lr, [sp, #8]                     // t1 share 0
-    ldr r2, [sp, #16]                    // in share 0
+    ldr r2, [sp, #16]                    // inverse_sbox_in6 share 0
     eor r9, r2, r1                       // t6 share 0
     str r9, [sp, #64]                    // t6 share 0
     eor r9, r9, r5                       // t7 share 0
@@ -3151,10 +3151,10 @@ inverse_sbox:
     and r9, r3, r9                       // t17 share 1
     eors r1, r2                          // t17 share 1
     eor r1, r1, r9                       // t17 share 1
-    ldr r2, [sp, #20]                    // in share 1
-    ldr r9, [sp, #36]                    // in share 1
-    ldr r11, [sp, #44]                   // in share 0
-    ldr r12, [sp, #24]                   // in share 0
+    ldr r2, [sp, #20]                    // inverse_sbox_in3 share 1
+    ldr r9, [sp, #36]                    // inverse_sbox_in2 share 1
+    ldr r11, [sp, #44]                   // inverse_sbox_in3 share 0
+    ldr r12, [sp, #24]                   // inverse_sbox_in2 share 0
     eors r1, r2                          // t18 share 1
     str r1, [sp, #148]                   // t18 share 1
     eor r1, r1, r10                      // t21 share 1
@@ -3625,9 +3625,9 @@ inverse_sbox:
     eor r9, r9, r2                       // s0 share 1
     eor r8, r8, r3                       // t96 share 1
     eor r2, r2, r8                       // s2 share 1
-    ldr r3, [sp, #16]                    // in share 0
+    ldr r3, [sp, #16]                    // inverse_sbox_in6 share 0
     ldr r8, [r7, #124]                   // t100 random
-    ldr r12, [sp, #32]                   // in share 1
+    ldr r12, [sp, #32]                   // inverse_sbox_in6 share 1
     and lr, r3, r4                       // t100 share 1
     eor lr, lr, r8                       // t100 share 1
     and r3, r3, r10                      // t100 share 0
@@ -4115,99 +4115,99 @@ inverse_cipher:
     ldr lr, [r7, #12]                    // keys random
     eors r5, r6                          // keys share 0
     str r5, [r0, #640]                   // keys share 0
-    eors r1, r5                          // in share 0
-    str r1, [sp, #24]                    // in share 0
+    eors r1, r5                          // inverse_cipher_in1 share 0
+    str r1, [sp, #24]                    // inverse_cipher_in1 share 0
     eor r8, r8, r9                       // keys share 0
     str r8, [r0, #648]                   // keys share 0
-    eor r2, r2, r8                       // in share 0
-    str r2, [sp, #44]                    // in share 0
+    eor r2, r2, r8                       // inverse_cipher_in2 share 0
+    str r2, [sp, #44]                    // inverse_cipher_in2 share 0
     eor r10, r10, r11                    // keys share 0
     str r10, [r0, #656]                  // keys share 0
-    eor r3, r3, r10                      // in share 0
-    str r3, [sp, #52]                    // in share 0
+    eor r3, r3, r10                      // inverse_cipher_in3 share 0
+    str r3, [sp, #52]                    // inverse_cipher_in3 share 0
     eor r12, r12, lr                     // keys share 0
     str r12, [r0, #664]                  // keys share 0
-    eor r4, r4, r12                      // in share 0
-    str r4, [sp, #56]                    // in share 0
+    eor r4, r4, r12                      // inverse_cipher_in4 share 0
+    str r4, [sp, #56]                    // inverse_cipher_in4 share 0
     ldr r1, [r0, #672]                   // keys share 0
     ldr r2, [r7, #16]                    // keys random
-    ldr r3, [sp, #72]                    // in share 0
+    ldr r3, [sp, #72]                    // inverse_cipher_in5 share 0
     ldr r4, [r0, #680]                   // keys share 0
     ldr r5, [r7, #20]                    // keys random
-    ldr r8, [sp, #76]                    // in share 0
+    ldr r8, [sp, #76]                    // inverse_cipher_in6 share 0
     ldr r10, [r0, #688]                  // keys share 0
     ldr r12, [r7, #24]                   // keys random
     eors r1, r2                          // keys share 0
     str r1, [r0, #672]                   // keys share 0
-    eors r3, r1                          // in share 0
-    str r3, [sp, #60]                    // in share 0
+    eors r3, r1                          // inverse_cipher_in5 share 0
+    str r3, [sp, #60]                    // inverse_cipher_in5 share 0
     eors r4, r5                          // keys share 0
     str r4, [r0, #680]                   // keys share 0
-    eor r8, r8, r4                       // in share 0
-    str r8, [sp, #8]                     // in share 0
+    eor r8, r8, r4                       // inverse_cipher_in6 share 0
+    str r8, [sp, #8]                     // inverse_cipher_in6 share 0
     eor r10, r10, r12                    // keys share 0
     str r10, [r0, #688]                  // keys share 0
-    ldr r1, [sp, #80]                    // in share 0
+    ldr r1, [sp, #80]                    // inverse_cipher_in7 share 0
     ldr r3, [r0, #696]                   // keys share 0
     ldr r4, [r7, #28]                    // keys random
-    ldr r8, [sp, #84]                    // in share 0
-    eor r1, r1, r10                      // in share 0
-    str r1, [sp, #16]                    // in share 0
+    ldr r8, [sp, #84]                    // inverse_cipher_in8 share 0
+    eor r1, r1, r10                      // inverse_cipher_in7 share 0
+    str r1, [sp, #16]                    // inverse_cipher_in7 share 0
     eors r3, r4                          // keys share 0
     str r3, [r0, #696]                   // keys share 0
-    eor r8, r8, r3                       // in share 0
-    str r8, [sp, #64]                    // in share 0
+    eor r8, r8, r3                       // inverse_cipher_in8 share 0
+    str r8, [sp, #64]                    // inverse_cipher_in8 share 0
     ldr r1, [sp, #4]                     // clear
     ldr r1, [r0, #644]                   // keys share 1
-    ldr r3, [sp, #112]                   // in share 1
+    ldr r3, [sp, #112]                   // inverse_cipher_in1 share 1
     ldr r8, [sp, #4]                     // clear
     ldr r8, [r0, #652]                   // keys share 1
-    ldr r10, [sp, #116]                  // in share 1
+    ldr r10, [sp, #116]                  // inverse_cipher_in2 share 1
     ands r7, r7                          // clear
     eors r1, r6                          // keys share 1
     str r1, [r0, #644]                   // keys share 1
-    eors r3, r1                          // in share 1
-    str r3, [sp, #12]                    // in share 1
+    eors r3, r1                          // inverse_cipher_in1 share 1
+    str r3, [sp, #12]                    // inverse_cipher_in1 share 1
     eor r8, r8, r9                       // keys share 1
     str r8, [r0, #652]                   // keys share 1
-    eor r10, r10, r8                     // in share 1
-    str r10, [sp, #36]                   // in share 1
+    eor r10, r10, r8                     // inverse_cipher_in2 share 1
+    str r10, [sp, #36]                   // inverse_cipher_in2 share 1
     ldr r1, [r0, #660]                   // keys share 1
-    ldr r3, [sp, #120]                   // in share 1
+    ldr r3, [sp, #120]                   // inverse_cipher_in3 share 1
     ldr r6, [r0, #668]                   // keys share 1
-    ldr r8, [sp, #128]                   // in share 1
+    ldr r8, [sp, #128]                   // inverse_cipher_in4 share 1
     ldr r9, [r0, #676]                   // keys share 1
-    ldr r10, [sp, #132]                  // in share 1
+    ldr r10, [sp, #132]                  // inverse_cipher_in5 share 1
     eor r1, r1, r11                      // keys share 1
     str r1, [r0, #660]                   // keys share 1
-    eors r3, r1                          // in share 1
-    str r3, [sp, #40]                    // in share 1
+    eors r3, r1                          // inverse_cipher_in3 share 1
+    str r3, [sp, #40]                    // inverse_cipher_in3 share 1
     eor r6, r6, lr                       // keys share 1
     str r6, [r0, #668]                   // keys share 1
-    eor r8, r8, r6                       // in share 1
-    str r8, [sp, #20]                    // in share 1
+    eor r8, r8, r6                       // inverse_cipher_in4 share 1
+    str r8, [sp, #20]                    // inverse_cipher_in4 share 1
     eor r9, r9, r2                       // keys share 1
     str r9, [r0, #676]                   // keys share 1
-    eor r10, r10, r9                     // in share 1
-    str r10, [sp, #28]                   // in share 1
+    eor r10, r10, r9                     // inverse_cipher_in5 share 1
+    str r10, [sp, #28]                   // inverse_cipher_in5 share 1
     ldr r1, [r0, #684]                   // keys share 1
-    ldr r2, [sp, #136]                   // in share 1
+    ldr r2, [sp, #136]                   // inverse_cipher_in6 share 1
     ldr r3, [r0, #692]                   // keys share 1
-    ldr r6, [sp, #140]                   // in share 1
+    ldr r6, [sp, #140]                   // inverse_cipher_in7 share 1
     ldr r8, [r0, #700]                   // keys share 1
-    ldr r9, [sp, #144]                   // in share 1
+    ldr r9, [sp, #144]                   // inverse_cipher_in8 share 1
     eors r1, r5                          // keys share 1
     str r1, [r0, #684]                   // keys share 1
-    eors r2, r1                          // in share 1
-    str r2, [sp, #48]                    // in share 1
+    eors r2, r1                          // inverse_cipher_in6 share 1
+    str r2, [sp, #48]                    // inverse_cipher_in6 share 1
     eor r3, r3, r12                      // keys share 1
     str r3, [r0, #692]                   // keys share 1
-    eors r6, r3                          // in share 1
-    str r6, [sp, #32]                    // in share 1
+    eors r6, r3                          // inverse_cipher_in7 share 1
+    str r6, [sp, #32]                    // inverse_cipher_in7 share 1
     eor r8, r8, r4                       // keys share 1
     str r8, [r0, #700]                   // keys share 1
-    eor r9, r9, r8                       // in share 1
-    str r9, [sp, #68]                    // in share 1
+    eor r9, r9, r8                       // inverse_cipher_in8 share 1
+    str r9, [sp, #68]                    // inverse_cipher_in8 share 1
     add r0, r0, #640                     // keys
     str r0, [sp, #180]                   // keys
     movs r1, #0x2                        // count
@@ -4218,17 +4218,17 @@ inverse_cipher:
     mov r2, #0x140
     bl refill
     // stage: frame
-    ldr r0, [sp, #24]                    // in share 0
-    ldr r1, [sp, #44]                    // in share 0
-    ldr r3, [sp, #52]                    // in share 0
-    ldr r5, [sp, #56]                    // in share 0
-    ldr r6, [sp, #60]                    // in share 0
-    ldr r9, [sp, #64]                    // in share 0
+    ldr r0, [sp, #24]                    // inverse_cipher_in1 share 0
+    ldr r1, [sp, #44]                    // inverse_cipher_in2 share 0
+    ldr r3, [sp, #52]                    // inverse_cipher_in3 share 0
+    ldr r5, [sp, #56]                    // inverse_cipher_in4 share 0
+    ldr r6, [sp, #60]                    // inverse_cipher_in5 share 0
+    ldr r9, [sp, #64]                    // inverse_cipher_in8 share 0
     ldr r2, [sp, #4]                     // clear
-    ldr r2, [sp, #36]                    // in share 1
-    ldr r4, [sp, #40]                    // in share 1
-    ldr r8, [sp, #48]                    // in share 1
-    ldr r10, [sp, #68]                   // in share 1
+    ldr r2, [sp, #36]                    // inverse_cipher_in2 share 1
+    ldr r4, [sp, #40]                    // inverse_cipher_in3 share 1
+    ldr r8, [sp, #48]                    // inverse_cipher_in6 share 1
+    ldr r10, [sp, #68]                   // inverse_cipher_in8 share 1
     str r7, [sp, #4]                     // clear
     bl inverse_round_1
     eor lr, r7, r7                       // clear
@@ -5216,17 +5216,17 @@ inverse_cipher:
     mov r2, #0x140
     bl refill
     // stage: add-round-key
-    ldr r0, [sp, #24]                    // in share 0
-    ldr r1, [sp, #44]                    // in share 0
-    ldr r3, [sp, #52]                    // in share 0
-    ldr r5, [sp, #56]                    // in share 0
-    ldr r6, [sp, #60]                    // in share 0
-    ldr r9, [sp, #64]                    // in share 0
+    ldr r0, [sp, #24]                    // inverse_cipher_in1 share 0
+    ldr r1, [sp, #44]                    // inverse_cipher_in2 share 0
+    ldr r3, [sp, #52]                    // inverse_cipher_in3 share 0
+    ldr r5, [sp, #56]                    // inverse_cipher_in4 share 0
+    ldr r6, [sp, #60]                    // inverse_cipher_in5 share 0
+    ldr r9, [sp, #64]                    // inverse_cipher_in8 share 0
     ldr r2, [sp, #4]                     // clear
-    ldr r2, [sp, #36]                    // in share 1
-    ldr r4, [sp, #40]                    // in share 1
-    ldr r8, [sp, #48]                    // in share 1
-    ldr r10, [sp, #68]                   // in share 1
+    ldr r2, [sp, #36]                    // inverse_cipher_in2 share 1
+    ldr r4, [sp, #40]                    // inverse_cipher_in3 share 1
+    ldr r8, [sp, #48]                    // inverse_cipher_in6 share 1
+    ldr r10, [sp, #68]                   // inverse_cipher_in8 share 1
     str r7, [sp, #4]                     // clear
     // stage: frame
     bl inverse_round_1

@@ -29,9 +29,9 @@
 sbox:
     // stage: frame
     sw ra, 132(sp)
-    sw t5, 12(sp)                        // keys share 0
+    sw t5, 12(sp)                        // sbox_in7 share 0
     sw s11, 4(sp)                        // clear
-    sw t6, 16(sp)                        // keys share 1
+    sw t6, 16(sp)                        // sbox_in7 share 1
     // stage: sbox
     xor a0, a0, t3                       // t0 share 0
     sw a0, 20(sp)                        // t0 share 0
@@ -115,7 +115,7 @@ sbox:
     and s7, s10, t5                      // t20 share 1
     xor a1, a1, s7                       // t20 share 1
     xor t0, t0, a1                       // t20 share 1
-    lw a1, 8(sp)                         // keys share 1
+    lw a1, 8(sp)                         // sbox_in1 share 1
     xor a1, a1, s0                       // t18 share 1
     xor s7, s11, s11                     // clear
     and s7, s9, t5                       // t20 share 0
@@ -355,7 +355,7 @@ sbox:
     sw t2, 128(sp)                       // t60 share 1
     xor a5, t5, s6                       // t69 share 0
     xor a2, a2, t3                       // t70 share 1
-    lw t1, 12(sp)                        // keys share 0
+    lw t1, 12(sp)                        // sbox_in7 share 0
     and t3, t1, a5                       // t72 share 0
     xor s0, s0, s2                       // t63 share 1
     lw s2, 92(s11)                       // t72 random
@@ -366,7 +366,7 @@ sbox:
     and a0, a0, s10                      // t62 share 1
     xor a6, a6, a0                       // t62 share 1
     xor ra, ra, a6                       // t62 share 1
-    lw a0, 16(sp)                        // keys share 1
+    lw a0, 16(sp)                        // sbox_in7 share 1
     and a6, a0, a5                       // t72 share 1
     xor s2, s2, a6                       // t72 share 1
     lw a6, 36(sp)                        // t3 share 0
@@ -1733,92 +1733,92 @@ cipher:
     lw s3, 0(s11)                        // keys random
     xor s2, s2, s3                       // keys share 0
     sw s2, 0(a0)                         // keys share 0
-    xor a1, a1, s2                       // in share 0
-    sw a1, 12(sp)                        // in share 0
+    xor a1, a1, s2                       // cipher_in1 share 0
+    sw a1, 12(sp)                        // cipher_in1 share 0
     lw a1, 8(a0)                         // keys share 0
     lw s2, 4(s11)                        // keys random
     xor a1, a1, s2                       // keys share 0
     sw a1, 8(a0)                         // keys share 0
-    xor a3, a3, a1                       // in share 0
-    sw a3, 20(sp)                        // in share 0
+    xor a3, a3, a1                       // cipher_in2 share 0
+    sw a3, 20(sp)                        // cipher_in2 share 0
     lw a1, 16(a0)                        // keys share 0
     lw a3, 8(s11)                        // keys random
     xor a1, a1, a3                       // keys share 0
     sw a1, 16(a0)                        // keys share 0
-    xor a5, a5, a1                       // in share 0
-    sw a5, 36(sp)                        // in share 0
+    xor a5, a5, a1                       // cipher_in3 share 0
+    sw a5, 36(sp)                        // cipher_in3 share 0
     lw a1, 24(a0)                        // keys share 0
     lw a5, 12(s11)                       // keys random
     xor a1, a1, a5                       // keys share 0
     sw a1, 24(a0)                        // keys share 0
-    xor a7, a7, a1                       // in share 0
-    sw a7, 40(sp)                        // in share 0
+    xor a7, a7, a1                       // cipher_in4 share 0
+    sw a7, 40(sp)                        // cipher_in4 share 0
     lw a1, 32(a0)                        // keys share 0
     lw a7, 16(s11)                       // keys random
     xor a1, a1, a7                       // keys share 0
     sw a1, 32(a0)                        // keys share 0
-    xor t1, t1, a1                       // in share 0
-    sw t1, 44(sp)                        // in share 0
+    xor t1, t1, a1                       // cipher_in5 share 0
+    sw t1, 44(sp)                        // cipher_in5 share 0
     lw a1, 40(a0)                        // keys share 0
     lw t1, 20(s11)                       // keys random
     xor a1, a1, t1                       // keys share 0
     sw a1, 40(a0)                        // keys share 0
-    xor t3, t3, a1                       // in share 0
-    sw t3, 48(sp)                        // in share 0
+    xor t3, t3, a1                       // cipher_in6 share 0
+    sw t3, 48(sp)                        // cipher_in6 share 0
     lw a1, 48(a0)                        // keys share 0
     lw t3, 24(s11)                       // keys random
     xor a1, a1, t3                       // keys share 0
     sw a1, 48(a0)                        // keys share 0
-    xor t5, t5, a1                       // in share 0
-    sw t5, 56(sp)                        // in share 0
+    xor t5, t5, a1                       // cipher_in7 share 0
+    sw t5, 56(sp)                        // cipher_in7 share 0
     lw a1, 56(a0)                        // keys share 0
     lw t5, 28(s11)                       // keys random
     xor a1, a1, t5                       // keys share 0
     sw a1, 56(a0)                        // keys share 0
-    xor s0, s0, a1                       // in share 0
-    sw s0, 60(sp)                        // in share 0
+    xor s0, s0, a1                       // cipher_in8 share 0
+    sw s0, 60(sp)                        // cipher_in8 share 0
     lw s4, 4(sp)                         // clear
     lw s4, 4(a0)                         // keys share 1
     and s11, s11, s11                    // clear
     xor s4, s4, s3                       // keys share 1
     sw s4, 4(a0)                         // keys share 1
-    xor a2, a2, s4                       // in share 1
-    sw a2, 16(sp)                        // in share 1
+    xor a2, a2, s4                       // cipher_in1 share 1
+    sw a2, 16(sp)                        // cipher_in1 share 1
     lw a2, 12(a0)                        // keys share 1
     xor a2, a2, s2                       // keys share 1
     sw a2, 12(a0)                        // keys share 1
-    xor a4, a4, a2                       // in share 1
-    sw a4, 8(sp)                         // in share 1
+    xor a4, a4, a2                       // cipher_in2 share 1
+    sw a4, 8(sp)                         // cipher_in2 share 1
     lw a2, 20(a0)                        // keys share 1
     xor a2, a2, a3                       // keys share 1
     sw a2, 20(a0)                        // keys share 1
-    xor a6, a6, a2                       // in share 1
-    sw a6, 24(sp)                        // in share 1
+    xor a6, a6, a2                       // cipher_in3 share 1
+    sw a6, 24(sp)                        // cipher_in3 share 1
     lw a2, 28(a0)                        // keys share 1
     xor a2, a2, a5                       // keys share 1
     sw a2, 28(a0)                        // keys share 1
-    xor t0, t0, a2                       // in share 1
-    sw t0, 28(sp)                        // in share 1
+    xor t0, t0, a2                       // cipher_in4 share 1
+    sw t0, 28(sp)                        // cipher_in4 share 1
     lw a2, 36(a0)                        // keys share 1
     xor a2, a2, a7                       // keys share 1
     sw a2, 36(a0)                        // keys share 1
-    xor t2, t2, a2                       // in share 1
-    sw t2, 32(sp)                        // in share 1
+    xor t2, t2, a2                       // cipher_in5 share 1
+    sw t2, 32(sp)                        // cipher_in5 share 1
     lw a2, 44(a0)                        // keys share 1
     xor a2, a2, t1                       // keys share 1
     sw a2, 44(a0)                        // keys share 1
-    xor t4, t4, a2                       // in share 1
-    sw t4, 52(sp)                        // in share 1
+    xor t4, t4, a2                       // cipher_in6 share 1
+    sw t4, 52(sp)                        // cipher_in6 share 1
     lw a2, 52(a0)                        // keys share 1
     xor a2, a2, t3                       // keys share 1
     sw a2, 52(a0)                        // keys share 1
-    xor t6, t6, a2                       // in share 1
-    sw t6, 68(sp)                        // in share 1
+    xor t6, t6, a2                       // cipher_in7 share 1
+    sw t6, 68(sp)                        // cipher_in7 share 1
     lw a2, 60(a0)                        // keys share 1
     xor a2, a2, t5                       // keys share 1
     sw a2, 60(a0)                        // keys share 1
-    xor s1, s1, a2                       // in share 1
-    sw s1, 72(sp)                        // in share 1
+    xor s1, s1, a2                       // cipher_in8 share 1
+    sw s1, 72(sp)                        // cipher_in8 share 1
     addi a1, zero, 2                     // count
     sw a1, 144(sp)                       // count
     addi s11, s11, 32
@@ -1827,22 +1827,22 @@ cipher:
     addi a2, zero, 640
     call refill
     // stage: frame
-    lw a0, 12(sp)                        // in share 0
-    lw a2, 20(sp)                        // in share 0
-    lw a3, 36(sp)                        // in share 0
-    lw a5, 40(sp)                        // in share 0
-    lw a7, 44(sp)                        // in share 0
-    lw t1, 48(sp)                        // in share 0
-    lw t3, 56(sp)                        // in share 0
-    lw t5, 60(sp)                        // in share 0
+    lw a0, 12(sp)                        // cipher_in1 share 0
+    lw a2, 20(sp)                        // cipher_in2 share 0
+    lw a3, 36(sp)                        // cipher_in3 share 0
+    lw a5, 40(sp)                        // cipher_in4 share 0
+    lw a7, 44(sp)                        // cipher_in5 share 0
+    lw t1, 48(sp)                        // cipher_in6 share 0
+    lw t3, 56(sp)                        // cipher_in7 share 0
+    lw t5, 60(sp)                        // cipher_in8 share 0
     lw a1, 4(sp)                         // clear
-    lw a1, 16(sp)                        // in share 1
-    lw a4, 24(sp)                        // in share 1
-    lw a6, 28(sp)                        // in share 1
-    lw t0, 32(sp)                        // in share 1
-    lw t2, 52(sp)                        // in share 1
-    lw t4, 68(sp)                        // in share 1
-    lw t6, 72(sp)                        // in share 1
+    lw a1, 16(sp)                        // cipher_in1 share 1
+    lw a4, 24(sp)                        // cipher_in3 share 1
+    lw a6, 28(sp)                        // cipher_in4 share 1
+    lw t0, 32(sp)                        // cipher_in5 share 1
+    lw t2, 52(sp)                        // cipher_in6 share 1
+    lw t4, 68(sp)                        // cipher_in7 share 1
+    lw t6, 72(sp)                        // cipher_in8 share 1
     sw s11, 4(sp)                        // clear
     jal round_1
     xor ra, s11, s11                     // clear
@@ -2934,22 +2934,22 @@ cipher:
     addi a2, zero, 320
     call refill
     // stage: add-round-key
-    lw a0, 12(sp)                        // in share 0
-    lw a2, 20(sp)                        // in share 0
-    lw a3, 36(sp)                        // in share 0
-    lw a5, 40(sp)                        // in share 0
-    lw a7, 44(sp)                        // in share 0
-    lw t1, 48(sp)                        // in share 0
-    lw t3, 56(sp)                        // in share 0
-    lw t5, 60(sp)                        // in share 0
+    lw a0, 12(sp)                        // cipher_in1 share 0
+    lw a2, 20(sp)                        // cipher_in2 share 0
+    lw a3, 36(sp)                        // cipher_in3 share 0
+    lw a5, 40(sp)                        // cipher_in4 share 0
+    lw a7, 44(sp)                        // cipher_in5 share 0
+    lw t1, 48(sp)                        // cipher_in6 share 0
+    lw t3, 56(sp)                        // cipher_in7 share 0
+    lw t5, 60(sp)                        // cipher_in8 share 0
     lw a1, 4(sp)                         // clear
-    lw a1, 16(sp)                        // in share 1
-    lw a4, 24(sp)                        // in share 1
-    lw a6, 28(sp)                        // in share 1
-    lw t0, 32(sp)                        // in share 1
-    lw t2, 52(sp)                        // in share 1
-    lw t4, 68(sp)                        // in share 1
-    lw t6, 72(sp)                        // in share 1
+    lw a1, 16(sp)                        // cipher_in1 share 1
+    lw a4, 24(sp)                        // cipher_in3 share 1
+    lw a6, 28(sp)                        // cipher_in4 share 1
+    lw t0, 32(sp)                        // cipher_in5 share 1
+    lw t2, 52(sp)                        // cipher_in6 share 1
+    lw t4, 68(sp)                        // cipher_in7 share 1
+    lw t6, 72(sp)                        // cipher_in8 share 1
     sw s11, 4(sp)                        // clear
     // stage: frame
     jal round_1

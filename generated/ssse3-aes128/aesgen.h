@@ -11,10 +11,20 @@
 /* Security claim
  *
  * No branch or address depends on a secret. Order 0 is not masked: it has no protection against power
- * analysis. The claim is about the program as written; a compiler's output is outside it. `aesgen
- * prove` checks the claim in this model. Nothing was measured on hardware.
+ * analysis.
  *
- * The functions that take or give plain values expose those values, and the random source is outside the claim.
+ * The claim is about these functions:
+ *     aesgen_encrypt, aesgen_wipe, aesgen_init_shared, aesgen_encrypt_shared, aesgen_refresh_shares
+ *     and aesgen_encrypt_with_keys_shared.
+ *
+ * These functions are left out:
+ *     aesgen_init takes the key unmasked.
+ *     aesgen_selftest runs on a published key.
+ *     aesgen_encrypt_with_keys takes its keys unmasked.
+ *
+ * The random source is outside the claim. The claim is about the program as written; a compiler's
+ * output is outside it. `aesgen prove` checks the claim in this model. Nothing was measured on
+ * hardware.
  */
 
 #ifndef AESGEN_H

@@ -124,23 +124,23 @@ static void wipe(void *secret, size_t len)
 static int sbox(randoms *pool, uint8_t *io1)
 {
     (void)pool;
-    const word w2 = load(io1 + 48); /* keys */
-    const word w3 = load(io1 + 32); /* keys */
+    const word w2 = load(io1 + 48); /* sbox_in3 */
+    const word w3 = load(io1 + 32); /* sbox_in2 */
     /* stage: sbox */
     const word w4 = _mm_xor_si128(w2, w3); /* t0 */
-    const word w5 = load(io1 + 64); /* keys */
+    const word w5 = load(io1 + 64); /* sbox_in4 */
     const word w6 = _mm_xor_si128(w5, w4); /* t1 */
-    const word w7 = load(io1 + 0); /* keys */
-    const word w8 = load(io1 + 80); /* keys */
+    const word w7 = load(io1 + 0); /* sbox_in0 */
+    const word w8 = load(io1 + 80); /* sbox_in5 */
     const word w9 = _mm_xor_si128(w7, w8); /* t2 */
-    const word w10 = load(io1 + 112); /* keys */
+    const word w10 = load(io1 + 112); /* sbox_in7 */
     const word w11 = _mm_xor_si128(w9, w10); /* t3 */
     const word w12 = _mm_xor_si128(w11, w6); /* t4 */
-    const word w13 = load(io1 + 96); /* keys */
+    const word w13 = load(io1 + 96); /* sbox_in6 */
     const word w14 = _mm_xor_si128(w12, w13); /* t5 */
     const word w15 = _mm_xor_si128(w3, w9); /* t6 */
     const word w16 = _mm_xor_si128(w13, w7); /* t7 */
-    const word w17 = load(io1 + 16); /* keys */
+    const word w17 = load(io1 + 16); /* sbox_in1 */
     const word w18 = _mm_xor_si128(w17, w15); /* t8 */
     const word w19 = _mm_xor_si128(w6, w8); /* t9 */
     const word w20 = _mm_xor_si128(w16, w3); /* t10 */
@@ -548,31 +548,31 @@ int aesgen_kernel_init_shared(const aesgen_source *source, void *keys, const voi
 static int cipher(randoms *pool, const uint8_t *keys1, uint8_t *io2)
 {
     (void)pool;
-    const word w3 = load(io2 + 0); /* in */
+    const word w3 = load(io2 + 0); /* cipher_in1 */
     const word w4 = load_outside(keys1 + 0); /* keys */
     /* stage: add-round-key */
-    const word w5 = _mm_xor_si128(w3, w4); /* in */
-    const word w6 = load(io2 + 16); /* in */
+    const word w5 = _mm_xor_si128(w3, w4); /* cipher_in1 */
+    const word w6 = load(io2 + 16); /* cipher_in2 */
     const word w7 = load_outside(keys1 + 16); /* keys */
-    const word w8 = _mm_xor_si128(w6, w7); /* in */
-    const word w9 = load(io2 + 32); /* in */
+    const word w8 = _mm_xor_si128(w6, w7); /* cipher_in2 */
+    const word w9 = load(io2 + 32); /* cipher_in3 */
     const word w10 = load_outside(keys1 + 32); /* keys */
-    const word w11 = _mm_xor_si128(w9, w10); /* in */
-    const word w12 = load(io2 + 48); /* in */
+    const word w11 = _mm_xor_si128(w9, w10); /* cipher_in3 */
+    const word w12 = load(io2 + 48); /* cipher_in4 */
     const word w13 = load_outside(keys1 + 48); /* keys */
-    const word w14 = _mm_xor_si128(w12, w13); /* in */
-    const word w15 = load(io2 + 64); /* in */
+    const word w14 = _mm_xor_si128(w12, w13); /* cipher_in4 */
+    const word w15 = load(io2 + 64); /* cipher_in5 */
     const word w16 = load_outside(keys1 + 64); /* keys */
-    const word w17 = _mm_xor_si128(w15, w16); /* in */
-    const word w18 = load(io2 + 80); /* in */
+    const word w17 = _mm_xor_si128(w15, w16); /* cipher_in5 */
+    const word w18 = load(io2 + 80); /* cipher_in6 */
     const word w19 = load_outside(keys1 + 80); /* keys */
-    const word w20 = _mm_xor_si128(w18, w19); /* in */
-    const word w21 = load(io2 + 96); /* in */
+    const word w20 = _mm_xor_si128(w18, w19); /* cipher_in6 */
+    const word w21 = load(io2 + 96); /* cipher_in7 */
     const word w22 = load_outside(keys1 + 96); /* keys */
-    const word w23 = _mm_xor_si128(w21, w22); /* in */
-    const word w24 = load(io2 + 112); /* in */
+    const word w23 = _mm_xor_si128(w21, w22); /* cipher_in7 */
+    const word w24 = load(io2 + 112); /* cipher_in8 */
     const word w25 = load_outside(keys1 + 112); /* keys */
-    const word w26 = _mm_xor_si128(w24, w25); /* in */
+    const word w26 = _mm_xor_si128(w24, w25); /* cipher_in8 */
     /* stage: frame */
     const uint8_t *carried28 = keys1;
     word carried29 = w5;

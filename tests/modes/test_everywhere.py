@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from aesgen.pipeline.design import layouts_for
+from aesgen.pipeline.rounds import layouts_for
 from aesgen.target import bundled_targets
 from aesgen.verify.emulate import Fault, load
 from aesgen.verify.subjects.keyed import selftest

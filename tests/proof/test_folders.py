@@ -8,6 +8,8 @@ import pytest
 import aesgen
 from aesgen import prove
 from aesgen.errors import AesgenError
+from aesgen.verify.prove import folder as driver
+from aesgen.verify.subjects import scenarios_for
 from tests.verify.commands import run
 from tests.verify.folders import edit, generated, require_compiler
 
@@ -203,3 +205,15 @@ def test_bad_options(arguments, message, tmp_path, monkeypatch, capsys):
     )
     assert (status, out) == (2, "")
     assert message in error
+
+
+@pytest.mark.parametrize(
+    "cc", ["arm-none-eabi-gcc", pytest.param("riscv64-unknown-elf-gcc", marks=pytest.mark.slow)]
+)
+def test_a_compiler_s_output_unmasks_where_the_c_says(cc, tmp_path, monkeypatch):
+    require_compiler(cc)
+    monkeypatch.setattr(
+        driver, "scenarios_for", lambda binary: [s for s in scenarios_for(binary) if s.name == "plain blocks"]
+    )
+    folder = generated(tmp_path, target="c32", encrypt_only=True, optimize="size")
+    assert prove(folder, cc=cc).proofs[0].verdict == "proved"

@@ -13,7 +13,7 @@ from aesgen.ir.printer import format_program
 from aesgen.ir.program import Lookup
 from aesgen.layouts import LAYOUTS, Cell
 from aesgen.masking import mask_program
-from aesgen.pipeline.design import layouts_for
+from aesgen.pipeline.rounds import layouts_for
 from aesgen.target import bundled_target, bundled_targets
 from tests.generator.programs import Bytes, unmasked
 from tests.generator.test_layouts import through

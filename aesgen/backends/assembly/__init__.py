@@ -6,10 +6,7 @@ from dataclasses import dataclass
 from aesgen.backends.assembly import runtime
 from aesgen.backends.assembly.blocks import LEAVE, REFILL, Compiler, Scheduler
 from aesgen.backends.assembly.frame import Frame
-from aesgen.backends.assembly.isa.base import Isa
-from aesgen.backends.assembly.isa.riscv import RiscV
-from aesgen.backends.assembly.isa.thumb1 import Thumb1
-from aesgen.backends.assembly.isa.thumb2 import Thumb2
+from aesgen.backends.assembly.isa import ISAS
 from aesgen.backends.assembly.machine import Line
 from aesgen.backends.assembly.schedule import schedule
 from aesgen.errors import unknown
@@ -19,9 +16,8 @@ from aesgen.masking.exposure import Exposures
 from aesgen.progress import Progress, silent
 from aesgen.target import Target
 
-__all__ = ["ISAS", "Assembly", "Scheduler", "assemble", "schedule"]
+__all__ = ["Assembly", "Scheduler", "assemble", "schedule"]
 
-ISAS: dict[str, type[Isa]] = {"thumb2": Thumb2, "thumb1": Thumb1, "riscv": RiscV}
 _COMMENT_COLUMN = 36
 
 

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from aesgen.backends.assembly.frame import Frame
 from aesgen.backends.assembly.guard import BUS, LATCHES, LOADS, OPERAND_A, OPERAND_B, RESULT, STORES, Guard
 from aesgen.backends.assembly.machine import Immediate, Instruction, Line, Slot, Variable
-from aesgen.backends.comments import describe, plain_label
+from aesgen.backends.comments import describe, marked, plain_label
 from aesgen.ir.program import Role
 from aesgen.ir.stage import Stage
-from aesgen.manifest import PUBLIC_MARK
 from aesgen.masking.exposure import Exposure
 
 Passage = list[tuple[str, Exposure | None, bool]]
@@ -60,9 +59,7 @@ class Emitter:
         self.clear(dirty)
         for place, value, surely in [*passage, (result, variable.exposure, True)]:
             self.guard.write(place, value, surely)
-        comment = _describe(variable)
-        if variable.origin.made_public:
-            comment = f"{PUBLIC_MARK} {comment}"
+        comment = marked(variable.origin, _describe(variable))
         self.lines.append(
             Line(
                 instruction.op,

@@ -9,7 +9,7 @@ from itertools import filterfalse
 from aesgen.backends.assembly.guard import MEMORY, places_of
 from aesgen.backends.assembly.isa.base import Isa
 from aesgen.backends.assembly.machine import Element, Immediate, Slot, StackArgument
-from aesgen.errors import AesgenError, unknown
+from aesgen.errors import AesgenError
 from aesgen.ir.program import Array, Call, Function, Program
 from aesgen.masking.exposure import ANYONE
 from aesgen.masking.pool import pool_words
@@ -24,9 +24,6 @@ class Frame:
     ) -> None:
         self.isa, self._word_bytes = isa, isa.word_bytes
         self._guards_memory = MEMORY in resources
-        for register in usable:
-            if register not in isa.registers:
-                raise unknown("register", register, isa.registers)
         if missing := [register for register in isa.arguments if register not in usable]:
             raise AesgenError(f"{missing[0]} carries arguments, so it cannot be reserved")
         usable = self.usable = tuple(register for register in isa.working if register in usable)

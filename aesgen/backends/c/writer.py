@@ -8,7 +8,7 @@ from aesgen.backends.c import fields
 from aesgen.backends.c.dialects import Dialect
 from aesgen.backends.c.order import in_order
 from aesgen.backends.c.pointers import Pointers
-from aesgen.backends.comments import describe, plain_label
+from aesgen.backends.comments import describe, marked, plain_label
 from aesgen.ir.program import (
     Block,
     Call,
@@ -115,7 +115,8 @@ class Writer:
 
     def _define(self, result: Value, expression: str, barrier: bool = True) -> str:
         if result.share is None or self._program.shares == 1:
-            note = f" /* {plain_label(result)} */" if result.label else ""
+            comment = marked(result, plain_label(result))
+            note = f" /* {comment} */" if comment else ""
             return f"{self._declare(result)} = {expression};{note}"
         expression = f"opaque({expression})" if barrier else expression
         return f"{self._declare(result)} = {expression}; /* {describe(result)} */"

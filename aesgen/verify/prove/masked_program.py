@@ -77,6 +77,6 @@ class ProgramSymbols:
 def describe(statement: Statement) -> str:
     value = statement.args[1] if isinstance(statement, Store) else statement.results[0]
     action = statement.kind if isinstance(statement, Op) else type(statement).__name__.lower()
-    share = f"share {value.share}" if value.share is not None and value.share >= 0 else ""
+    share = "" if value.share is None else f"share {value.share_name}"
     hint = f"{value.label} {share}".strip()
     return f"`{action}` in {statement.stage or 'the program'}" + (f" ({hint})" if hint else "")

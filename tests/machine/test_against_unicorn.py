@@ -37,8 +37,8 @@ def awkward_word(rng, bits):
 
 
 def starting_state(core, rng):
-    isa = core.isa
-    registers = {number: awkward_word(rng, isa.bits) for number in range(not core.is_arm, len(isa.registers))}
+    isa, first = core.isa, 0 if core.is_arm else 1  # RISC-V's x0 is always zero
+    registers = {number: awkward_word(rng, isa.bits) for number in range(first, len(isa.registers))}
     registers |= {
         core.base: MIDDLE,
         core.index: 4 * rng.randrange(10) + (0 if core.cpu == "cortex_m0" else rng.randrange(2)),

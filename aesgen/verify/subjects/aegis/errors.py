@@ -61,15 +61,15 @@ def bad_arguments(machine: Machine, random: Random) -> str:
 
     succeed(machine, "aegis_start", context, state, *message.header)
     ready = context.read()
-    for first in ("wipe", "init", "init_shared"):
+    for clearing in ("wipe", "init", "init_shared"):
         context.write(ready)
-        if first == "wipe":
+        if clearing == "wipe":
             machine.call("wipe", context)
         else:
-            expect_result(machine, ERR_LENGTH, first, context, key, len(key) - 1, *machine.rng)
-        expect(not any(context.read()), f"{first} left bytes of the context that are not zero")
+            expect_result(machine, ERR_LENGTH, clearing, context, key, len(key) - 1, *machine.rng)
+        expect(not any(context.read()), f"{clearing} left bytes of the context that are not zero")
         for function, good in calls.items():
-            expect_refusal(machine, ERR_ARGUMENT, f"with no key, after {first}", function, *good.values())
+            expect_refusal(machine, ERR_ARGUMENT, f"with no key, after {clearing}", function, *good.values())
     return "null pointers, wrong lengths, and a wiped state or context"
 
 

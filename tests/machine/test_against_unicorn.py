@@ -15,8 +15,8 @@ from aesgen.verify.build.image import Segment
 from aesgen.verify.leak.replay import Replay, array_operations
 from aesgen.verify.leak.tape import ZERO, Tape
 from aesgen.verify.symbolic import (
-    Fault,
-    Machine,
+    Crash,
+    Executor,
     Observer,
     SecretDependence,
     UnknownInstruction,
@@ -76,7 +76,7 @@ def ours(core, code, registers, data, domain=None, hide=lambda value: value):
     """`hide` turns each word of data into a value of the domain."""
     size = core.isa.bits // 8
     segment = Segment(".text", CODE, code, writable=False, executable=True, stored=True)
-    machine = Machine(core.isa, [segment], Tape(core.isa.bits) if domain is None else domain, Observer())
+    machine = Executor(core.isa, [segment], Tape(core.isa.bits) if domain is None else domain, Observer())
     for offset in range(0, DATA_BYTES, size):
         machine.memory.write(
             DATA + offset, size, hide(int.from_bytes(data[offset : offset + size], "little"))
@@ -145,7 +145,7 @@ def test_whatever_is_decoded_is_decoded_rightly(name, monkeypatch):
     for _ in range(600):
         word = int.from_bytes(rng.choice(singles), "little") ^ 1 << rng.randrange(32) ^ 1 << rng.randrange(32)
         code, state = word.to_bytes(4, "little") + flags_to_registers(core), starting_state(core, rng)
-        with suppress(UnknownInstruction, Fault, unicorn.UcError):  # Unicorn refuses unpredictable ones
+        with suppress(UnknownInstruction, Crash, unicorn.UcError):  # Unicorn refuses unpredictable ones
             expected = theirs(core, code, *state)
             assert ours(core, code, *state) == expected, core.isa.decode(code, CODE)[0].text
             compared += 1

@@ -1,8 +1,9 @@
-"""A new cipher or mode is a function, some templates and a line in a registry."""
+"""A new cipher or mode is a function, some templates, a subject and a line in a registry."""
 
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +19,7 @@ from aesgen.ir import Stage
 from aesgen.ir.builder import Builder
 from aesgen.ir.program import Access
 from aesgen.pipeline import rendering
+from aesgen.verify import subjects
 from aesgen.verify.build.toolchain import build_image
 from tests.extras.tools import require
 from tests.extras.tools import run as run_tool
@@ -25,19 +27,20 @@ from tests.verify.commands import run
 
 PREAMBLE = '{% import "support.jinja" as support with context %}\n{{ support.preamble() }}\n'
 TEMPLATES = {
-    "toy/api.h": "int {{ p }}_toy(uint32_t *word, {{ p }}_rng rng, void *rng_state);\n",
+    "toy/api.h": "int {{ p }}_toy(uint32_t *word, const uint32_t *key, {{ p }}_rng rng, void *rng_state);\n",
     "toy/api.c": PREAMBLE
     + """{{ support.declare_kernels("scramble") }}
-int {{ p }}_toy(uint32_t *word, {{ p }}_rng rng, void *rng_state)
+int {{ p }}_toy(uint32_t *word, const uint32_t *key, {{ p }}_rng rng, void *rng_state)
 {
     const {{ p }}_source source = {rng, rng_state};
-    return {{ p }}_kernel_scramble(&source, word);
+    return {{ p }}_kernel_scramble(&source, word, key);
 }
 """,
     "toy/example.c": """static int demonstrate({{ p }}_rng rng, void *rng_state)
 {
     uint32_t word = 0x0f0f0f0f;
-    const int status = {{ p }}_toy(&word, rng, rng_state);
+    const uint32_t key[{{ P }}_SHARES] = {0x12345678};
+    const int status = {{ p }}_toy(&word, key, rng, rng_state);
     print_hex("scrambled: ", &word, sizeof word);
     return status;
 }
@@ -55,11 +58,14 @@ int {{ p }}_twice({{ p }}_ctx *ctx, uint8_t *shares)
 
 def toy(request):
     b = Builder(request.target.word_bits)
-    data, access = b.param("data"), Access(0, 4)
+    data, key, access = b.param("data"), b.source("key"), Access(0, 4)
     with b.stage(Stage.CIRCUIT):
-        x = b.share(b.load(data, access))
-        b.store(data, access, b.unmask(b.and_(x, b.rotate(x, 1))))
-    return [Component("toy", [b.function("scramble", contract="ANDs a word with its rotation.")])]
+        x, (k,) = b.load(data, access), request.memory.load(b, key, 1)
+        for _ in range(2):
+            x = b.xor(x, b.refresh(k))
+            x = b.xor(x, b.and_(b.shift(x, -1), b.shift(x, -2)))
+        b.store(data, access, b.unmask(b.refresh(b.xor(x, k))))
+    return [Component("toy", [b.function("scramble", contract="Encrypts a word under a key in shares.")])]
 
 
 def encrypt_twice(blocks):
@@ -90,12 +96,63 @@ def toy_mode(monkeypatch, templates):
     monkeypatch.setitem(MODES, "twice", (encrypt_twice,))
 
 
+@pytest.fixture
+def toy_subjects(monkeypatch):
+    """As if the modules in toy_subjects/ lay in aesgen/verify/subjects/."""
+    monkeypatch.setattr(
+        subjects, "__path__", [*subjects.__path__, str(Path(__file__).parent / "toy_subjects")]
+    )
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """Runs a command line on one folder, and gives what it printed."""
+
+    def on_the_folder(line, status=0):
+        name, *options = line.split()
+        folder = ["-o", tmp_path / "out"] if name == "generate" else [tmp_path / "out"]
+        found, out, err = run(monkeypatch, capsys, name, *folder, *options)
+        assert found == status, out + err
+        return out + err
+
+    return on_the_folder
+
+
+def test_every_command_works_on_a_new_cipher(toy_cipher, toy_subjects, command):
+    command("generate --cipher toy --target cortex-m4")
+    assert "passed   toy: 4 words" in command("check")
+    assert "random bytes: toy" in command("bench")
+    assert "proved  aesgen_toy" in command("prove")
+    assert "functions  aesgen_toy" in command("leak --traces 200")
+
+
+def test_a_new_cipher_is_checked_and_proved_in_c(toy_cipher, toy_subjects, command):
+    command("generate --cipher toy --target c32")
+    assert "passed   toy: 4 words" in command("check")
+    assert "proved  aesgen_toy" in command("prove")
+
+
+def test_every_command_works_on_a_new_mode(toy_mode, toy_subjects, command):
+    command("generate --modes twice --encrypt-only --target cortex-m4 --leakage value")
+    assert "passed   twice: 1 block" in command("check")
+    assert "random bytes: twice" in command("bench")
+    assert "proved  aesgen_init_shared, aesgen_twice" in command("prove")
+    assert "aesgen_twice" in command("leak --traces 100")
+
+
+def test_without_a_subject_nothing_passes(toy_cipher, command):
+    command("generate --cipher toy --target cortex-m4")
+    assert "aesgen_toy" in command("check", status=3)
+    assert "aesgen_toy" in command("prove", status=3)
+    command("leak", status=3)
+
+
 def test_a_cipher_without_aes_rounds_runs_its_example(toy_cipher, tmp_path):
     require("cc")
     aesgen.generate(cipher="toy", with_="cmake").write(tmp_path / "out")
     sources = [*(tmp_path / "out").rglob("*.c")]
     run_tool("cc", "-Wall", "-Werror", "-I", tmp_path / "out", *sources, "-o", tmp_path / "example")
-    assert run_tool(tmp_path / "example") == "scrambled: 07070707\ndone\n"
+    assert run_tool(tmp_path / "example") == "scrambled: ef1d371b\ndone\n"
 
 
 @pytest.mark.parametrize("target", ["cortex-m0", "rv32i"])

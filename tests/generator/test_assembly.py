@@ -17,7 +17,7 @@ from aesgen.data import data_folder
 from aesgen.ir.memory import Sharings
 from aesgen.ir.program import Program
 from aesgen.masking import SCHEMES, mask_program
-from aesgen.target import RESOURCES, bundled_target
+from aesgen.target import FIRST_RESOURCES, RESOURCES, bundled_target
 from aesgen.verify.emulate import load
 from tests.generator.programs import circuits
 from tests.verify.folders import generated, handwritten
@@ -112,7 +112,7 @@ def test_a_leakage_resource_that_the_allocator_lacks_is_an_error(tmp_path, monke
         aesgen.compile("boyar-peralta", target=path)
 
 
-@pytest.mark.parametrize("resource", RESOURCES)
+@pytest.mark.parametrize("resource", FIRST_RESOURCES)
 def test_the_allocator_acts_on_every_leakage_resource(resource):
     core = bundled_target("cortex-m0")
     entry = circuit_entry(aesgen.Circuit.load("boyar-peralta"), Sharings(2, 4))

@@ -3,7 +3,7 @@
 import pytest
 
 from aesgen import leak
-from aesgen.target import RESOURCES
+from aesgen.target import bundled_target
 from aesgen.verify.leak.plot import rounds
 from aesgen.verify.leak.tape import Tape
 from aesgen.verify.symbolic import Binary
@@ -39,7 +39,7 @@ TWO_PRODUCTS = ("a b c", "p = and a b", "y = and p c")
 def test_default_output_has_no_leaking_point(target, traces, tmp_path):
     report = leak(generated(tmp_path, target=target, order=1), traces)
     assert (report.verdict, report.leaks) == ("no leak found", ())
-    assert report.resources == RESOURCES and set(report.functions) == CLAIMED
+    assert report.resources == bundled_target(target).leakage.resources and set(report.functions) == CLAIMED
 
 
 @pytest.mark.parametrize("target", ["cortex-m4", pytest.param("rv32i", marks=pytest.mark.slow)])

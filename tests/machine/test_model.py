@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from aesgen.target import RESOURCES
+from aesgen.target import FIRST_RESOURCES
 from aesgen.verify.build.image import Segment
 from aesgen.verify.isa.riscv import riscv
 from aesgen.verify.symbolic import Crash, Executor, Observer, SecretDependence, UnknownInstruction
@@ -105,12 +105,12 @@ def assembled(name):
     )
 
 
-def machine_for(isa, code, resources=RESOURCES):
+def machine_for(isa, code, resources=FIRST_RESOURCES):
     taints = Taints()
     return Executor(isa, [Segment(".text", CODE, code, False, True, True)], taints, taints, resources)
 
 
-def run(text, name="thumb-2", resources=RESOURCES, more=()):
+def run(text, name="thumb-2", resources=FIRST_RESOURCES, more=()):
     machine = machine_for(CORES[name].isa, assembled(name)[text], resources)
     machine.memory.write(RAM.start, 4, {"x"})
     machine.memory.write(RAM.start + 4, 4, {"y"})

@@ -8,6 +8,7 @@ import pytest
 import aesgen
 from aesgen import prove
 from aesgen.errors import AesgenError
+from aesgen.target import bundled_target
 from aesgen.verify.prove import folder as driver
 from aesgen.verify.subjects import scenarios_for
 from tests.verify.commands import run
@@ -64,7 +65,7 @@ def test_a_whole_cipher_with_transitions(tmp_path):
         f"aesgen_{name}_shared" for name in ("init", "encrypt", "decrypt")
     )
     assert report.proofs[0].observations > 50_000
-    assert len(report.resources) == 5
+    assert report.resources == bundled_target("cortex-m4").leakage.resources
 
 
 def test_a_whole_cipher_in_intrinsics(tmp_path):

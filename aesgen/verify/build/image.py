@@ -14,6 +14,7 @@ from aesgen.verify.extra import require
 SIZE_OF = "harness_size_of_"  # followed by a type of the header: a 32-bit constant in every image
 
 _ELF_MAGIC = b"\x7fELF"
+_NO_ADDRESS = (0, 16, 43, 51)  # RISC-V's relocations NONE, BRANCH, ALIGN and RELAX
 _WRITABLE, _ALLOCATED, _EXECUTABLE = 1, 2, 4  # an ELF section's flags
 
 
@@ -107,6 +108,15 @@ class Image:
                 address &= ~1
             found.append((entry.name, Symbol(address, entry["st_size"], is_function, binding != "STB_LOCAL")))
         return dict(sorted(found, key=lambda item: (item[1].is_global, item[1].address in self.assembly)))
+
+    @cached_property
+    def relocations(self) -> frozenset[int]:
+        """The RISC-V instructions whose immediate holds a part of an address, if the link recorded them."""
+        if self.elf_header.machine != "EM_RISCV":
+            return frozenset()
+        sections = (each for each in self._elf.iter_sections("SHT_RELA") if "debug" not in each.name)
+        entries = (entry for section in sections for entry in section.iter_relocations())
+        return frozenset(entry["r_offset"] for entry in entries if entry["r_info_type"] not in _NO_ADDRESS)
 
     def read(self, address: int, length: int) -> bytes:
         """Bytes as they are loaded; fewer than `length` at the end of a segment."""

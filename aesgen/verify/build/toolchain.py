@@ -120,9 +120,18 @@ class _Tools:
             table = ["--export-table", "--growable-table"]  # for the random callback
             command = [*_ZIG, "wasm-ld", "--no-entry", "--export-all", *memory, *table, *inputs]
         elif self.has_linker:
-            command = [*self.compiler, "-nostdlib", "-static", *script, *keep, *inputs, "-lgcc"]
+            command = [
+                *self.compiler,
+                "-nostdlib",
+                "-static",
+                "-Wl,--emit-relocs",
+                *script,
+                *keep,
+                *inputs,
+                "-lgcc",
+            ]
         else:
-            command = [*_ZIG, "ld.lld", *script, *keep, *inputs]
+            command = [*_ZIG, "ld.lld", "--emit-relocs", *script, *keep, *inputs]
         _run([*command, "-o", output.name], output.parent, "the folder does not link")
         return output
 

@@ -66,6 +66,7 @@ class Store:
     value: Expr
     address: Expr
     size: int
+    is_multiple: bool = False  # a word of `push` or `stm`
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,8 @@ class Instruction:
     text: str
     steps: tuple[Step, ...]
     condition: Expr = 1  # when it is 0, the steps are skipped
+    ports: tuple[int, int] | None = None  # on RISC-V, the registers that bits 19:15 and 24:20 name
+    is_relative: bool = False  # those bits hold a distance to other code
 
 
 @dataclass(frozen=True)

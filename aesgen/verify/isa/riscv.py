@@ -100,7 +100,9 @@ def _decode(bits: int, registers: int, code: bytes, address: int) -> list[Instru
     text, steps = decoded
     if any(name in NAMES[registers:] for name in text.translate(str.maketrans(",()", "   ")).split()):
         raise UnknownInstruction(address, text)
-    return [Instruction(address, 4, text, tuple(steps))]
+    ports = (word >> 15) % registers, (word >> 20) % registers
+    is_relative = word & 0x7F in (_JAL, _AUIPC)
+    return [Instruction(address, 4, text, tuple(steps), ports=ports, is_relative=is_relative)]
 
 
 @cache

@@ -6,6 +6,7 @@ The calling convention is Arm's AAPCS32.
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from aesgen.verify.extra import require
@@ -206,7 +207,8 @@ class _Line:
         registers = list(map(self.register, range(0 if stack else 1, len(self.words))))
         moved = Op("sub" if downwards else "add", base, 4 * len(registers))
         back = [Assign(base, moved)] if stack or "!" in self.operands else []
-        return _transfer(load, registers, moved if downwards else base, back)
+        steps = _transfer(load, registers, moved if downwards else base, back)
+        return [replace(step, is_multiple=True) if isinstance(step, Store) else step for step in steps]
 
     def table_branch(self, size: int) -> list[Step]:
         base, index = self.sources(0)

@@ -8,6 +8,7 @@ from array import array
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache, partial, reduce
 
 from aesgen.errors import CannotRun
 from aesgen.verify.subjects import scenarios_for
@@ -42,6 +43,7 @@ class Tape(Observer):
         self.probes: dict[tuple[int, int], int] = {}  # -> its number
         self.calls: list[tuple[int, str]] = []  # the first point of each, and the function
         self._constants = {0: ZERO}
+        self._combine = lru_cache(64)(lambda name, words: reduce(partial(self.apply, name), words))
         # By point:
         self.probe, self.address, self.origin = array("I"), array("I"), array("I")
         self.resource: list[Resource] = []
@@ -101,6 +103,22 @@ class Tape(Observer):
         self.address.append(address)
         self.origin.append(origin)
         self.resource.append(resource)
+
+    def together(
+        self, address: int, resource: Resource, old: tuple[Value, ...], origin: int, new: tuple[Value, ...]
+    ) -> None:
+        """A point for each wire that goes from an old word to a new one, and for the output of two units."""
+        wires = list(zip(reversed(old), reversed(new), strict=False))
+        if max(len(old), len(new)) > 1:
+            wires += [(self._unit(name, old), self._unit(name, new)) for name in ("and", "xor")]
+        for before, after in wires:
+            if before is not after and not (isinstance(before, int) and isinstance(after, int)):
+                self.transition(address, resource, before, origin, after)
+
+    def _unit(self, operation: str, operands: tuple[Value, ...]) -> Value:
+        """Each instruction's operands come again as the old ones of the next, so the last few are kept."""
+        words = tuple(value for value in operands if isinstance(value, Word))
+        return self._combine(operation, words) if words else 0
 
     def call(self, function: str) -> None:
         self.calls.append((len(self), function))

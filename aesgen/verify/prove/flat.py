@@ -13,7 +13,7 @@ from aesgen.verify.prove.isw import Gadgets
 from aesgen.verify.prove.lanes import keep
 from aesgen.verify.prove.pads import Pads
 from aesgen.verify.prove.report import LEAKS, UNKNOWN, Finding
-from aesgen.verify.prove.trace import Observation, Trace
+from aesgen.verify.prove.trace import Observation, Trace, parts
 
 Probes = tuple[Observation, ...]
 
@@ -64,11 +64,11 @@ class FlatProver:
         """None if the probes are proved safe."""
         if self._residue(probes) is None:
             return None
-        # A transition is blamed only if neither of its words does the harm alone.
+        # Several words are blamed only if no probe on fewer of them does the harm.
         for position, seen in enumerate(probes):
-            for word in seen if len(seen) > 1 else ():
-                fewer = (*probes[:position], (word,), *probes[position + 1 :])
-                if (word,) in self._trace.observations and (finding := self.judge(fewer)):
+            for part in parts(seen):
+                fewer = (*probes[:position], part, *probes[position + 1 :])
+                if part in self._trace.observations and (finding := self.judge(fewer)):
                     return finding
         for windows in product(range(len(self._windows)), repeat=len(probes)):
             rows = self._residue(probes, windows)

@@ -27,7 +27,7 @@ def record(binary: Binary, scenario: Scenario, resources: Collection[str], progr
     trace = Trace(binary.isa.bits, lambda address: str(binary.site(address)))
     trace.has_probes = scenario.has_probes
     watched = resources if scenario.has_probes else ()
-    recorder = _Recorder(trace, watched, progress)
+    recorder = Recorder(trace, progress)
     caller = Caller(binary, binary.executor(MachineSymbols(trace.graph), recorder, watched))
     try:
         scenario.run(caller)
@@ -84,9 +84,9 @@ class MachineSymbols:
         return affine_parts(lambda x: self._evaluate(operation, known, x & live), self._graph.width)
 
 
-class _Recorder(Observer):
-    def __init__(self, trace: Trace, resources: Collection[str], progress: Progress) -> None:
-        self._trace, self._resources, self._progress = trace, resources, progress
+class Recorder(Observer):
+    def __init__(self, trace: Trace, progress: Progress) -> None:
+        self._trace, self._progress = trace, progress
         self._left: set[tuple[int, Resource]] = set()
 
     def value(self, address: int, value: Value) -> None:
@@ -95,12 +95,17 @@ class _Recorder(Observer):
     def transition(self, address: int, resource: Resource, old: Value, origin: int, new: Value) -> None:
         self._trace.transition(address, resource, old, origin, new)
 
+    def together(
+        self, address: int, resource: Resource, old: tuple[Value, ...], origin: int, new: tuple[Value, ...]
+    ) -> None:
+        self._trace.together(address, resource, origin, (*old, *new))
+
     def boundary(self, address: int, event: str, held: Sequence[Held]) -> None:
         """Code outside the library would overwrite what is left, in transitions that nobody checked."""
         trace = self._trace
         self._progress(f"running {trace.functions[-1]}", 0, 1)
         for resource, word, origin in held:
-            if resource.kind not in self._resources or (address, resource) in self._left:
+            if (address, resource) in self._left:
                 continue
             if len(self._left) < _MOST_LEFT and word.origins:
                 self._left.add((address, resource))

@@ -10,6 +10,7 @@ of its own (docs/security.md), and all else is share-wise, so fewer probes than 
 """
 
 from collections import defaultdict
+from functools import reduce
 from itertools import product
 from typing import NamedTuple
 
@@ -65,16 +66,17 @@ class Premises:
         return broken if broken or self._unsound else None
 
     def allows(self, seen: Observation) -> bool:
-        if _joined(self._of(seen[0]), self._of(seen[-1])).share != _MIXED:
+        if reduce(_joined, map(self._of, seen)).share != _MIXED:
             return self._unsound.isdisjoint(seen)
         ways = ([self._of(word), *self._by_view.get(word, ())] for word in seen)
-        return any(self._one_probe(needs[0], needs[-1]) for needs in product(*ways))
+        return any(map(self._one_probe, product(*ways)))
 
-    def _one_probe(self, first: _Need, second: _Need) -> bool:
-        edge, both = first.edge or second.edge, _joined(first, second)
-        if edge is None or len({first.view, second.view} - {None}) > 1 or second.edge not in (edge, None):
+    def _one_probe(self, needs: tuple[_Need, ...]) -> bool:
+        views = {(need.view, need.edge) for need in needs if need.edge}
+        if len(views) != 1:
             return False
-        return both.share in (_PUBLIC, *self._ends[edge]) and both.last_edge < edge.number
+        ((_, edge),), rest = views, reduce(_joined, needs)
+        return rest.share in (_PUBLIC, *self._ends[edge]) and rest.last_edge < edge.number
 
     def _sound_ends(self, r: Word, sides: set[Selection]) -> tuple[int, ...]:
         operands = [(self._of(side.a), self._of(side.b)) for side in sides]

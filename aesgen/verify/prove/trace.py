@@ -1,15 +1,25 @@
 """All that probes could see in one run of a program."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import combinations
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from aesgen.verify.prove.graph import FROM_SHARES, Graph, Value, Word
 from aesgen.verify.prove.report import LEAKS, UNKNOWN, Finding, Sighting
 
 Observation = tuple[Word, ...]
-"""What one probe sees: a word, or the two words of a transition in order of their numbers."""
+"""What one probe sees: a word, or several in order of their numbers."""
 
 Place = Any  # an address, or a statement of a program
+
+_NUMBER = attrgetter("number")
+
+
+def parts(seen: Observation) -> Iterator[Observation]:
+    """Its single words, and then its pairs, if it has more."""
+    for size in range(1, min(len(seen), 3)):
+        yield from combinations(seen, size)
 
 
 class _Event(NamedTuple):
@@ -36,10 +46,15 @@ class Trace:
         if not isinstance(old, Word) or not isinstance(new, Word) or old is new:
             self.value(origin, old)
             self.value(place, new)
-            return
-        pair = (old, new) if old.number < new.number else (new, old)
-        if pair not in self.observations:
-            self.observations[pair] = _Event(self._function, resource, (origin, place))
+        else:
+            self.together(place, resource, origin, (old, new))
+
+    def together(self, place: Place, resource: object, origin: Place, values: Iterable[Value]) -> None:
+        """Public words are dropped, as the attacker has them anyway."""
+        words = {value for value in values if isinstance(value, Word) and value.origins}
+        seen = tuple(sorted(words, key=_NUMBER))
+        if seen and seen not in self.observations:
+            self.observations[seen] = _Event(self._function, resource, (origin, place))
 
     def stop_at_dependence(self, word: Word, use: str, place: Place) -> None:
         """The run cannot go on, as a branch or an address depends on this word."""
@@ -52,8 +67,8 @@ class Trace:
 
     def maximal(self) -> list[Observation]:
         """The observations that are not part of another."""
-        paired = {word for seen in self.observations if len(seen) > 1 for word in seen}
-        return [seen for seen in self.observations if len(seen) > 1 or seen[0] not in paired]
+        lesser = {part for seen in self.observations for part in parts(seen)}
+        return [seen for seen in self.observations if seen not in lesser]
 
     def sighting(self, seen: Observation, event: tuple[object, tuple[Place, ...]] | None = None) -> Sighting:
         """`event` is a resource and places to report in place of the first occurrence."""

@@ -71,7 +71,14 @@ class Binary:
         return isa_of(self.image)
 
     def executor(self, domain: Domain, observer: Observer, resources: Collection[str] = ()) -> Executor:
-        return Executor(self.isa, self.image.segments, domain, observer, resources, self.decoded)
+        executor = Executor(self.isa, self.image.segments, domain, observer, resources, self.decoded)
+        executor.marked, executor.kernels = self.marked, self.image.assembly
+        executor.relocated = self._is_relocated
+        return executor
+
+    def _is_relocated(self, instruction: Instruction) -> bool:
+        """The proof is for every link. Assemblers differ in which jumps they leave to the linker."""
+        return instruction.is_relative or instruction.address in self.image.relocations
 
     def site(self, address: int) -> Site:
         """Of an instruction that has run; anything else was the work of the caller or the callback."""

@@ -20,7 +20,6 @@ class Caller:
         self.shares = self.constants["shares"]
         self.has_unmasked = False  # whether any call was allowed to
         self._free = RAM.start
-        executor.marked = binary.marked
 
     def has(self, function: str) -> bool:
         return function in self.binary.image.header.functions

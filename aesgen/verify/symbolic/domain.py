@@ -76,6 +76,11 @@ class Observer:
     def transition(self, address: int, resource: Resource, old: Value, origin: int, new: Value) -> None:
         """It puts `new` where the instruction at `origin` left `old`. One of the two may be an `int`."""
 
+    def together(
+        self, address: int, resource: Resource, old: tuple[Value, ...], origin: int, new: tuple[Value, ...]
+    ) -> None:
+        """One probe sees all these words, as units compute on both operands. Some may be `int`s."""
+
     def boundary(self, address: int, event: str, held: Sequence[Held]) -> None:
         """It leaves the library, for "random" or by "return", with `held` in registers, latches and bus."""
 

@@ -1,7 +1,6 @@
 """Runs machine code over a domain of values, and tells an observer what each probe would see.
 
-The leakage model is here and in the decoders' choice of `Latch` and `Compute.clears`. Where it is not
-known whether an instruction uses a latch, the latch keeps a set of possible contents.
+The leakage model is in model/, and in the decoders' choice of `Latch` and `Compute.clears`.
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -23,17 +22,19 @@ from aesgen.verify.isa.microcode import (
     Jump,
     Latch,
     Load,
+    N,
     Op,
     Reg,
     Step,
     Store,
+    Z,
     signed_field,
 )
-from aesgen.verify.symbolic.domain import OUTSIDE, Domain, Held, Observer, Resource, Value, exact_operations
+from aesgen.verify.symbolic.domain import OUTSIDE, Domain, Held, Observer, Value, exact_operations
 from aesgen.verify.symbolic.memory import RAM, Crash, Memory
+from aesgen.verify.symbolic.model import Watcher, watchers
 
 RETURN, RANDOM = 0x3000_0000, 0x3000_0100  # fake addresses: of the caller, and of the random callback
-MODELLED = ("register", "memory", "operand-latch", "result-latch", "bus")
 MOST_INSTRUCTIONS = 100_000_000  # in one call; more than an AES of order 31 takes
 
 Evaluate = Callable[[Any], Value]  # of the registers, or of a copy of some
@@ -54,26 +55,6 @@ class Uint64(int):
     """An argument of that C type, which takes two words on a 32-bit processor."""
 
 
-class _Holder:
-    """A register, a latch or a bus, with what it may hold: pairs of a value and its origin."""
-
-    def __init__(self, resource: Resource, observer: Observer, watched: bool) -> None:
-        self.resource, self.watched, self._tell = resource, watched, observer.transition
-        self.contents: list[tuple[Value, int]] = [(0, OUTSIDE)]
-
-    def put(self, address: int, new: Value, clears: bool = True) -> None:
-        if not self.watched:
-            return
-        public = type(new) is int
-        for old, origin in self.contents:
-            if old is not new and not (public and type(old) is int):
-                self._tell(address, self.resource, old, origin, new)
-        if clears:
-            self.contents = [(new, address)]
-        elif not public and not any(old is new for old, _ in self.contents):
-            self.contents.append((new, address))
-
-
 class Executor:
     def __init__(
         self,
@@ -85,11 +66,6 @@ class Executor:
         decoded: dict[int, Instruction] | None = None,
     ) -> None:
         """Transitions are reported in `resources` alone. Executors for one image may share `decoded`."""
-        if lacking := [resource for resource in resources if resource not in MODELLED]:
-            raise AesgenError(
-                f"the checkers have no model of the leakage resource {lacking[0]!r}, so they can say "
-                f"nothing of it; they know {', '.join(MODELLED)}"
-            )
         self.isa, self.domain, self.observer = isa, domain, observer
         self.registers: list[Any] = [0] * REGISTER_SLOTS
         self.registers[isa.stack_pointer] = RAM.stop
@@ -98,16 +74,9 @@ class Executor:
         self.before: dict[int, Action] = {}  # called each time that the code reaches an address
         self.marked: Collection[int] = ()  # the instructions that claim to compute a public word
         self.unmasked: Callable[[], Value] | None = None  # gives that word, while they are trusted
-
-        def holders(kind: str, *places: str) -> list[_Holder]:
-            return [_Holder(Resource(kind, place), observer, kind in resources) for place in places]
-
-        self._register = holders("register", *isa.registers)
-        self._a, self._b = holders("operand-latch", "A", "B")
-        (self._result,) = holders("result-latch", "")
-        self._bus = holders("bus", "", "load to load", "store to store")
-        self._last_path: _Holder | None = None
-        self._watches_memory = "memory" in resources
+        self.relocated: Callable[[Instruction], bool] = lambda _: False  # whether a linker fills its fields
+        self.kernels: Collection[int] = ()  # the addresses of code that must leave no share behind for C
+        self._watchers = watchers(isa, resources, observer)
         self._exact, self._ones = exact_operations(isa.bits), (1 << isa.bits) - 1
         self._decoded = {} if decoded is None else decoded
         self._compiled: dict[int, tuple[int, list[Action]]] = {}
@@ -125,14 +94,8 @@ class Executor:
         return self._decoded[address]
 
     def held(self) -> list[Held]:
-        """The domain values in registers, and those that may be in the latches and on the bus."""
-        holders = (*self._register, self._a, self._b, self._result, *self._bus)
-        found = [Held(holder.resource, *content) for holder in holders for content in holder.contents]
-        found += [
-            Held(holder.resource, value, OUTSIDE)
-            for holder, value in zip(self._register, self.registers, strict=False)
-            if not holder.watched
-        ]
+        """The domain values that may be in the watched resources, memory aside."""
+        found = (held for watcher in self._watchers for held in watcher.held())
         return [held for held in found if type(held.value) is not int]
 
     def call(self, entry: int, *arguments: int) -> Value:
@@ -171,8 +134,9 @@ class Executor:
 
     def set_register(self, number: int, value: Value) -> None:
         """Write from outside the code, which no probe sees."""
+        for hook in self._hooks("write"):
+            hook(OUTSIDE, number, self.registers[number], value)
         self.registers[number] = value
-        self._register[number].contents = [(value, OUTSIDE)]
 
     def run(self, entry: int) -> int:
         """Run until the code jumps to RETURN, and give the address of that jump."""
@@ -212,8 +176,20 @@ class Executor:
             self.set_register(number, 0 if number == isa.arguments[0] else 0xDEAD_0000 + number)
         return back & ~1
 
+    def _hooks(self, event: str) -> list[Callable[..., None]]:
+        """The methods of this name, of the watchers that have one of their own."""
+        default = getattr(Watcher, event)
+        return [getattr(each, event) for each in self._watchers if getattr(type(each), event) is not default]
+
     def _compile(self, instruction: Instruction) -> tuple[int, list[Action]]:
-        actions = [self._action(instruction, step) for step in instruction.steps]
+        is_relocated = self.relocated(instruction)
+        actions: list[Action] = [
+            *(partial(hook, instruction, self.registers, is_relocated) for hook in self._hooks("start")),
+            *(self._action(instruction, step) for step in instruction.steps),
+            *(partial(hook, instruction) for hook in self._hooks("finish")),
+        ]
+        if instruction.address in self.kernels and any(isinstance(step, Jump) for step in instruction.steps):
+            actions.append(partial(self._after_kernel_jump, instruction.address))
         if instruction.condition == 1:
             return instruction.address + instruction.size, actions
         holds = self._evaluator(instruction.condition)
@@ -224,6 +200,11 @@ class Executor:
                     action()
 
         return instruction.address + instruction.size, [conditional]
+
+    def _after_kernel_jump(self, address: int) -> None:
+        """The C that follows may be compiled in any way, so it must find nothing."""
+        if self._next not in self.kernels and self._next not in (RANDOM, RETURN):
+            self.observer.boundary(address, "return", self.held())
 
     def _evaluator(self, expr: Expr) -> Evaluate:
         if isinstance(expr, int):
@@ -262,85 +243,97 @@ class Executor:
         registers, number = self.registers, target.index
         if target == TEMP:
             return partial(registers.__setitem__, number)
-        put = self._register[number].put
+        hooks = self._hooks("write")
 
         def write(value: Value) -> None:
-            put(address, value)
+            for hook in hooks:
+                hook(address, number, registers[number], value)
             registers[number] = value
 
         return write
 
     def _latch(self, address: int, step: Latch) -> Action:
-        moves = [(self._a, step.first, True), (self._b, step.second, True)]
-        moves += [(latch, source, False) for source in step.loose for latch in (self._a, self._b)]
-        puts = [
-            (latch.put, self._evaluator(source), clears)
-            for latch, source, clears in moves
-            if source is not None
-        ]
-        registers = self.registers
+        registers, hooks = self.registers, self._hooks("latch")
+        first, second = (
+            None if read is None else self._evaluator(read) for read in (step.first, step.second)
+        )
+        loose = [self._evaluator(read) for read in step.loose]
 
         def latch() -> None:
-            for put, source, clears in puts:
-                put(address, source(registers), clears)
+            a, b = first and first(registers), second and second(registers)
+            others = [read(registers) for read in loose]
+            for hook in hooks:
+                hook(address, a, b, others)
 
-        return latch
+        return latch if hooks else lambda: None
 
     def _compute(self, address: int, step: Compute) -> Action:
         evaluate, write = self._evaluator(step.value), self._writer(address, step.target)
-        flags = [(flag.index, self._evaluator(expr)) for flag, expr in step.flags]
-        inputs = {read.index: self._evaluator(read) for _, expr in step.flags for read in _reads(expr)}
-        registers, tell, put = self.registers, self.observer.value, self._result.put
+        set_flags = self._flag_setter(address, step) if step.flags else None
+        registers, tell, hooks = self.registers, self.observer.value, self._hooks("result")
         is_marked = address in self.marked
 
         def compute() -> None:
             value = evaluate(registers)
-            if flags:  # worked out only when they are used, as flags of secrets seldom are
-                copy = {number: read(registers) for number, read in inputs.items()}
-                for number, flag in flags:
-                    registers[number] = partial(flag, copy)
+            if is_marked and self.unmasked and type(value) is not int:
+                value = self.unmasked()
+            if set_flags:
+                set_flags(value)
             if type(value) is not int:
-                if is_marked and self.unmasked:
-                    value = self.unmasked()
-                if type(value) is not int:
-                    tell(address, value)
-            put(address, value, step.clears)
+                tell(address, value)
+            for hook in hooks:
+                hook(address, value, step.clears)
             write(value)
 
         return compute
 
-    def _cross_bus(self, address: int, path: _Holder, value: Value) -> None:
-        if type(value) is not int:
-            self.observer.value(address, value)
-        if path is self._last_path:  # the same pair need not be told twice
-            path.contents = [(value, address)] if path.watched else path.contents
-        else:
-            path.put(address, value)
-        self._bus[0].put(address, value)
-        self._last_path = path
+    def _flag_setter(self, address: int, step: Compute) -> Callable[[Value], None]:
+        """Flags are worked out only when they are used, as those of secrets seldom are."""
+        registers, hooks = self.registers, self._hooks("flag")
+        flags = [
+            (flag, self._evaluator(expr), [*dict.fromkeys(read.index for read in _reads(expr))])
+            for flag, expr in step.flags
+        ]
+        inputs = {number: self._evaluator(Reg(number)) for _, _, reads in flags for number in reads}
+
+        def set_flags(result: Value) -> None:
+            copy = {number: read(registers) for number, read in inputs.items()}
+            for flag, evaluate, reads in flags:
+                registers[flag.index] = partial(evaluate, copy)
+                for hook in hooks:
+                    hook(address, flag, (result,) if flag in (N, Z) else tuple(copy[n] for n in reads))
+
+        return set_flags
 
     def _load(self, instruction: Instruction, step: Load) -> Action:
-        where, write = self._evaluator(step.address), self._writer(instruction.address, step.target)
+        address, registers, hooks = instruction.address, self.registers, self._hooks("load")
+        where, write = self._evaluator(step.address), self._writer(address, step.target)
+        replaced = self._evaluator(step.target if step.target and step.target != TEMP else 0)
         extend = self._evaluator(signed_field(Reg(0), 0, 8 * step.size, self.isa.bits))
 
         def load() -> None:
-            value = self.memory.read(_public(instruction, "address", where(self.registers)), step.size)
-            self._cross_bus(instruction.address, self._bus[1], value)
+            value = self.memory.read(_public(instruction, "address", where(registers)), step.size)
+            if type(value) is not int:
+                self.observer.value(address, value)
+            for hook in hooks:
+                hook(address, value, replaced(registers))
             write(extend([value]) if step.signed and 8 * step.size < self.isa.bits else value)
 
         return load
 
     def _store(self, instruction: Instruction, step: Store) -> Action:
+        address, registers, hooks = instruction.address, self.registers, self._hooks("store")
         narrow = 8 * step.size < self.isa.bits
         what = self._evaluator(Op("and", step.value, (1 << 8 * step.size) - 1) if narrow else step.value)
-        where, address = self._evaluator(step.address), instruction.address
+        where, whole = self._evaluator(step.address), self._evaluator(step.value)
 
         def store() -> None:
-            value, place = what(self.registers), _public(instruction, "address", where(self.registers))
-            self._cross_bus(address, self._bus[2], value)
-            for base, old, origin, new in self.memory.write(place, step.size, value, address):
-                if self._watches_memory and old is not new and not (type(old) is int and type(new) is int):
-                    self.observer.transition(address, Resource("memory", hex(base)), old, origin, new)
+            value, place = what(registers), _public(instruction, "address", where(registers))
+            if type(value) is not int:
+                self.observer.value(address, value)
+            changes = self.memory.write(place, step.size, value, address)
+            for hook in hooks:
+                hook(address, step, value, whole(registers), changes)
 
         return store
 

@@ -13,6 +13,7 @@ from aesgen.target import Target, bundled_target
 
 FORMAT = 2  # 1 has no `left_out`, and its assembly marks public results in another way
 NAME = "aesgen.json"
+NARROW_PROBES = {"two-bit": 1}  # gadget -> the bits that a probe sees. Any other claim is about whole words
 PUBLIC_MARK = "<public>"  # starts the comment of an instruction that unmasks on purpose
 
 

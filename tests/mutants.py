@@ -13,6 +13,7 @@ from itertools import count, product
 
 import aesgen
 from aesgen.circuit import Circuit
+from aesgen.target import FIRST_RESOURCES
 from aesgen.verify.isa.microcode import Compute, Op, Reg
 from aesgen.verify.symbolic import RNG, Binary, Caller, Observer, SecretDependence
 
@@ -61,7 +62,7 @@ class Enumeration(Observer):
         self.callback = (
             None  # of the last one: the call's address, and the buffer's offset from the stack pointer
         )
-        self.machine = machine = self.binary.executor(self, self, self.binary.resources("transition"))
+        self.machine = machine = self.binary.executor(self, self, FIRST_RESOURCES)
         for address in self.binary.image.assembly[::2]:
             machine.before[address] = lambda at=address: self.states.append((at, machine.registers[:]))
         caller = Caller(self.binary, machine)

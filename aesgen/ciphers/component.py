@@ -23,6 +23,4 @@ class Component:
     details: dict[str, object] = field(default_factory=dict)  # whatever else its templates need
     circuits: tuple[Circuit, ...] = ()  # those that went into it, for the credits
     left_out: dict[str, str] = field(default_factory=dict)  # function -> why the claim is not about it
-    on_shares: tuple[
-        str, ...
-    ] = ()  # besides the `_shared` functions, those that take all their data in shares
+    on_shares: tuple[str, ...] = ()  # those that take all data in shares, but do not end in `_shared`

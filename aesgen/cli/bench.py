@@ -66,7 +66,7 @@ def _rows(reports: Sequence["BenchReport"]) -> Rows:
             put(about, name, getattr(report.options, name))
         put(about, "unit of cost", report.unit)
         for name, figure in report.figures.items():
-            label = name if figure.per == "call" else f"{name}, per {figure.per}"
+            label = name if figure.per == "call" and name not in about else f"{name}, per {figure.per}"
             put(costs, label, figure.cost)
             if figure is report.headline or figure.cost is None:
                 put(costs, f"{label}, nanoseconds", figure.nanoseconds)

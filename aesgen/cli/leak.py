@@ -79,6 +79,8 @@ def _show(report: "LeakReport") -> None:
     print(f"{report.verdict}: test of order {report.test_order} on {report.traces:,} simulated traces")
     print(f"  model      {', '.join(('values', *report.resources))}")
     print(f"  functions  {', '.join(report.functions)}")
+    if report.left_out:
+        print(f"  left out   {', '.join(report.left_out)}")
     if report.untested:
         print(f"  not run    {', '.join(report.untested)}, though the claim names them")
     print(

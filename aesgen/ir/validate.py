@@ -98,7 +98,7 @@ class _Checker:
             self.require(visible.issuperset(statement.args), "an argument is not defined here")
             self._check(statement, visible)
             self._define(statement.results)
-            if any(value.made_public for value in statement.results):
+            if self._has_secrets and any(value.made_public for value in statement.results):
                 self.require(_can_unmask(statement), "only a sum of shares is made public")
             visible.update(statement.results)
         self._statement = loop
@@ -115,7 +115,8 @@ class _Checker:
                 self._fail(f"there is no share {value.share} among {self._program.shares}")
             if value.share is not None:
                 self.require(value.type == _WORD, "a pointer or a count depends on a secret")
-                self.require(not value.made_public, "a value is made public, yet is a secret or a share")
+                is_marked = value.made_public and self._has_secrets
+                self.require(not is_marked, "a value is made public, yet is a secret or a share")
 
     def _check(self, statement: Statement, visible: set[Value]) -> None:
         match statement:

@@ -18,7 +18,7 @@ from aesgen.masking.rolled import mask_rolled
 from aesgen.masking.unrolled import mask_unrolled
 from aesgen.options import MAX_ORDER, Options
 
-__all__ = ["PASSES", "POOL_WORDS", "SCHEMES", "Counts", "Scheme", "mask_program", "random_words"]
+__all__ = ["PASSES", "POOL_WORDS", "SCHEMES", "Counts", "Scheme", "mask_program", "random_words", "scheme_at"]
 
 POOL_WORDS = 256
 COMPACT_POOL_WORDS = 32
@@ -98,6 +98,13 @@ SCHEMES = {
 }
 
 
+def scheme_at(gadget: str, order: int) -> Scheme:
+    if order not in SCHEMES[gadget].orders:
+        others = " or ".join(name for name, each in SCHEMES.items() if order in each.orders)
+        raise AesgenError(f"the gadget {gadget} does not exist at order {order}: use {others}")
+    return SCHEMES[gadget]
+
+
 @dataclass(frozen=True)
 class _Settings:
     scheme: Scheme
@@ -126,11 +133,7 @@ def mask_program(
     after_pass: Callable[[str, Program], None] | None = None,
 ) -> Program:
     """Runs the PASSES in turn. `after_pass` is given the name and the result of each."""
-    scheme, shares = SCHEMES[gadget], order + 1
-    if order not in scheme.orders:
-        first, last = scheme.orders[0], scheme.orders[-1]
-        known = f"order {first}" if first == last else f"orders {first} to {last}"
-        raise AesgenError(f"the gadget {gadget} exists at {known} only, not {order}")
+    scheme, shares = scheme_at(gadget, order), order + 1
     most_words = COMPACT_POOL_WORDS if compact else POOL_WORDS
     settings = _Settings(scheme, compact, min(most_words, max(1, pool_gadgets * order * shares // 2)))
     program = replace(program, shares=shares)

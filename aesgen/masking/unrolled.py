@@ -48,9 +48,12 @@ class _Unroller:
         self._done: list[Statement] = []
         self._runs: list[list[Statement]] = [[] for _ in range(shares)]
         self._randoms = 0  # drawn for the runs
+        self._given_out: set[Value] = set()
 
     def block(self, block: Block, like: Sequence[Value] | None = None) -> Block:
         outer, self._done = self._done, []
+        if self._shares == 1:
+            self._given_out |= _given_out(block)
         params = self._define(block.params)
         for statement in block.statements:
             self._statement(statement)
@@ -123,7 +126,9 @@ class _Unroller:
         assert KINDS[op.kind].linear or KINDS[op.kind].bilinear or not everywhere or self._shares == 1
         shares = list(secret)
         for i in range(self._shares if everywhere else 1):
-            shares[i] = Value(ValueType.WORD, i, op.results[0].label)
+            shares[i] = Value(
+                ValueType.WORD, i, op.results[0].label, made_public=op.results[0] in self._given_out
+            )
             operands = tuple(arg[min(i, len(arg) - 1)] for arg in args)
             self._runs[i].append(replace(op, args=operands, results=(shares[i],)))
         self._sharings[op.results[0]] = shares
@@ -169,6 +174,15 @@ class _Unroller:
         zero = Value()
         self._done.append(Op((), (zero,), stage, "const"))
         return [sharing[0]] + [zero] * (self._shares - 1)
+
+
+def _given_out(block: Block) -> set[Value]:
+    """With one share, unmasking takes no instruction. The one that computes the value is marked instead."""
+    found: set[Value] = set()
+    for op in reversed(block.statements):
+        if isinstance(op, Op) and (op.kind == "unmask" or (op.kind == "refresh" and op.results[0] in found)):
+            found.update(op.args)
+    return found
 
 
 def _at(access: Access, share: int) -> Access:

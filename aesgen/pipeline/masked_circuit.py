@@ -12,7 +12,7 @@ from aesgen.ir.interpreter import Interpreter, Numbers
 from aesgen.ir.memory import Sharings
 from aesgen.ir.printer import format_program
 from aesgen.ir.program import Program
-from aesgen.masking import SCHEMES, mask_program, random_words
+from aesgen.masking import SCHEMES, mask_program, random_words, scheme_at
 from aesgen.options import check_order
 from aesgen.pipeline.choices import choose
 
@@ -63,10 +63,7 @@ class MaskedCircuit:
 
 def mask_circuit(circuit: Circuit, order: int, gadget: str) -> MaskedCircuit:
     check_order(order)
-    scheme = SCHEMES[choose("gadget", gadget, SCHEMES)]
-    if order not in scheme.orders:
-        others = " or ".join(name for name, each in SCHEMES.items() if order in each.orders)
-        raise AesgenError(f"the gadget {gadget} does not exist at order {order}: use {others}")
+    scheme = scheme_at(choose("gadget", gadget, SCHEMES), order)
     counts = scheme.count(_unmasked(circuit.flattened, order), order)
     return MaskedCircuit(circuit.flattened, order, gadget, counts.products, counts.refreshes)
 

@@ -1,15 +1,15 @@
 """A folder's claim, as `prove` and `leak` take it: held against its options before anything rests on it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from aesgen.errors import AesgenError, unknown
-from aesgen.manifest import NAME, Manifest
+from aesgen.manifest import FORMAT, NAME, NARROW_PROBES, Manifest
 from aesgen.options import LEAKAGE_MODELS, check_order
+from aesgen.target import FIRST_RESOURCES
 from aesgen.verify.build.header import Header
-from aesgen.version import __version__
 
-# Every other claim is about whole words, so that no edit can narrow one unnoticed.
-_PROBE_BITS = {"two-bit": 1}
+_NOT_IN_FORMAT_1 = "release 0.1.0 did not prove it; `aesgen generate --from` writes a claim that lists it"
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,8 @@ def model_of(
 
 
 def check_header(manifest: Manifest, header: Header) -> None:
+    if header.version not in ("", manifest.version):
+        raise AesgenError(f"{NAME} and the header disagree about the version; generate the folder again")
     for name, value in manifest.constants.items():
         if header.macros.get(name, value) != value:
             raise AesgenError(f"{NAME} and the header disagree about {name}; generate the folder again")
@@ -54,11 +56,18 @@ def claimed(manifest: Manifest, header: Header) -> list[str]:
     claim = manifest.claim
     if manifest.format == 1:
         return list(claim.functions)
-    unmentioned = [name for name in declared(manifest, header) if name not in claim.left_out]
+    unmentioned = [name for name in _declared(manifest, header) if name not in claim.left_out]
     return list(dict.fromkeys([*claim.functions, *unmentioned]))
 
 
-def declared(manifest: Manifest, header: Header) -> list[str]:
+def left_out(manifest: Manifest, header: Header, covered: Collection[str]) -> dict[str, str]:
+    """The header's functions that the claim is not about, each with why."""
+    if manifest.format > 1:
+        return manifest.claim.left_out
+    return {name: _NOT_IN_FORMAT_1 for name in _declared(manifest, header) if name not in covered}
+
+
+def _declared(manifest: Manifest, header: Header) -> list[str]:
     return [f"{manifest.options.prefix}_{name}" for name in header.functions]
 
 
@@ -66,15 +75,16 @@ def _check_claim(manifest: Manifest) -> None:
     claim, options = manifest.claim, manifest.options
     has_transitions = bool(options.order) and options.leakage == "transition"
     resources = manifest.target.leakage.resources if has_transitions else ()
-    if manifest.version != __version__ and claim.resources and set(claim.resources) <= set(resources):
-        resources = claim.resources  # a bundled target may have gained some since
+    if resources and manifest.format == 1 and "target" not in manifest.sources:
+        resources = FIRST_RESOURCES  # all that the bundled targets had then
     pairs = {
+        "format": (manifest.format, 1 if manifest.version == "0.1.0" else FORMAT),
         "order": (claim.order, options.order),
         "shares": (manifest.constants["shares"], options.order + 1),
         "leakage": (claim.leakage, options.leakage),
         "gadget": (claim.gadget, options.gadget),
         "resources": (list(claim.resources), list(resources)),
-        "probe_bits": (claim.probe_bits, _PROBE_BITS.get(claim.gadget)),
+        "probe_bits": (claim.probe_bits, NARROW_PROBES.get(claim.gadget)),
     }
     for name, (stated, implied) in pairs.items():
         if stated != implied:

@@ -21,6 +21,8 @@
  * "<public>" a sum of shares that is given out on purpose.
  */
 
+    .option norvc
+    .option norelax
     .text
     .p2align 2
 

@@ -11,7 +11,7 @@ import aesgen
 from aesgen import AesgenError
 from aesgen.backends.assembly.isa import ISAS
 from aesgen.ciphers import CIPHERS
-from aesgen.ciphers.aes.modes import MODES
+from aesgen.ciphers.aes.modes import MODES, Mode
 from aesgen.ciphers.component import Component
 from aesgen.ciphers.interface import WordCipher
 from aesgen.data import data_folder
@@ -21,6 +21,8 @@ from aesgen.ir.program import Access
 from aesgen.pipeline import rendering
 from aesgen.verify import subjects
 from aesgen.verify.build.toolchain import build_image
+from aesgen.verify.subjects.keyed.scenarios import keyed_context
+from aesgen.verify.symbolic import Scenario
 from tests.extras.tools import require
 from tests.extras.tools import run as run_tool
 from tests.verify.commands import run
@@ -93,7 +95,7 @@ def toy_cipher(monkeypatch, templates):
 
 @pytest.fixture
 def toy_mode(monkeypatch, templates):
-    monkeypatch.setitem(MODES, "twice", (encrypt_twice,))
+    monkeypatch.setitem(MODES, "twice", Mode((encrypt_twice,)))
 
 
 @pytest.fixture
@@ -138,6 +140,27 @@ def test_every_command_works_on_a_new_mode(toy_mode, toy_subjects, command):
     assert "random bytes: twice" in command("bench")
     assert "proved  aesgen_init_shared, aesgen_twice" in command("prove")
     assert "aesgen_twice" in command("leak --traces 100")
+
+
+@pytest.mark.parametrize(
+    ("target", "word", "checkers"), [("c32", 40, ["prove"]), ("cortex-m4", 0, ["prove", "leak --traces 200"])]
+)
+def test_a_mode_that_unmasks_a_round_key_leaks(toy_mode, command, monkeypatch, target, word, checkers):
+    def give_away(blocks):
+        b = blocks.builder(Stage.MODE)
+        keys, block = b.param("keys"), b.param("block")
+        b.store(block, Access(0, 4), b.unmask(*blocks.memory.load(b, keys, 1, first=word)))
+        return b.function("encrypt_twice")
+
+    def call(caller):
+        caller.call_unmasking("twice", keyed_context(caller), caller.allocate(32))
+
+    monkeypatch.setitem(MODES, "twice", Mode((give_away,)))
+    scenario = Scenario("twice", "twice", call)
+    monkeypatch.setattr(subjects, "subjects", lambda: [subjects.Subject(scenarios=(scenario,))])
+    command(f"generate --modes twice --encrypt-only --optimize size --target {target} --leakage value")
+    for checker in checkers:
+        assert "aesgen_twice" in command(checker, status=1)
 
 
 def test_without_a_subject_nothing_passes(toy_cipher, command):

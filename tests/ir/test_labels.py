@@ -39,7 +39,7 @@ def test_a_label_is_written_as_one_plain_word(label, target, order):
     assert any(plain in line for line in lines)
 
 
-@pytest.mark.parametrize(("order", "sums"), [(0, 0), (1, 1), (2, 2), (5, 1)])
+@pytest.mark.parametrize(("order", "sums"), [(0, 1), (1, 1), (2, 2), (5, 1)])
 def test_only_the_sums_that_unmask_are_marked_public(order, sums):
     """At order 5 one instruction, in a loop, makes them all."""
     marked = [line for line in lines_with(PUBLIC_MARK, "cortex-m4", order) if PUBLIC_MARK in line]

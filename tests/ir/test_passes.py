@@ -34,5 +34,5 @@ def test_a_scheme_counts_its_gadgets(gadget, order, refreshes):
 
 @pytest.mark.parametrize("order", [0, 2])
 def test_a_scheme_refuses_an_order_that_it_lacks(order):
-    with pytest.raises(aesgen.AesgenError, match=f"two-bit exists at order 1 only, not {order}"):
+    with pytest.raises(aesgen.AesgenError, match=f"two-bit does not exist at order {order}"):
         mask_program(unmasked(order), order, "two-bit")

@@ -21,7 +21,7 @@ BODIES = {
     "together": "lw t0, 0(a1) // x share 0\nlw zero, 0(a0)\nlw t0, 4(a1) // x share 1\nnop",
     "one share": "lw t0, 4(a1)",
     "branch": "lw t0, 0(a1); beqz t0, 1f // x share 0\n1:",
-    "unmask": "lw t0, 0(a1); lw t1, 4(a1); xor a0, t0, t1 // <public> verdict\nbeqz a0, 1f\n1:",
+    "unmask": "lw t0, 0(a1); lw t1, 4(a1); and t0, t0, t1; xor a0, t0, t1 // <public>\nbeqz a0, 1f\n1:",
     "refusal": "li a0, -1; ret",
     "unknown": "ecall",
 }

@@ -218,3 +218,16 @@ def test_a_compiler_s_output_unmasks_where_the_c_says(cc, tmp_path, monkeypatch)
     )
     folder = generated(tmp_path, target="c32", encrypt_only=True, optimize="size")
     assert prove(folder, cc=cc).proofs[0].verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    "options", [{"target": "cortex-m4", "modes": "cmac"}, {"target": "c32", "cipher": "aegis256"}], ids=str
+)
+def test_unmasked_code_may_branch_on_the_verdict_on_a_tag(options, tmp_path):
+    assert set(methods(prove(generated(tmp_path, order=0, **options)))) == {"control flow"}
+
+
+def test_a_form_feed_does_not_end_a_line_of_c(tmp_path):
+    folder = compiled(tmp_path / "out", target="c32")
+    edit(folder / "aesgen_kernels.c", "#define NOINLINE\n#endif", "#define NOINLINE\f#endif")
+    assert "aesgen_kernels.c" in prove(folder).findings[0].reason

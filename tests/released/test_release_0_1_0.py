@@ -57,3 +57,20 @@ def test_only_the_exact_old_marks_count(tmp_path):
 def test_check_names_the_version(tmp_path):
     step = aesgen.check(FOLDERS["rv32i-circuit"]).steps[0]
     assert step.status == "failed" and "aesgen 0.1.0 wrote the folder" in step.detail
+
+
+def test_its_claim_cannot_be_narrowed(tmp_path):
+    folder = copy("rv32i-circuit", tmp_path)
+    edit(folder / "aesgen.json", '"register",', "")
+    with pytest.raises(aesgen.AesgenError, match="claims resources"):
+        aesgen.prove(folder)
+
+
+def test_a_later_folder_cannot_pass_for_one(tmp_path):
+    aesgen.generate(from_=FOLDERS["c32-circuit"]).write(tmp_path)
+    edit(tmp_path / "aesgen.json", f'"format": {FORMAT}', '"format": 1')
+    with pytest.raises(aesgen.AesgenError, match="claims format 1"):
+        aesgen.prove(tmp_path)
+    edit(tmp_path / "aesgen.json", f'"{aesgen.__version__}"', '"0.1.0"')
+    with pytest.raises(aesgen.AesgenError, match="disagree about the version"):
+        aesgen.prove(tmp_path)

@@ -16,7 +16,7 @@ from aesgen.verify import subjects
 from tests.verify.folders import handwritten
 
 ROOT = Path(verify.__file__).parent
-LAYERS = ("build", "isa", "emulate", "check", "bench")
+LAYERS = ("build", "isa", "emulate", "symbolic", "check", "bench", "prove", "leak")
 
 
 def files(*folders, suffixes=(".py",)):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from aesgen.errors import AesgenError, CannotRun
 from aesgen.progress import Progress, silent
-from aesgen.verify.claim import check_header, claimed, model_of
+from aesgen.verify.claim import check_header, claimed, left_out, model_of
 from aesgen.verify.extra import require
 from aesgen.verify.leak.report import LeakReport
 from aesgen.verify.leak.tape import Tape
@@ -72,6 +72,7 @@ def leak(
         traces=traces + traces % 2,
         seed=seed,
         window=(start, len(tape)),
+        left_out={} if window else left_out(manifest, header, called),
         functions=tuple(dict.fromkeys(called[called.index(tape.function(start)) :])),
         untested=() if window else tuple(name for name in claimed(manifest, header) if name not in called),
     )

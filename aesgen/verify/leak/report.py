@@ -1,6 +1,6 @@
 """The result of a leakage test."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from aesgen.verify.report import FAILS, HOLDS, UNDECIDED, Report
@@ -46,6 +46,7 @@ class LeakReport(Report):
     leaking_points: int = 0  # those of them that a second set of traces confirmed
     leaks: tuple[Leak, ...] = ()  # the strongest, with one for each place in the code
     traces_per_second: int = 0
+    left_out: dict[str, str] = field(default_factory=dict)  # of the claim, each with why
 
     @property
     def exit_status(self) -> int:

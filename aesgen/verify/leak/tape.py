@@ -20,8 +20,9 @@ ZERO = 0  # the node of the constant 0
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Word:
+class Recorded:
     node: int
+    is_enciphered: bool = False  # it is made from a product, other than in a key's set-up
 
 
 class _WindowPassed(Exception):
@@ -38,7 +39,7 @@ class Tape(Observer):
 
     def __init__(self, bits: int, stop: int | None = None) -> None:
         """Recording ends once there are `stop` points."""
-        self.bits, self._stop = bits, stop
+        self.bits, self._stop, self.is_keying = bits, stop, False
         self.nodes: list[tuple[str, int, int]] = [("constant", 0, 0)]
         self.probes: dict[tuple[int, int], int] = {}  # -> its number
         self.calls: list[tuple[int, str]] = []  # the first point of each, and the function
@@ -70,15 +71,21 @@ class Tape(Observer):
             return 0
         if operation in ("xor", "or", "add") and 0 in (a, b):
             return a or b
-        return self._add(operation, self.node(a), self.node(b))
+        words = [value for value in (a, b) if isinstance(value, Recorded)]
+        is_product = operation in ("and", "or") and len(words) == 2 and not self.is_keying
+        is_enciphered = is_product or any(word.is_enciphered for word in words)
+        return self._add(operation, self.node(a), self.node(b), is_enciphered)
 
-    def random(self) -> Word:
+    def is_key_material(self, value: Recorded) -> bool:
+        return not value.is_enciphered
+
+    def random(self) -> Recorded:
         return self._add("mask")
 
-    def public(self) -> Word:
+    def public(self) -> Recorded:
         return self._add("public")
 
-    def secret(self) -> Word:
+    def secret(self) -> Recorded:
         return self._add("secret")
 
     def sharing(self, secret: str, shares: int) -> Sequence[Value]:
@@ -117,18 +124,18 @@ class Tape(Observer):
 
     def _unit(self, operation: str, operands: tuple[Value, ...]) -> Value:
         """Each instruction's operands come again as the old ones of the next, so the last few are kept."""
-        words = tuple(value for value in operands if isinstance(value, Word))
+        words = tuple(value for value in operands if isinstance(value, Recorded))
         return self._combine(operation, words) if words else 0
 
     def call(self, function: str) -> None:
         self.calls.append((len(self), function))
 
-    def _add(self, operation: str, a: int = ZERO, b: int = ZERO) -> Word:
+    def _add(self, operation: str, a: int = ZERO, b: int = ZERO, is_enciphered: bool = False) -> Recorded:
         self.nodes.append((operation, a, b))
-        return Word(len(self.nodes) - 1)
+        return Recorded(len(self.nodes) - 1, is_enciphered)
 
-    def node(self, value: Word | int) -> int:
-        if isinstance(value, Word):
+    def node(self, value: Recorded | int) -> int:
+        if isinstance(value, Recorded):
             return value.node
         if value not in self._constants:
             self._constants[value] = self._add("constant", value).node

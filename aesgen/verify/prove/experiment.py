@@ -76,7 +76,7 @@ def sampling_finds_leak(rows: list[Row], width: int) -> bool:
 
 
 def _parities(rows: list[Lanes]) -> Iterator[int]:
-    """Each sum of the rows within a lane, then each sum of two bits from anywhere."""
+    """Each sum of the rows within a lane, then each sum of a pair of bits from anywhere."""
     for lane in zip(*rows, strict=True):
         for count in range(1, (len(lane) if len(lane) <= _MOST_SUMMED else 1) + 1):
             yield from (reduce(xor, bits) for bits in combinations(lane, count))

@@ -9,7 +9,7 @@ from aesgen.collector import collector_paused
 from aesgen.manifest import NAME, Manifest
 from aesgen.progress import Progress, silent
 from aesgen.verify.build.header import Header
-from aesgen.verify.claim import Model, check_header, claimed, declared, model_of
+from aesgen.verify.claim import Model, check_header, claimed, left_out, model_of
 from aesgen.verify.extra import require
 from aesgen.verify.prove import machine_code, wrappers
 from aesgen.verify.prove.regenerated import Regenerated
@@ -19,7 +19,6 @@ from aesgen.verify.subjects import scenarios_for
 from aesgen.verify.symbolic import Binary
 
 _UNMASKING = "What the code marks as a public result is taken to be public; the marks are trusted."
-_NOT_IN_FORMAT_1 = "release 0.1.0 did not prove it; `aesgen generate --from` writes a claim that lists it"
 
 
 def prove(
@@ -74,7 +73,7 @@ def prove(
         model.probe_bits or word_bits,
         tuple(proofs),
         tuple(limits),
-        _left_out(manifest, header, covered),
+        left_out(manifest, header, covered),
     )
 
 
@@ -128,9 +127,3 @@ def _limits(manifest: Manifest, model: Model, cc: str | None) -> list[str]:
     if target.leakage.caveat:
         limits.append(target.leakage.caveat)
     return limits
-
-
-def _left_out(manifest: Manifest, header: Header, covered: set[str]) -> dict[str, str]:
-    if manifest.format > 1:
-        return manifest.claim.left_out
-    return {name: _NOT_IN_FORMAT_1 for name in declared(manifest, header) if name not in covered}

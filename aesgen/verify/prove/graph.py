@@ -4,7 +4,7 @@ A known word is a plain `int`. Every rewrite here is an identity of Boolean alge
 very function that the program computed.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from operator import and_
@@ -42,7 +42,17 @@ AND = Function("and", 1, and_, is_product=True)
 class Word:
     """A node. Its operands have lower numbers; `lanes` and `constant` belong to an affine node."""
 
-    __slots__ = ("constant", "function", "kind", "lanes", "live", "number", "operands", "origins")
+    __slots__ = (
+        "constant",
+        "function",
+        "is_enciphered",
+        "kind",
+        "lanes",
+        "live",
+        "number",
+        "operands",
+        "origins",
+    )
     constant: int
     function: Function
     lanes: LaneMap
@@ -53,8 +63,10 @@ class Word:
         self.operands = operands
         self.live = live  # the lanes that may be other than zero
         self.origins = _ORIGINS.get(kind, 0)  # FROM_SHARES and FROM_RANDOMS, as far as it is made from them
+        self.is_enciphered = False  # it is made from a product of secrets, other than in a key's set-up
         for operand in operands:
             self.origins |= operand.origins
+            self.is_enciphered |= operand.is_enciphered
 
     def __repr__(self) -> str:
         return f"{self.kind.name.lower()}{self.number}"
@@ -92,6 +104,7 @@ class Graph:
         self.words: list[Word] = []
         self.shares: dict[Word, Share] = {}  # the inputs
         self.share_count = 1
+        self.is_keying = False
         self.selections: list[Selection] = []
         self._known: dict[tuple[object, ...], Word] = {}
 
@@ -201,11 +214,39 @@ class Graph:
         if key not in self._known:
             word = self._known[key] = self._append(Kind.NONLINEAR, operands, live)
             word.function = function
+            word.is_enciphered |= bool(word.origins) and not self.is_keying
         return self._known[key]
 
     def _append(self, kind: Kind, operands: tuple[Word, ...], live: int) -> Word:
         self.words.append(Word(len(self.words), kind, operands, self.ones if live == self.ones else live))
         return self.words[-1]
+
+
+class Atoms:
+    """The part of an executor's domain that is the same however it computes."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+
+    @property
+    def is_keying(self) -> bool:
+        return self._graph.is_keying
+
+    @is_keying.setter
+    def is_keying(self, is_keying: bool) -> None:
+        self._graph.is_keying = is_keying
+
+    def random(self) -> Value:
+        return self._graph.atom(Kind.RANDOM)
+
+    def sharing(self, secret: str, shares: int) -> Sequence[Value]:
+        return self._graph.sharing(shares)
+
+    def public(self) -> Value:
+        return self._graph.atom(Kind.PUBLIC)
+
+    def is_key_material(self, value: Word) -> bool:
+        return not value.is_enciphered
 
 
 def disjoint(x: Value, y: Value) -> bool:
@@ -214,7 +255,10 @@ def disjoint(x: Value, y: Value) -> bool:
 
 
 def cone(words: Iterable[Word]) -> list[Word]:
-    """These words and all that they are computed from, operands first."""
+    """These words and all that they are computed from, operands first.
+
+    Not by NetworkX, which would need a second copy of a graph with millions of words.
+    """
     seen = set(words)
     pending = list(seen)
     while pending:

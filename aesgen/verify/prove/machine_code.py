@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from functools import cache
 
 from aesgen.progress import Progress
-from aesgen.verify.prove.graph import Function, Graph, Kind, Value, Word, disjoint
+from aesgen.verify.prove.graph import Atoms, Function, Graph, Value, Word, disjoint
 from aesgen.verify.prove.lanes import LaneMap, affine_parts, bits_of
 from aesgen.verify.prove.report import LEAKS, Finding
 from aesgen.verify.prove.trace import Trace
@@ -37,11 +37,11 @@ def record(binary: Binary, scenario: Scenario, resources: Collection[str], progr
     return trace
 
 
-class MachineSymbols:
+class MachineSymbols(Atoms):
     """The machine's domain of values."""
 
     def __init__(self, graph: Graph) -> None:
-        self._graph = graph
+        super().__init__(graph)
         self._exact = exact_operations(graph.width)
         self._bitwise = {"xor": graph.xor, "and": graph.and_, "or": graph.or_}
         self._affine = cache(self._affine_parts)
@@ -67,15 +67,6 @@ class MachineSymbols:
             return graph.affine(word, *self._affine(operation, known, word.live))
         function = Function(f"{operation}{known}", graph.width, lambda x: self._evaluate(operation, known, x))
         return graph.call(function, word)
-
-    def random(self) -> Value:
-        return self._graph.atom(Kind.RANDOM)
-
-    def sharing(self, secret: str, shares: int) -> Sequence[Value]:
-        return self._graph.sharing(shares)
-
-    def public(self) -> Value:
-        return self._graph.atom(Kind.PUBLIC)
 
     def _evaluate(self, operation: str, known: tuple[int | None, ...], x: int) -> int:
         return self._exact[operation](*(x if operand is None else operand for operand in known))

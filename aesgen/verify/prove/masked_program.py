@@ -20,20 +20,24 @@ class ProgramSymbols:
     """The interpreter's domain of values. What an op does is read off its concrete semantics."""
 
     def __init__(self, trace: Trace) -> None:
-        self.unmasked: Callable[[], Value] | None = None  # gives each public result, while they are trusted
+        self.unmasked: Callable[[Word], Value] | None = None  # replaces a public result, while it is trusted
         self._trace = trace
         self._graph: Graph = trace.graph
         self._maps: dict[object, tuple[LaneMap, int]] = {}
         self._products: dict[str, Function] = {}
 
     def apply(self, op: Op, args: Sequence[Value]) -> Value:
+        value = self._computed(op, args)
+        if self.unmasked and isinstance(value, Word) and op.results[0].made_public:
+            return self.unmasked(value)
+        return value
+
+    def _computed(self, op: Op, args: Sequence[Value]) -> Value:
         graph, kind = self._graph, KINDS[op.kind]
         evaluate = partial(kind.evaluate, op, graph.width)
         words = [arg for arg in args if isinstance(arg, Word)]
         if not words:
             return evaluate(*args)
-        if self.unmasked and op.results[0].made_public:
-            return self.unmasked()
         if isinstance(op, Lookup):
             self._trace.stop_at_dependence(words[0], "address", op)
             raise SecretAddress

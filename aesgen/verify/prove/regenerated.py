@@ -41,5 +41,5 @@ def _is_same(path: Path, text: str) -> bool:
 
 
 def _statements(text: str) -> list[str]:
-    lines = (line.strip() for line in _COMMENT.sub(" ", text).splitlines())
+    lines = (line.strip(" \t") for line in _COMMENT.sub(" ", text).split("\n"))
     return [line for line in lines if line]

@@ -14,11 +14,11 @@ from typing import cast
 
 from aesgen.errors import CannotRun
 from aesgen.ir.interpreter import Interpreter
-from aesgen.ir.program import Function, Program
+from aesgen.ir.program import Function, Program, ValueType
 from aesgen.manifest import Manifest
 from aesgen.progress import Progress
 from aesgen.verify.build.toolchain import build_image
-from aesgen.verify.prove.graph import FROM_SHARES, Graph, Kind, Value, Word
+from aesgen.verify.prove.graph import FROM_SHARES, Atoms, Graph, Kind, Value, Word
 from aesgen.verify.prove.masked_program import ProgramSymbols, SecretAddress, describe
 from aesgen.verify.prove.report import UNKNOWN, Finding
 from aesgen.verify.prove.trace import Place, Trace
@@ -69,7 +69,7 @@ def _run_kernel(
 ) -> None:
     source, *arguments = executor.arguments(1 + len(entry.body.params))
     for argument, param in zip(arguments, entry.body.params, strict=True):
-        if type(argument) is not int or (param.type == "pointer" and argument not in RAM):
+        if type(argument) is not int or (param.type is ValueType.POINTER and argument not in RAM):
             raise Crash(f"C gives the kernel {entry.name} a {param.label} that the prover cannot follow")
     drawn, symbols.unmasked = interpreter.random_words, executor.unmasked
     try:
@@ -80,11 +80,11 @@ def _run_kernel(
         raise Crash(f"C does not give the kernel {entry.name} the caller's random source")
 
 
-class _Taints:
+class _Taints(Atoms):
     """The executor's domain. One word stands for all that is public in C, and one for the rest."""
 
     def __init__(self, graph: Graph) -> None:
-        self._graph = graph
+        super().__init__(graph)
         self._public, self._secret = (Word(-1, kind, (), graph.ones) for kind in (Kind.PUBLIC, Kind.SECRET))
 
     def of(self, values: Sequence[Value]) -> Word:
@@ -101,12 +101,6 @@ class _Taints:
 
     def random(self) -> Value:
         raise CannotRun("the C around the kernels calls the random source itself; prove it with --cc")
-
-    def sharing(self, secret: str, shares: int) -> Sequence[Value]:
-        return self._graph.sharing(shares)
-
-    def public(self) -> Value:
-        return self._graph.atom(Kind.PUBLIC)
 
 
 class _SharedMemory(Memory):

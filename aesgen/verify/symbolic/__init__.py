@@ -1,7 +1,7 @@
 """Decodes assembled bytes and runs them, for the prover and the leakage simulator alike.
 
     binary = Binary.build(folder)
-    scenario.run(Caller(binary, binary.executor(domain, observer, binary.resources())))
+    scenario.run(Caller(binary, binary.executor(domain, observer, resources)))
 
 domain.py defines what `domain` and `observer` must offer.
 """

@@ -98,9 +98,10 @@ class Binary:
         is_mark = _is_mark_of_format_1 if self.manifest.format == 1 else _is_mark
         if self.image.assembly:
             return frozenset(at for at in self.image.assembly[::2] if is_mark(*self.hints(at)))
-        # A compiler files spills and moves under a marked line too. Only its sum is meant.
+        # A compiler files spills and moves under a marked line too. Of masked code, only the sum is meant.
         code = (at for segment in self.image.segments if segment.executable for at in segment.addresses[::2])
-        return frozenset(at for at in code if _is_mark(*self.hints(at)) and self._is_xor(at))
+        lines = (at for at in code if _is_mark(*self.hints(at)))
+        return frozenset(filter(self._is_xor, lines) if self.manifest.options.order else lines)
 
     def _is_xor(self, address: int) -> bool:
         with suppress(UnknownInstruction):  # the middle of another

@@ -8,7 +8,6 @@ from aesgen.verify.symbolic.executor import RANDOM, Executor
 from aesgen.verify.symbolic.memory import RAM, Crash
 
 RNG = (RANDOM, 0)  # the arguments rng and rng_state
-_ERR_TAG = -4
 
 
 class Caller:
@@ -90,17 +89,26 @@ class Caller:
             found = (result + 2**31) % 2**32 - 2**31 if type(result) is int else "a secret"
             raise Crash(f"{name} returned {found} instead of {expect}; see what `aesgen check` says")
 
+    def call_keying(self, function: str, *arguments: int) -> None:
+        """For a function that sets a key up. No later call may give out a linear function of its results."""
+        self.executor.domain.is_keying = True
+        self.call(function, *arguments)
+        self.executor.domain.is_keying = False
+
     def call_unmasking(self, function: str, *arguments: int) -> None:
         """For a function that gives out results: each word that its code marks becomes a fresh public one."""
         self._trusting_marks(self.executor.domain.public, function, arguments, 0)
 
     def call_verifying(self, function: str, *arguments: int, genuine: bool = True) -> None:
         """For a function that checks a tag. C branches on the verdict, so each marked word is a number."""
-        self._trusting_marks(lambda: int(genuine), function, arguments, 0 if genuine else _ERR_TAG)
+        expect = 0 if genuine else self.binary.image.header.macros["err_tag"]
+        self._trusting_marks(lambda: int(genuine), function, arguments, expect)
 
     def _trusting_marks(
         self, unmasked: Callable[[], Value], function: str, arguments: tuple[int, ...], expect: int
     ) -> None:
-        self.has_unmasked, self.executor.unmasked = True, unmasked
+        domain = self.executor.domain
+        self.has_unmasked = True
+        self.executor.unmasked = lambda value: value if domain.is_key_material(value) else unmasked()
         self.call(function, *arguments, expect=expect)
         self.executor.unmasked = None

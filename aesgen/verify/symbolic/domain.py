@@ -35,6 +35,8 @@ def exact_operations(bits: int) -> dict[str, Callable[[int, int], int]]:
 class Domain(Protocol):
     """Values as wide as the machine's registers. Any method may return an `int`."""
 
+    is_keying: bool  # a key is being set up
+
     def apply(self, operation: str, a: Value, b: Value) -> Value:
         """One of `exact_operations`. At least one operand is not an `int`."""
 
@@ -46,6 +48,9 @@ class Domain(Protocol):
 
     def public(self) -> Value:
         """A fresh word that may be anything, and that the attacker knows."""
+
+    def is_key_material(self, value: Value) -> bool:
+        """Whether no product of secrets went into it, but for those of a key's set-up."""
 
 
 class Resource(NamedTuple):

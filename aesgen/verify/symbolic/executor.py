@@ -35,7 +35,7 @@ from aesgen.verify.symbolic.memory import RAM, Crash, Memory
 from aesgen.verify.symbolic.model import Watcher, watchers
 
 RETURN, RANDOM = 0x3000_0000, 0x3000_0100  # fake addresses: of the caller, and of the random callback
-MOST_INSTRUCTIONS = 100_000_000  # in one call; more than an AES of order 31 takes
+MOST_INSTRUCTIONS = 100_000_000  # in one call; more than any cipher takes at order 31
 
 Evaluate = Callable[[Any], Value]  # of the registers, or of a copy of some
 Action = Callable[[], None]
@@ -73,7 +73,7 @@ class Executor:
         self.executed = 0  # instructions, over all calls
         self.before: dict[int, Action] = {}  # called each time that the code reaches an address
         self.marked: Collection[int] = ()  # the instructions that claim to compute a public word
-        self.unmasked: Callable[[], Value] | None = None  # gives that word, while they are trusted
+        self.unmasked: Callable[[Value], Value] | None = None  # replaces it, while they are trusted
         self.relocated: Callable[[Instruction], bool] = lambda _: False  # whether a linker fills its fields
         self.kernels: Collection[int] = ()  # the addresses of code that must leave no share behind for C
         self._watchers = watchers(isa, resources, observer)
@@ -276,7 +276,7 @@ class Executor:
         def compute() -> None:
             value = evaluate(registers)
             if is_marked and self.unmasked and type(value) is not int:
-                value = self.unmasked()
+                value = self.unmasked(value)
             if set_flags:
                 set_flags(value)
             if type(value) is not int:

@@ -32,6 +32,8 @@ class RiscV(Isa):
     pool_registers = callee_saved[::-1]
     possible_features = ("and-not", "rotate", "unaligned", "multiply", "16-registers")
     link = "ra"
+    # Compression would swap operands between the read ports, and relaxation would replace instructions.
+    directives = (".option norvc", ".option norelax")
     stack_alignment = 16
     stack_reach = 2047
 

@@ -1,6 +1,7 @@
 """Modes of operation. C in templates/<mode>/ steers; whatever touches a mode's secrets is a kernel here."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from aesgen.ciphers.aes.cipher import Aes
 from aesgen.ciphers.aes.modes.blocks import SharedBlocks, add_blocks, copy_blocks, refresh_blocks
@@ -12,15 +13,25 @@ from aesgen.ir.program import Function
 
 Kernel = Callable[[SharedBlocks], Function]
 
+
+@dataclass(frozen=True)
+class Mode:
+    """`left_out` and `on_shares` are those of its Component."""
+
+    kernels: tuple[Kernel, ...] = ()
+    left_out: dict[str, str] = field(default_factory=dict)
+    on_shares: tuple[str, ...] = ()
+
+
 _AUTHENTICATING = (copy_blocks, refresh_blocks, add_blocks, chain_blocks, reveal_block, compare_block)
 
-MODES: dict[str, tuple[Kernel, ...]] = {
+MODES = {
     # These two handle nothing that the block functions do not expose, so they are C alone.
-    "ctr": (),
-    "cbc": (),
-    "cmac": (*_AUTHENTICATING, double_block),
-    "ccm": (*_AUTHENTICATING, chain_pair),
-    "gcm": (*_AUTHENTICATING, chain_pair, ghash, count_shared, reveal_batch),
+    "ctr": Mode(),
+    "cbc": Mode(),
+    "cmac": Mode((*_AUTHENTICATING, double_block)),
+    "ccm": Mode((*_AUTHENTICATING, chain_pair)),
+    "gcm": Mode((*_AUTHENTICATING, chain_pair, ghash, count_shared, reveal_batch)),
 }
 DEFAULT_MODES = ("ctr", "cbc")
 
@@ -28,9 +39,9 @@ DEFAULT_MODES = ("ctr", "cbc")
 def mode_components(aes: Aes, modes: tuple[str, ...]) -> list[Component]:
     """A kernel goes with the first mode that needs it."""
     blocks, written, components = SharedBlocks(aes), set[Kernel](), []
-    for mode in modes:
-        components.append(
-            Component(mode, [kernel(blocks) for kernel in MODES[mode] if kernel not in written])
-        )
-        written.update(MODES[mode])
+    for name in modes:
+        mode = MODES[name]
+        entries = [kernel(blocks) for kernel in mode.kernels if kernel not in written]
+        components.append(Component(name, entries, left_out=mode.left_out, on_shares=mode.on_shares))
+        written.update(mode.kernels)
     return components

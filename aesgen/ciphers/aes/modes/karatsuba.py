@@ -52,7 +52,7 @@ class Karatsuba:
                 for (word,) in halve(b, self._regroup(b, list(pair), width))
             ]
             # A word with no partner keeps both its halves, and their sums take another.
-            odd = words[-1:] * (len(words) % 2)
+            odd = words[-1:] if len(words) % 2 else []
             words = split + odd + [b.xor(word, b.shift(word, -width)) for word in odd]
         return words
 

@@ -16,10 +16,9 @@ def _shared_blocks(caller: Caller) -> None:
 
 def _plain_blocks(caller: Caller) -> None:
     """A whole batch, and a part of one."""
-    context, size = keyed_context(caller), caller.constants["batch_bytes"]
-    caller.call_unmasking("encrypt", context, caller.allocate(size), caller.public(size), size)
-    if caller.has("decrypt"):
-        caller.call_unmasking("decrypt", context, caller.allocate(_BLOCK), caller.public(_BLOCK), _BLOCK)
+    context, size = keyed_context(caller), caller.constants["batch_bytes"] + _BLOCK
+    for function in filter(caller.has, ("encrypt", "decrypt")):
+        caller.call_unmasking(function, context, caller.allocate(size), caller.public(size), size)
     caller.call("wipe", context, expect=None)
 
 

@@ -6,7 +6,7 @@ from aesgen.verify.symbolic import RNG, Caller, Scenario
 def keyed_context(caller: Caller) -> int:
     """With a key that is given in shares."""
     context, size = caller.new("ctx"), caller.constants["key_bytes"]
-    caller.call("init_shared", context, caller.shared("key", size), caller.shares * size, *RNG)
+    caller.call_keying("init_shared", context, caller.shared("key", size), caller.shares * size, *RNG)
     return context
 
 

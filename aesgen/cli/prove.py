@@ -32,13 +32,18 @@ def prove(
             metavar="N", help="How many bits of a word a probe sees; by default, the folder's claim."
         ),
     ] = None,
+    large: Annotated[
+        bool, typer.Option("--large", help="Go on with a proof that would be refused for its size.")
+    ] = False,
     json: JsonFlag = False,
 ) -> None:
     """Prove the masking of the machine code, and that no branch or address depends on a secret."""
     import aesgen
 
     with progress_display() as progress:
-        report = aesgen.prove(folder, order, leakage, cc, progress, flat=flat, probe_bits=probe_bits)
+        report = aesgen.prove(
+            folder, order, leakage, cc, progress, flat=flat, probe_bits=probe_bits, large=large
+        )
     if json:
         print_json(report.to_json())
     else:

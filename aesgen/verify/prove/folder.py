@@ -1,19 +1,18 @@
 """`prove`: runs the scenarios that apply to an output folder, and holds what ran against its claim."""
 
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from aesgen.collector import collector_paused
 from aesgen.manifest import NAME, Manifest
 from aesgen.progress import Progress, silent
 from aesgen.verify.build.header import Header
 from aesgen.verify.claim import Model, check_header, claimed, left_out, model_of
-from aesgen.verify.extra import require
 from aesgen.verify.prove import machine_code, wrappers
 from aesgen.verify.prove.regenerated import Regenerated
 from aesgen.verify.prove.report import CONTROL_FLOW, UNKNOWN, Finding, Proof, ProofReport, worst
+from aesgen.verify.prove.runs import Run, prove_runs
 from aesgen.verify.prove.trace import Trace
 from aesgen.verify.subjects import scenarios_for
 from aesgen.verify.symbolic import Binary
@@ -30,12 +29,14 @@ def prove(
     *,
     flat: bool = False,
     probe_bits: int | None = None,
+    large: bool = False,
 ) -> ProofReport:
     """Prove the claim in the folder's aesgen.json, or the same claim at another `order` or `leakage`.
 
     `cc` builds the folder; for portable C it is an ARM or RISC-V compiler, whose output is then what is
     proved. `flat` tries every set of probes instead of composing gadgets, however long that takes.
-    `probe_bits` is how many neighbouring bits of a word one probe sees.
+    `probe_bits` is how many neighbouring bits of a word one probe sees. `large` goes on with a proof that
+    would be refused for its size.
     """
     folder, manifest = Path(folder), Manifest.read(folder)
     model = model_of(manifest, order, leakage, probe_bits)
@@ -43,17 +44,13 @@ def prove(
         model = replace(model, resources=())
     header = Header.read(folder, manifest.options.prefix)
     check_header(manifest, header)
-    require("numpy")
-    from aesgen.verify.prove.strategy import prove_trace
-
-    limits = _limits(manifest, model, cc)
-    proofs, word_bits = [], manifest.target.word_bits
-    with collector_paused():
-        for trace in _traces(folder, manifest, model, cc, progress):
-            word_bits = trace.graph.width
-            if trace.unmasks and _UNMASKING not in limits:
-                limits.append(_UNMASKING)
-            proofs.append(prove_trace(trace, model.order, flat, model.probe_bits, progress))
+    with TemporaryDirectory(prefix="aesgen-") as scratch:
+        runs = _runs(folder, manifest, model, cc, Path(scratch))
+        outcomes = prove_runs(runs, model, flat, large, progress)
+    proofs, limits = [outcome.proof for outcome in outcomes], _limits(manifest, model, cc)
+    word_bits = outcomes[-1].word_bits if outcomes else manifest.target.word_bits
+    if any(outcome.unmasks for outcome in outcomes):
+        limits.append(_UNMASKING)
     covered = {
         name
         for proof in proofs
@@ -77,22 +74,21 @@ def prove(
     )
 
 
-def _traces(
-    folder: Path, manifest: Manifest, model: Model, cc: str | None, progress: Progress
-) -> Iterator[Trace]:
+def _runs(folder: Path, manifest: Manifest, model: Model, cc: str | None, scratch: Path) -> list[Run]:
     if manifest.target.is_assembly or cc is not None:
         binary = Binary.build(folder, cc)
-        for scenario in scenarios_for(binary):
-            yield machine_code.record(binary, scenario, model.resources, progress)
-        return
+        return [
+            Run(scenario.name, partial(machine_code.record, binary, scenario, model.resources))
+            for scenario in scenarios_for(binary)
+        ]
     library = Regenerated.of(folder, manifest)
     if library.changed:
-        yield _edited(library.changed, manifest.target.word_bits)
-        return
-    with TemporaryDirectory(prefix="aesgen-") as scratch:
-        binary = wrappers.build_wrappers(Path(scratch), library.files, manifest, library.program)
-        for scenario in scenarios_for(binary):
-            yield wrappers.record(binary, library.program, scenario, model.order, progress)
+        return [Run("edited C", lambda _: _edited(library.changed, manifest.target.word_bits))]
+    binary = wrappers.build_wrappers(scratch, library.files, manifest, library.program)
+    return [
+        Run(scenario.name, partial(wrappers.record, binary, library.program, scenario, model.order))
+        for scenario in scenarios_for(binary)
+    ]
 
 
 def _edited(names: list[str], word_bits: int) -> Trace:

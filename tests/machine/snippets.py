@@ -83,10 +83,12 @@ RV32 = """
 <lw|lh|lhu|lb|lbu|sw|sh|sb> <r>, <<-99..99>|4*<-9..9>>(s0)
 <beq|bne|blt|bge|bltu|bgeu> <r>, <r>, 1f; addi a0, a0, 1; 1:
 jal t0, 1f; j 2f; 1: jalr t0, 0(t0); 2:
-<mul|mulh|mulhu> <r>, <r>, <r>
+<mul|mulh|mulhu|mulhsu> <r>, <r>, <r>
+<div|divu|rem|remu> <r>, <r>, <r>
 """
 RV64 = """
 <addw|subw|sllw|srlw|sraw|mulw> <r>, <r>, <r>
+<divw|divuw|remw|remuw> <r>, <r>, <r>
 <slliw|srliw|sraiw|addiw> <r>, <r>, <0..31>
 <slli|srli|srai> <r>, <r>, <32..63>
 <ld|sd|lwu> <r>, <<-99..99>|8*<-9..9>>(s0)

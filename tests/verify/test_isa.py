@@ -77,7 +77,7 @@ def test_each_register_has_one_role(isa):
     ("isa", "code", "cost_class", "registers"),
     [
         (THUMB, "51e8000f", CostClass.LOAD, {"r0", "r1"}),  # ldrex r0, [r1]
-        (riscv(32), "33c5c502", CostClass.OTHER, {"a0", "a1", "a2"}),  # div a0, a1, a2
+        (riscv(32), "33a5c520", CostClass.OTHER, {"a0", "a1", "a2"}),  # sh1add a0, a1, a2
         (AARCH64, "010040b9", CostClass.OTHER, set()),  # ldr w1, [x0]
     ],
 )

@@ -1,4 +1,4 @@
-"""RV32I, RV32E and RV64I, with multiplication and Zbkb's logic, rotations, packing and reversals.
+"""RV32I, RV32E and RV64I, with the M and C extensions and Zbkb's logic, rotations, packing and reversals.
 
 The calling convention is the RISC-V ELF psABI's.
 """
@@ -28,6 +28,20 @@ from aesgen.verify.isa.microcode import (
     signed_high_product,
     swap_fields,
 )
+from aesgen.verify.isa.riscv_compressed import expand
+from aesgen.verify.isa.riscv_opcodes import (
+    AUIPC,
+    BRANCH,
+    IMMEDIATE,
+    IMMEDIATE_32,
+    JAL,
+    JALR,
+    LOAD,
+    LUI,
+    REGISTER,
+    REGISTER_32,
+    STORE,
+)
 from aesgen.verify.isa.usage import CostClass, Usage
 
 NAMES = (
@@ -40,18 +54,16 @@ _CALLER_SAVED = (5, 6, 7, *range(10, 18), *range(28, 32))
 _CALLEE_SAVED = (8, 9, *range(18, 28), 3, 4)  # with gp and tp
 _ELF_FLAG_RVE = 0x8
 
-_LOAD, _IMMEDIATE, _AUIPC, _IMMEDIATE_32, _STORE = 0x03, 0x13, 0x17, 0x1B, 0x23
-_REGISTER, _LUI, _REGISTER_32, _BRANCH, _JALR, _JAL = 0x33, 0x37, 0x3B, 0x63, 0x67, 0x6F
-
+_DIVISIONS = ("div", "divu", "rem", "remu")
 # By funct7 and funct3.
 _OPERATIONS = {
     **{(0x00, f): name for f, name in enumerate(("add", "sll", "slt", "sltu", "xor", "srl", "or", "and"))},
     **{(0x20, 0): "sub", (0x20, 4): "xnor", (0x20, 5): "sra", (0x20, 6): "orn", (0x20, 7): "andn"},
     **{(0x30, 1): "rol", (0x30, 5): "ror", (0x04, 4): "pack", (0x04, 7): "packh"},
-    **{(0x01, 0): "mul", (0x01, 1): "mulh", (0x01, 3): "mulhu"},
+    **{(0x01, f): name for f, name in enumerate(("mul", "mulh", "mulhsu", "mulhu", *_DIVISIONS))},
 }
 _SHIFTS = ("sll", "srl", "sra", "ror")
-_ON_32_BITS = (*_SHIFTS, "rol", "add", "sub", "mul", "pack")
+_ON_32_BITS = (*_SHIFTS, *_DIVISIONS, "rol", "add", "sub", "mul", "pack")
 _BRANCHES = {0: "beq", 1: "bne", 4: "blt", 5: "bge", 6: "bltu", 7: "bgeu"}
 
 Decoded = tuple[str, list[Step]]
@@ -80,29 +92,24 @@ def riscv(bits: int, embedded: bool = False) -> Isa:
 
 
 def _classify(bits: int, code: bytes, address: int) -> list[Usage]:
-    """A compressed instruction is only counted."""
     usages, offset = [], 0
     while offset < len(code):
-        if code[offset] & 3 == 3:
-            word = int.from_bytes(code[offset : offset + 4], "little")
-            usages.append(_Word(word, address + offset, bits).usage())
-        else:
-            usages.append(Usage(address + offset, 2))
+        usages.append(_Word(code[offset : offset + 4], address + offset, bits).usage())
         offset += usages[-1].size
     return usages
 
 
 def _decode(bits: int, registers: int, code: bytes, address: int) -> list[Instruction]:
-    word = int.from_bytes(code[:4], "little")
-    decoded = _Word(word, address, bits).decode() if len(code) >= 4 else None
+    word = _Word(code, address, bits)
+    decoded = word.decode() if len(code) >= word.size else None
     if decoded is None:
-        raise UnknownInstruction(address, f".word {word:#010x}")
+        raise UnknownInstruction(address, f".{word.size}byte {word.stored:#0{2 + 2 * word.size}x}")
     text, steps = decoded
     if any(name in NAMES[registers:] for name in text.translate(str.maketrans(",()", "   ")).split()):
         raise UnknownInstruction(address, text)
-    ports = (word >> 15) % registers, (word >> 20) % registers
-    is_relative = word & 0x7F in (_JAL, _AUIPC)
-    return [Instruction(address, 4, text, tuple(steps), ports=ports, is_relative=is_relative)]
+    ports = word.cut(15, 5) % registers, word.cut(20, 5) % registers
+    is_relative = word.opcode in (JAL, AUIPC)
+    return [Instruction(address, word.size, text, tuple(steps), ports=ports, is_relative=is_relative)]
 
 
 @cache
@@ -118,6 +125,26 @@ def _semantics(width: int, bits: int) -> dict[str, Callable[[Expr, Expr], Expr]]
 
     def pack(a: Expr, b: Expr, half: int) -> Expr:
         return Op("xor", field(a, 0, half), Op("shl", field(b, 0, half), half))
+
+    def extend(a: Expr, signed: bool) -> Expr:
+        return a if width == bits else signed_field(a, 0, width, bits) if signed else field(a, 0, width)
+
+    def negate_if(mask: Expr, a: Expr) -> Expr:
+        return Op("sub", Op("xor", a, mask), mask)
+
+    def quotient(a: Expr, b: Expr, signed: bool) -> Expr:
+        """The domains' `divu` is Arm's, where a division by zero gives 0. Here it gives all ones."""
+        a, b = extend(a, signed), extend(b, signed)
+        result: Expr = Op("divu", a, b)
+        if signed:
+            sign_a, sign_b = Op("sar", a, bits - 1), Op("sar", b, bits - 1)
+            result = negate_if(
+                Op("xor", sign_a, sign_b), Op("divu", negate_if(sign_a, a), negate_if(sign_b, b))
+            )
+        return Op("or", result, Op("sub", 0, is_zero(b)))
+
+    def remainder(a: Expr, b: Expr, signed: bool) -> Expr:
+        return Op("sub", a, Op("mul", quotient(a, b, signed), b))
 
     sign = 1 << (bits - 1)
     return {
@@ -135,6 +162,11 @@ def _semantics(width: int, bits: int) -> dict[str, Callable[[Expr, Expr], Expr]]
         "pack": partial(pack, half=width // 2),
         "packh": partial(pack, half=8),
         "mulh": partial(signed_high_product, bits=bits),
+        "mulhsu": lambda a, b: Op("sub", Op("mulhu", a, b), Op("and", Op("sar", a, bits - 1), b)),
+        "div": partial(quotient, signed=True),
+        "divu": partial(quotient, signed=False),
+        "rem": partial(remainder, signed=True),
+        "remu": partial(remainder, signed=False),
     }
 
 
@@ -143,10 +175,12 @@ def _signed(value: int, width: int) -> int:
 
 
 class _Word:
-    """One 32-bit instruction, cut into its fields."""
+    """One instruction, cut into its fields. A compressed one has those of its expansion."""
 
-    def __init__(self, word: int, address: int, bits: int) -> None:
-        self.word, self.address, self.bits = word, address, bits
+    def __init__(self, code: bytes, address: int, bits: int) -> None:
+        self.address, self.bits, self.size = address, bits, 4 if code[0] & 3 == 3 else 2
+        self.stored = int.from_bytes(code[: self.size], "little")
+        self.word = self.stored if self.size == 4 else expand(self.stored, bits) or 0
         self.opcode, self.funct3, self.funct7 = self.cut(0, 7), self.cut(12, 3), self.cut(25, 7)
         self.numbers = rd, rs1, rs2 = self.cut(7, 5), self.cut(15, 5), self.cut(20, 5)
         self.rd, self.rs1, self.rs2 = NAMES[rd], NAMES[rs1], NAMES[rs2]
@@ -154,7 +188,7 @@ class _Word:
         self.a: Expr = Reg(rs1) if rs1 else 0
         self.b: Expr = Reg(rs2) if rs2 else 0
         self.immediate = _signed(self.cut(20, 12), 12)
-        self.narrow = self.opcode in (_IMMEDIATE_32, _REGISTER_32)
+        self.narrow = self.opcode in (IMMEDIATE_32, REGISTER_32)
         self.suffix = "w" if self.narrow else ""
 
     def cut(self, low: int, width: int) -> int:
@@ -164,25 +198,25 @@ class _Word:
         """By the format alone, so it holds for the instructions of any extension that shares one."""
         rd, rs1, rs2 = self.numbers
         named = {
-            **dict.fromkeys((_REGISTER, _REGISTER_32), (rd, rs1, rs2)),
-            **dict.fromkeys((_IMMEDIATE, _IMMEDIATE_32, _LOAD, _JALR), (rd, rs1)),
-            **dict.fromkeys((_STORE, _BRANCH), (rs1, rs2)),
-            **dict.fromkeys((_LUI, _AUIPC, _JAL), (rd,)),
+            **dict.fromkeys((REGISTER, REGISTER_32), (rd, rs1, rs2)),
+            **dict.fromkeys((IMMEDIATE, IMMEDIATE_32, LOAD, JALR), (rd, rs1)),
+            **dict.fromkeys((STORE, BRANCH), (rs1, rs2)),
+            **dict.fromkeys((LUI, AUIPC, JAL), (rd,)),
         }
-        usage = partial(Usage, self.address, 4, registers=frozenset(named.get(self.opcode, ())))
-        if self.opcode == _LOAD:
+        usage = partial(Usage, self.address, self.size, registers=frozenset(named.get(self.opcode, ())))
+        if self.opcode == LOAD:
             return usage(CostClass.LOAD, loaded=frozenset([rd]), addressing=frozenset([rs1]))
-        if self.opcode == _STORE:
+        if self.opcode == STORE:
             return usage(CostClass.STORE, addressing=frozenset([rs1]))
-        return usage(always_jumps=self.opcode in (_JAL, _JALR), is_call=self.opcode == _JAL and rd != 0)
+        return usage(always_jumps=self.opcode in (JAL, JALR), is_call=self.opcode == JAL and rd != 0)
 
     def decode(self) -> Decoded | None:
         formats = {
-            **dict.fromkeys((_REGISTER, _REGISTER_32), self.with_registers),
-            **dict.fromkeys((_IMMEDIATE, _IMMEDIATE_32), self.with_immediate),
-            **dict.fromkeys((_LUI, _AUIPC), self.upper),
-            **dict.fromkeys((_JAL, _JALR), self.jump),
-            **{_LOAD: self.load, _STORE: self.store, _BRANCH: self.branch},
+            **dict.fromkeys((REGISTER, REGISTER_32), self.with_registers),
+            **dict.fromkeys((IMMEDIATE, IMMEDIATE_32), self.with_immediate),
+            **dict.fromkeys((LUI, AUIPC), self.upper),
+            **dict.fromkeys((JAL, JALR), self.jump),
+            **{LOAD: self.load, STORE: self.store, BRANCH: self.branch},
         }
         if self.opcode not in formats or (self.narrow and self.bits == 32):
             return None
@@ -230,7 +264,7 @@ class _Word:
         ]
 
     def upper(self) -> Decoded:
-        name, base = ("lui", 0) if self.opcode == _LUI else ("auipc", self.address)
+        name, base = ("lui", 0) if self.opcode == LUI else ("auipc", self.address)
         value = base + (_signed(self.cut(12, 20), 20) << 12)
         return f"{name} {self.rd}, {self.cut(12, 20):#x}", [Compute(self.target, value)]
 
@@ -262,8 +296,8 @@ class _Word:
         return text, [Jump(destination, Op("xor", holds, self.funct3 & 1))]
 
     def jump(self) -> Decoded | None:
-        link: list[Step] = [Assign(self.target, self.address + 4)] if self.target else []
-        if self.opcode == _JAL:
+        link: list[Step] = [Assign(self.target, self.address + self.size)] if self.target else []
+        if self.opcode == JAL:
             offset = (
                 self.cut(31, 1) << 20 | self.cut(12, 8) << 12 | self.cut(20, 1) << 11 | self.cut(21, 10) << 1
             )

@@ -1,0 +1,4 @@
+"""The major opcodes of RISC-V's 32-bit instructions."""
+
+LOAD, IMMEDIATE, AUIPC, IMMEDIATE_32, STORE = 0x03, 0x13, 0x17, 0x1B, 0x23
+REGISTER, LUI, REGISTER_32, BRANCH, JALR, JAL = 0x33, 0x37, 0x3B, 0x63, 0x67, 0x6F

@@ -2,7 +2,7 @@
 
 import ctypes
 import mmap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from random import Random
@@ -21,7 +21,7 @@ from aesgen.verify.isa.usage import CostClass
 
 # The image lies below these, and nothing at address 0. All are in the RAM of Arm's M profile.
 _MEMORY, _STACK_TOP, _STUBS = 0x2000_0000, 0x3000_0000, 0x3800_0000
-_CALLBACK, _KERNEL_RETURN, _STOP = _STUBS, _STUBS + 16, _STUBS + 32
+_CALLBACK, _KERNEL_RETURN, _SOURCE_RETURN, _STOP = range(_STUBS, _STUBS + 64, 16)
 _PAGE = 0x1000
 
 
@@ -34,6 +34,7 @@ class _Entry:
     return_address: int
     lowest: int  # the lowest stack pointer seen since
     covered: Any = None
+    is_kernel: bool = False
 
 
 class Emulator(Machine):
@@ -60,24 +61,34 @@ class Emulator(Machine):
             self._stack.addresses.start, len(self._stack.addresses), data, self._stack.words.ctypes.data
         )
         uc.mem_map(_STUBS, _PAGE, unicorn.UC_PROT_EXEC)
-        for stub, action in ((_CALLBACK, self._on_callback), (_KERNEL_RETURN, self._on_kernel_return)):
+        self._hooks: list[int] = []
+        for stub, action in (
+            (_CALLBACK, self._on_callback),
+            (_KERNEL_RETURN, self._on_kernel_return),
+            (_SOURCE_RETURN, self._on_source_return),
+        ):
             uc.mem_write(stub, self._cpu.jump)
-            uc.hook_add(unicorn.UC_HOOK_BLOCK, action, None, stub, stub)
+            self._watch(stub, action)
+        declared = set(map(self._symbol, image.header.functions))
         for name, symbol in image.symbols.items():
             if symbol.is_global and symbol.address in image.assembly:
-                uc.hook_add(
-                    unicorn.UC_HOOK_BLOCK, self._on_kernel_entry, name, symbol.address, symbol.address
-                )
+                self._watch(symbol.address, self._on_kernel_entry, name)
+            elif name in declared or (symbol.is_function and name.startswith("harness_")):
+                self._watch(symbol.address, self._on_function_entry, name)
         # Only byte buffers can be misaligned, and a hook on all memory would be slow.
-        watched = self._buffers.addresses
-        uc.hook_add(
-            unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE,
-            self._on_access,
-            None,
-            watched[0],
-            watched[-1],
-        )
-        uc.hook_add(unicorn.UC_HOOK_INTR, self._on_exception)
+        watched, accesses = self._buffers.addresses, unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE
+        self._hooks.append(uc.hook_add(accesses, self._on_access, None, watched[0], watched[-1]))
+        self._hooks.append(uc.hook_add(unicorn.UC_HOOK_INTR, self._on_exception))
+
+    def close(self) -> None:
+        """An engine reserves a gigabyte of addresses, and its hooks would keep it alive in a cycle."""
+        for hook in self._hooks:
+            self._uc.hook_del(hook)
+        self._hooks = []
+        self._uc = self._cpu.engine = None
+
+    def _watch(self, address: int, action: Callable[..., None], name: str = "") -> None:
+        self._hooks.append(self._uc.hook_add(unicorn.UC_HOOK_BLOCK, action, name, address, address))
 
     @property
     def stack_content(self) -> bytes:
@@ -188,7 +199,7 @@ class Emulator(Machine):
         if self._cpu[self.isa.link] == _KERNEL_RETURN | self.isa.code_bit:
             return  # a loop or a tail call, within a kernel that is already watched
         entry = self._enter(name)
-        entry.covered = self._stack.cover(entry.lowest)
+        entry.is_kernel, entry.covered = True, self._stack.cover(entry.lowest)
         self._note_stack_pointer()
         self._entries.append(entry)
         self._cpu[self.isa.link] = _KERNEL_RETURN | self.isa.code_bit
@@ -198,6 +209,20 @@ class Emulator(Machine):
         self.kernel_stack_used = max(self.kernel_stack_used or 0, self._leave(entry))
         self._stack.uncover(entry.covered)
         self._cpu[self.isa.temporaries[0]] = entry.return_address
+
+    def _on_function_entry(self, uc: Any, address: int, size: int, name: str) -> None:
+        """A kernel calls C only as its random source, whose stack is not the kernel's."""
+        kernel = self._entries[-1]
+        if kernel.is_kernel:
+            kernel.lowest = min(kernel.lowest, self._stack.lowest_written(self._note_stack_pointer()))
+            self._entries.append(self._enter(name))
+            self._cpu[self.isa.link] = _SOURCE_RETURN | self.isa.code_bit
+
+    def _on_source_return(self, *hook: object) -> None:
+        source, kernel = self._entries.pop(), self._entries[-1]
+        self._stack.uncover(kernel.covered)
+        kernel.covered = self._stack.cover(self._cpu[self.isa.stack_pointer])
+        self._cpu[self.isa.temporaries[0]] = source.return_address
 
     def _on_callback(self, *hook: object) -> None:
         isa = self.isa
@@ -235,7 +260,7 @@ class Emulator(Machine):
 
     def _note_stack_pointer(self) -> int:
         pointer = self._cpu[self.isa.stack_pointer]
-        for entry in self._entries:
+        for entry in (self._entries[0], self._entries[-1]):  # any between wait for their random source
             entry.lowest = min(entry.lowest, pointer)
         return pointer
 

@@ -30,7 +30,7 @@ class Machine(ABC):
         self.called: set[str] = set()  # every function that `call` has run
         # For one call: over a hundred times what a kilobyte needs. Raise it for very long messages.
         self.instruction_limit = 4_000_000 * (manifest.options.order + 3) ** 2
-        # Only the emulator sees the stack. Neither figure includes the callback.
+        # Only the emulator sees the stack. Neither figure includes the machine's own callback.
         self.stack_used: int | None = None  # by the last call
         self.kernel_stack_used: int | None = None  # the most below the entry of any assembly function yet
         self.fuel_used: int | None = None  # by the last call in wasmtime: a unit for most instructions

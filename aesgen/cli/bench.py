@@ -36,6 +36,9 @@ def bench(
         _print_columns("", reports, _rows(reports))
         if profiled := [report for report in reports if report.profile]:
             _print_columns("stage", profiled, _stages(profiled))
+        print()
+        for report in reports:
+            print(f"{report.folder}: compiled by {report.command}")
     for report in reports:
         for reason in report.not_run:
             print(f"aesgen: {report.folder}: could not run: {reason}", file=sys.stderr)

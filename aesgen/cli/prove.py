@@ -23,6 +23,10 @@ def prove(
         str | None,
         typer.Option(metavar="COMMAND", help="An ARM or RISC-V compiler, whose output is then proved."),
     ] = None,
+    elf: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Your linked firmware, whose own bytes are then proved."),
+    ] = None,
     flat: Annotated[
         bool, typer.Option("--flat", help="Try every set of probes. Above order 1, for small circuits only.")
     ] = False,
@@ -42,7 +46,7 @@ def prove(
 
     with progress_display() as progress:
         report = aesgen.prove(
-            folder, order, leakage, cc, progress, flat=flat, probe_bits=probe_bits, large=large
+            folder, order, leakage, cc, progress, flat=flat, probe_bits=probe_bits, large=large, elf=elf
         )
     if json:
         print_json(report.to_json())
@@ -53,6 +57,8 @@ def prove(
 
 def _show(report: "ProofReport") -> None:
     print(f"{report.verdict}: {report.subject}, at order {report.order}")
+    if report.command:
+        print(f"  compiled by {report.command}")
     if report.order:
         transitions = f"; transitions in {', '.join(report.resources)}" if report.resources else ""
         print(f"  probes see {report.probe_bits}-bit values{transitions}")
@@ -61,13 +67,18 @@ def _show(report: "ProofReport") -> None:
         if proof.functions:
             count = f", {proof.observations:,} observations" if proof.method != "control flow" else ""
             print(f"  {proof.verdict:8}{', '.join(proof.functions)} ({proof.method}{count})")
+    _show_functions("not proved", report.absent)
     for finding in report.findings:
         _show_finding(finding)
     if report.ok:
-        for reason in dict.fromkeys(report.left_out.values()):
-            names = [name for name, why in report.left_out.items() if why == reason]
-            print(f"  left out: {', '.join(names)} ({reason})")
+        _show_functions("left out", report.left_out)
         print(*report.limits, sep="\n")
+
+
+def _show_functions(heading: str, reasons: dict[str, str]) -> None:
+    for reason in dict.fromkeys(reasons.values()):
+        names = [name for name, why in reasons.items() if why == reason]
+        print(f"  {heading}: {', '.join(names)} ({reason})")
 
 
 def _show_finding(finding: "Finding") -> None:

@@ -31,6 +31,7 @@ class BenchReport(Report):
     stack_bytes: int | None  # the most of any workload, C included; None where the stack cannot be seen
     profile: dict[str, float]  # the headline's cost by stage, if it was asked for
     not_run: tuple[str, ...]  # why figures are missing
+    command: str = ""  # that compiled the folder
 
     @property
     def exit_status(self) -> int:
@@ -97,6 +98,7 @@ def bench(
         stack_bytes=max(count.stack_bytes or 0 for count in counts) if is_traced else None,
         profile=by_stage(folder, image, counts[0].by_address) if profile and is_traced else {},
         not_run=tuple(not_run),
+        command=image.command,
     )
 
 

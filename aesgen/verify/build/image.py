@@ -1,21 +1,22 @@
-"""A linked output folder: its bytes, symbols and source lines."""
+"""A linked output folder, or any other program: its bytes, symbols and source lines."""
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
 from io import BytesIO
-from pathlib import PurePath
+from itertools import pairwise
+from pathlib import Path, PurePath
 from typing import Any
 
-from aesgen.errors import CannotRun
+from aesgen.errors import AesgenError, CannotRun
 from aesgen.verify.build.header import Header
 from aesgen.verify.extra import require
 
 SIZE_OF = "harness_size_of_"  # followed by a type of the header: a 32-bit constant in every image
 
 _ELF_MAGIC = b"\x7fELF"
-_NO_ADDRESS = (0, 16, 43, 51)  # RISC-V's relocations NONE, BRANCH, ALIGN and RELAX
-_WRITABLE, _ALLOCATED, _EXECUTABLE = 1, 2, 4  # an ELF section's flags
+_NO_ADDRESS = (0, 16, 43, 44, 51)  # RISC-V's relocations NONE, BRANCH, ALIGN, RVC_BRANCH and RELAX
+_WRITABLE, _ALLOCATED, _EXECUTABLE, _PER_THREAD = 1, 2, 4, 0x400  # an ELF section's flags
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,11 @@ class Symbol:
     size: int
     is_function: bool
     is_global: bool
+    is_exported: bool = False  # global, and not hidden
+
+    @property
+    def addresses(self) -> range:
+        return range(self.address, self.address + self.size)
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,30 @@ class Image:
 
     content: bytes = field(repr=False)
     header: Header
+    command: str = ""  # that compiled it, if aesgen did
+
+    @staticmethod
+    def open(path: str | Path) -> "Image":
+        """A program that the user linked."""
+        try:
+            image = Image(Path(path).read_bytes(), Header({}, (), {}))
+        except OSError as error:
+            raise AesgenError(f"cannot read {path}: {error.strerror}. Name a linked ELF file") from None
+        if not image.content.startswith(_ELF_MAGIC):
+            raise AesgenError(f"{path} is not an ELF file. Name the linker's output, not a .bin or .hex")
+        require("elftools")
+        try:
+            kind, symbols, segments = image._elf["e_type"], image.symbols, image.segments
+        except Exception as error:  # the parser raises all kinds on damaged input
+            raise AesgenError(f"{path} is damaged: {error}. Link it again") from None
+        if kind != "ET_EXEC":
+            raise AesgenError(f"{path} is not a program at fixed addresses ({kind}). Link it statically")
+        if not symbols:
+            raise AesgenError(f"{path} is stripped, and has no symbols. Name the file before `strip`")
+        for low, high in pairwise(sorted(segments, key=lambda part: part.address)):
+            if high.address in low.addresses and (low.executable or high.executable):
+                raise AesgenError(f"{path}: {low.name} and {high.name} overlap, and overlays cannot be run")
+        return image
 
     @cached_property
     def _elf(self) -> Any:
@@ -86,7 +116,7 @@ class Image:
                 stored=section["sh_type"] != "SHT_NOBITS",
             )
             for section in self._elf.iter_sections()
-            if section["sh_flags"] & _ALLOCATED and section["sh_size"]
+            if section["sh_flags"] & (_ALLOCATED | _PER_THREAD) == _ALLOCATED and section["sh_size"]
         )
 
     @cached_property
@@ -95,19 +125,29 @@ class Image:
         return next((part.addresses for part in self.segments if part.name == ".assembly"), range(0))
 
     @cached_property
+    def all_symbols(self) -> tuple[tuple[str, Symbol], ...]:
+        found = []
+        for table in self._elf.iter_sections("SHT_SYMTAB"):
+            for entry in table.iter_symbols():
+                kind, is_global = entry["st_info"]["type"], entry["st_info"]["bind"] != "STB_LOCAL"
+                if entry.name[:1] in ("", "$") or kind == "STT_FILE" or entry["st_shndx"] == "SHN_UNDEF":
+                    continue
+                is_function = kind == "STT_FUNC"
+                address = entry["st_value"]
+                if is_function and self._elf["e_machine"] == "EM_ARM":
+                    address &= ~1
+                is_exported = is_global and entry["st_other"]["visibility"] == "STV_DEFAULT"
+                found.append(
+                    (entry.name, Symbol(address, entry["st_size"], is_function, is_global, is_exported))
+                )
+        return tuple(found)
+
+    @cached_property
     def symbols(self) -> dict[str, Symbol]:
         """Of two with one name, a global symbol wins, and then one from assembly."""
-        found = []
-        for entry in self._elf.get_section_by_name(".symtab").iter_symbols():
-            kind, binding = entry["st_info"]["type"], entry["st_info"]["bind"]
-            if entry.name[:1] in ("", "$") or kind == "STT_FILE" or entry["st_shndx"] == "SHN_UNDEF":
-                continue
-            is_function = kind == "STT_FUNC"
-            address = entry["st_value"]
-            if is_function and self._elf["e_machine"] == "EM_ARM":
-                address &= ~1
-            found.append((entry.name, Symbol(address, entry["st_size"], is_function, binding != "STB_LOCAL")))
-        return dict(sorted(found, key=lambda item: (item[1].is_global, item[1].address in self.assembly)))
+        return dict(
+            sorted(self.all_symbols, key=lambda item: (item[1].is_global, item[1].address in self.assembly))
+        )
 
     @cached_property
     def relocations(self) -> frozenset[int]:
@@ -148,8 +188,8 @@ class Image:
     @cached_property
     def _line_table(self) -> tuple[list[int], list[tuple[str, int] | None]]:
         rows: dict[int, tuple[str, int] | None] = {}
-        dwarf = self._elf.get_dwarf_info(relocate_dwarf_sections=False)
-        for unit in dwarf.iter_CUs():
+        dwarf = self._elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False)
+        for unit in dwarf.iter_CUs() if dwarf.has_debug_info else ():
             if (program := dwarf.line_program_for_CU(unit)) is None:
                 continue
             states = [entry.state for entry in program.get_entries() if entry.state]

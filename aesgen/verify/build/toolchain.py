@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from aesgen.errors import AesgenError, CannotRun
 from aesgen.manifest import Manifest
 from aesgen.target import Build
+from aesgen.verify.build.command import with_defaults
 from aesgen.verify.build.header import Header
 from aesgen.verify.build.image import SIZE_OF, Image
 from aesgen.verify.extra import require
@@ -31,6 +32,14 @@ class BuildError(AesgenError):
     exit_status = 1
 
 
+@dataclass(frozen=True)
+class Placement:
+    """For code that is to run beside another image."""
+
+    address: int
+    functions: Mapping[str, int]  # pointers to those of the other image that it calls
+
+
 def sources(folder: Path) -> list[Path]:
     """The files that make up the library."""
     return sorted(path for path in folder.iterdir() if path.suffix in (".c", ".S") and path.is_file())
@@ -42,11 +51,14 @@ def build_image(
     cc: str | None = None,
     flags: Sequence[str] = (),
     harness: Mapping[str, str] | None = None,
+    *,
+    files: Sequence[Path] | None = None,
+    placement: Placement | None = None,
 ) -> Image:
-    """`cc` is a command such as "arm-none-eabi-gcc", and `flags` follow the usual ones.
+    """`cc` is a command such as "arm-none-eabi-gcc -Os". Its flags follow the usual ones, and `flags` those.
 
     `harness` maps names to more C to link in. That sees the folder's header, and can write
-    `API(encrypt)` for a name with its prefix.
+    `API(encrypt)` for a name with its prefix. `files` are the sources to take, if not all.
     """
     folder, prefix = Path(folder).resolve(), manifest.options.prefix
     tools = _Tools.choose(manifest.target.build, cc, tuple(flags))
@@ -57,9 +69,15 @@ def build_image(
         harness["sizes"] = "#include <stdint.h>\n" + "".join(
             f"const uint32_t {SIZE_OF}{name} = sizeof(API({name}));\n" for name in header.types
         )
+    if placement:
+        harness["outside"] = "".join(
+            f'__asm__(".globl {name}\\n.type {name}, %function\\n.set {name}, {pointer:#x}");\n'
+            for name, pointer in placement.functions.items()
+        )
+    files = sources(folder) if files is None else files
     with TemporaryDirectory(prefix="aesgen-") as scratch:
         work = Path(scratch)
-        objects = [tools.compile(path, work / f"{path.name}.o") for path in sources(folder)]
+        objects = [tools.compile(path, work / f"{path.name}.o") for path in files]
         for name, text in harness.items():
             path = work / f"{name}.harness.c"
             path.write_text(f'#include "{prefix}.h"\n#define API(name) {prefix}_##name\n{text}', "utf-8")
@@ -68,7 +86,8 @@ def build_image(
             objects.append(work / "runtime.harness.o")
             objects[-1].write_bytes(runtime)
         exports = [f"{prefix}_{name}" for name in header.functions]
-        return Image(tools.link(objects, exports, work / "image").read_bytes(), header)
+        linked = tools.link(objects, exports, work / "image", placement)
+        return Image(linked.read_bytes(), header, tools.command)
 
 
 @dataclass(frozen=True)
@@ -82,18 +101,12 @@ class _Tools:
         native = build.machine == "native"
         # Only emulated code is traced to its lines, and they add much to the time that C kernels take.
         lines = "-g0" if build.machine in ("native", "wasm32") else "-g"
-        flags = (*FLAGS, lines, "-fPIC" if native else "-ffreestanding", *flags)
+        usual = (*FLAGS, "-fPIC" if native else "-ffreestanding")
         if cc is not None:
-            try:
-                command = shlex.split(cc)
-            except ValueError:
-                command = []
-            if not command:
-                raise AesgenError(f"--cc {cc!r} is not a command; give one such as 'arm-none-eabi-gcc'")
-            if os.sep in command[0]:
-                command[0] = os.path.abspath(command[0])
-            is_clang = any("clang" in Path(word).name for word in command)
-            return _Tools(build.machine, (*command, *build.flags, *flags), native or not is_clang)
+            command = with_defaults(cc, (*build.flags, *usual))
+            is_clang = any("clang" in Path(word).name for word in command if not word.startswith("-"))
+            # The marks are found through the lines, which change no byte of code.
+            return _Tools(build.machine, (*command, lines, *flags), native or not is_clang)
         # Left alone, Zig would tune for this very processor, look for the system's headers,
         # keep a frame pointer and add run-time checks.
         defaults = ["-fomit-frame-pointer", "-fno-sanitize=undefined"]
@@ -101,17 +114,25 @@ class _Tools:
             defaults.append("-mcpu=baseline")
             if sys.platform == "linux":
                 defaults += ["-target", f"{platform.machine()}-linux-gnu"]
-        return _Tools(build.machine, (*_ZIG, "cc", *defaults, *build.zig, *flags), native)
+        return _Tools(build.machine, (*_ZIG, "cc", *defaults, *build.zig, *usual, lines, *flags), native)
+
+    @property
+    def command(self) -> str:
+        is_zig = self.compiler[: len(_ZIG)] == _ZIG
+        return shlex.join(("zig", *self.compiler[len(_ZIG) :]) if is_zig else self.compiler)
 
     def compile(self, source: Path, output: Path, *flags: str) -> Path:
-        command = [*self.compiler, *flags, "-c", str(source), "-o", output.name]
+        command = [*self.compiler, *flags, "-c", str(source), "-o", str(output)]
         _run(command, output.parent, f"{source.name} does not compile")
         return output
 
-    def link(self, objects: list[Path], exports: list[str], output: Path) -> Path:
+    def link(
+        self, objects: list[Path], exports: list[str], output: Path, placement: Placement | None
+    ) -> Path:
+        options = ["--emit-relocs", *([f"--defsym=harness_base={placement.address:#x}"] if placement else [])]
         script = ["-T", str(C_FOLDER / "image.ld"), "-e", "0"]
         keep = [word for name in exports for word in ("-u", name)]  # from link-time optimisation
-        inputs = [path.name for path in objects]
+        inputs = [str(path) for path in objects]
         if self.machine == "native":
             libraries = ["-nostdlib"] if sys.platform == "linux" else []
             command = [*self.compiler, "-shared", *libraries, *inputs]
@@ -120,19 +141,11 @@ class _Tools:
             table = ["--export-table", "--growable-table"]  # for the random callback
             command = [*_ZIG, "wasm-ld", "--no-entry", "--export-all", *memory, *table, *inputs]
         elif self.has_linker:
-            command = [
-                *self.compiler,
-                "-nostdlib",
-                "-static",
-                "-Wl,--emit-relocs",
-                *script,
-                *keep,
-                *inputs,
-                "-lgcc",
-            ]
+            bare = ["-nostdlib", "-static", f"-Wl,{','.join(options)}"]
+            command = [*self.compiler, *bare, *script, *keep, *inputs, "-lgcc"]
         else:
-            command = [*_ZIG, "ld.lld", "--emit-relocs", *script, *keep, *inputs]
-        _run([*command, "-o", output.name], output.parent, "the folder does not link")
+            command = [*_ZIG, "ld.lld", *options, *script, *keep, *inputs]
+        _run([*command, "-o", str(output)], output.parent, "the folder does not link")
         return output
 
 
@@ -157,9 +170,8 @@ def _run(command: list[str], work: Path, failure: str) -> None:
         ("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"), str(work / "zig")
     )
     try:
-        result = subprocess.run(
-            command, cwd=work, env=environment, capture_output=True, text=True, errors="replace"
-        )
+        # In the user's own directory, where the paths in their flags start.
+        result = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace")
     except OSError as error:
         raise CannotRun(f"cannot run {command[0]}: {error.strerror}. Install it, or leave out --cc") from None
     if result.returncode:

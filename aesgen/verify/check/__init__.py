@@ -34,6 +34,7 @@ class CheckReport(Report):
     target: str
     order: int
     steps: tuple[Step, ...]
+    command: str = ""  # that compiled the folder
 
     @property
     def exit_status(self) -> int:
@@ -77,7 +78,7 @@ def check(folder: str | Path, cc: str | None = None, progress: Progress = silent
 
     def build() -> str:
         images.append(build_image(folder, manifest, cc))
-        return f"no warning from {cc or 'zig cc'}"
+        return f"no warning from {images[0].command}"
 
     def run(suite: Suite) -> str:
         with start(images[0], manifest) as machine:
@@ -101,7 +102,9 @@ def check(folder: str | Path, cc: str | None = None, progress: Progress = silent
             attempt("stack", partial(assembly.stack_bound, images[0], manifest, stack_used))
         if target.is_assembly and options.reserve:
             attempt("reserved registers", partial(assembly.reserved_registers, images[0], manifest))
-    return CheckReport(str(folder), target.name, options.order, tuple(steps))
+    return CheckReport(
+        str(folder), target.name, options.order, tuple(steps), images[0].command if images else ""
+    )
 
 
 def suites_for(options: Options, header: Header) -> list[Suite]:

@@ -1,5 +1,6 @@
 """`prove`: runs the scenarios that apply to an output folder, and holds what ran against its claim."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -7,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from aesgen.manifest import NAME, Manifest
 from aesgen.progress import Progress, silent
+from aesgen.target import FIRST_RESOURCES
 from aesgen.verify.build.header import Header
 from aesgen.verify.claim import Model, check_header, claimed, left_out, model_of
 from aesgen.verify.prove import machine_code, wrappers
@@ -30,13 +32,14 @@ def prove(
     flat: bool = False,
     probe_bits: int | None = None,
     large: bool = False,
+    elf: str | Path | None = None,
 ) -> ProofReport:
     """Prove the claim in the folder's aesgen.json, or the same claim at another `order` or `leakage`.
 
     `cc` builds the folder; for portable C it is an ARM or RISC-V compiler, whose output is then what is
     proved. `flat` tries every set of probes instead of composing gadgets, however long that takes.
     `probe_bits` is how many neighbouring bits of a word one probe sees. `large` goes on with a proof that
-    would be refused for its size.
+    would be refused for its size. `elf` is a linked program, whose own bytes are then what is proved.
     """
     folder, manifest = Path(folder), Manifest.read(folder)
     model = model_of(manifest, order, leakage, probe_bits)
@@ -44,10 +47,15 @@ def prove(
         model = replace(model, resources=())
     header = Header.read(folder, manifest.options.prefix)
     check_header(manifest, header)
+    is_compiled = manifest.target.is_assembly or cc is not None or elf is not None
+    binary = Binary.build(folder, cc, elf) if is_compiled else None
     with TemporaryDirectory(prefix="aesgen-") as scratch:
-        runs = _runs(folder, manifest, model, cc, Path(scratch))
+        runs = (
+            _machine_runs(binary, model) if binary else _program_runs(folder, manifest, model, Path(scratch))
+        )
         outcomes = prove_runs(runs, model, flat, large, progress)
-    proofs, limits = [outcome.proof for outcome in outcomes], _limits(manifest, model, cc)
+    proofs = [outcome.proof for outcome in outcomes]
+    limits = _limits(manifest, model, is_compiled, elf is not None)
     word_bits = outcomes[-1].word_bits if outcomes else manifest.target.word_bits
     if any(outcome.unmasks for outcome in outcomes):
         limits.append(_UNMASKING)
@@ -59,11 +67,14 @@ def prove(
     }
     missed = [name for name in claimed(manifest, header) if name not in covered]
     if not any(proof.findings for proof in proofs) and (missed or not proofs):
-        reason = f"no scenario calls {', '.join(missed) or 'this library'}"
-        proofs.append(Proof((), "none", 0, (Finding(UNKNOWN, reason),)))
+        proofs.append(_undecided(f"no scenario calls {', '.join(missed) or 'this library'}"))
+    absent = {}
+    if binary:
+        absent = {name: binary.absent[name] for name in claimed(manifest, header) if name in binary.absent}
+        proofs = [*_without(binary.absent, proofs), *map(_undecided, binary.doubts)]
     return ProofReport(
         worst({proof.verdict for proof in proofs}),
-        _subject(manifest, cc),
+        str(elf) if elf is not None else _subject(manifest, cc),
         model.order,
         model.leakage,
         model.resources,
@@ -71,16 +82,19 @@ def prove(
         tuple(proofs),
         tuple(limits),
         left_out(manifest, header, covered),
+        binary.image.command if binary else "",
+        absent,
     )
 
 
-def _runs(folder: Path, manifest: Manifest, model: Model, cc: str | None, scratch: Path) -> list[Run]:
-    if manifest.target.is_assembly or cc is not None:
-        binary = Binary.build(folder, cc)
-        return [
-            Run(scenario.name, partial(machine_code.record, binary, scenario, model.resources))
-            for scenario in scenarios_for(binary)
-        ]
+def _machine_runs(binary: Binary, model: Model) -> list[Run]:
+    return [
+        Run(scenario.name, partial(machine_code.record, binary, scenario, model.resources))
+        for scenario in scenarios_for(binary)
+    ]
+
+
+def _program_runs(folder: Path, manifest: Manifest, model: Model, scratch: Path) -> list[Run]:
     library = Regenerated.of(folder, manifest)
     if library.changed:
         return [Run("edited C", lambda _: _edited(library.changed, manifest.target.word_bits))]
@@ -89,6 +103,19 @@ def _runs(folder: Path, manifest: Manifest, model: Model, cc: str | None, scratc
         Run(scenario.name, partial(wrappers.record, binary, library.program, scenario, model.order))
         for scenario in scenarios_for(binary)
     ]
+
+
+def _without(stand_ins: Collection[str], proofs: list[Proof]) -> list[Proof]:
+    """What a run of stand-ins finds is still in the image's kernels."""
+    own = (
+        replace(proof, functions=tuple(name for name in proof.functions if name not in stand_ins))
+        for proof in proofs
+    )
+    return [proof for proof in own if proof.functions or proof.findings]
+
+
+def _undecided(reason: str) -> Proof:
+    return Proof((), "none", 0, (Finding(UNKNOWN, reason),))
 
 
 def _edited(names: list[str], word_bits: int) -> Trace:
@@ -108,18 +135,25 @@ def _subject(manifest: Manifest, cc: str | None) -> str:
     return "the masked program" if cc is None else f"the output of {cc}"
 
 
-def _limits(manifest: Manifest, model: Model, cc: str | None) -> list[str]:
+def _limits(manifest: Manifest, model: Model, is_compiled: bool, is_linked: bool) -> list[str]:
     target = manifest.target
     limits = ["The proof is about a model; nothing was measured on silicon."]
     if model.probe_bits and model.probe_bits < target.word_bits:
         limits.append(f"A probe on a whole word is not covered; --probe-bits {target.word_bits} tries that.")
-    if not target.is_assembly and cc is None:
+    if not target.is_assembly and not is_compiled:
         limits.append(
             "The compiler's output is outside the claim. The kernels ran as a masked program, called by "
             f"the C around them as compiled for {wrappers.STAND_IN}."
         )
     elif not target.is_assembly:
         limits.append("Another compiler, or other flags, may give other code.")
+    if is_linked:
+        limits.append("The program's own calls, and what else it does with the shares, are not examined.")
+    if model.resources and set(model.resources) <= set(FIRST_RESOURCES):
+        limits.append(
+            "These resources are too few for a real core. Generate the assembly again, for a bundled target "
+            "or one that names the resources of docs/cores.md."
+        )
     if target.leakage.caveat:
         limits.append(target.leakage.caveat)
     return limits

@@ -1,6 +1,6 @@
 """What the prover answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from aesgen.verify.report import FAILS, HOLDS, UNDECIDED, Report
 
@@ -50,6 +50,8 @@ class ProofReport(Report):
     proofs: tuple[Proof, ...]
     limits: tuple[str, ...]  # what the verdict does not say
     left_out: dict[str, str]  # the functions that it is not about, each with why
+    command: str = ""  # of the compiler whose output was proved, if aesgen ran one
+    absent: dict[str, str] = field(default_factory=dict)  # claimed, but not in the user's image: not proved
 
     @property
     def findings(self) -> tuple[Finding, ...]:

@@ -1,24 +1,25 @@
 """An output folder as machine code, with the way back from an address to its source line."""
 
 import re
-import shlex
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from aesgen.errors import AesgenError, CannotRun
+from aesgen.errors import CannotRun
 from aesgen.manifest import PUBLIC_MARK, Manifest
 from aesgen.verify.build.image import Image
 from aesgen.verify.build.toolchain import build_image, sources
 from aesgen.verify.isa import isa_of
 from aesgen.verify.isa.microcode import LONGEST_FETCH, Compute, Instruction, Isa, Op, UnknownInstruction
+from aesgen.verify.symbolic import firmware
 from aesgen.verify.symbolic.domain import Domain, Observer
 from aesgen.verify.symbolic.executor import Executor
 
 _COMMENT = re.compile(r"(?://|/\*)(.*?)(?:\*/.*)?$")
-_STAND_INS = {"arm|thumb|cortex": "cortex-m4", "riscv|rv32|rv64": "rv32i"}  # by a word of --cc
+# The target whose flags compile portable C, by a word of --cc.
+_STAND_INS = {"=rv32e": "rv32e", "=rv64": "rv64i", "riscv|rv32": "rv32i", "arm|thumb|cortex": "cortex-m4"}
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,11 @@ class Binary:
     decoded: dict[int, Instruction] = field(default_factory=dict, repr=False)  # filled as the code runs
 
     @staticmethod
-    def build(folder: str | Path, cc: str | None = None) -> "Binary":
-        """Portable C needs `cc`, an ARM or RISC-V compiler. Its own flags may choose the core."""
+    def build(folder: str | Path, cc: str | None = None, elf: str | Path | None = None) -> "Binary":
+        """Portable C needs `cc`, an ARM or RISC-V compiler. `elf` is a program that has the library in it."""
         manifest = Manifest.read(folder)
+        if elf is not None:
+            return Binary(Path(folder), manifest, firmware.load(elf, Path(folder), manifest, cc))
         if manifest.target.is_assembly:
             return Binary(Path(folder), manifest, build_image(folder, manifest, cc))
         stand_in = next((name for words, name in _STAND_INS.items() if re.search(words, cc or "")), None)
@@ -59,12 +62,18 @@ class Binary:
                 f"only ARM and RISC-V machine code can be simulated, and {manifest.target.name} is compiled "
                 f"for the host: {way}"
             )
-        try:
-            own_flags = [word for word in shlex.split(cc) if word.startswith("-m")]
-        except ValueError as error:
-            raise AesgenError(f"--cc {cc!r} is not a command: {error}") from None
         cross = replace(manifest, options=replace(manifest.options, target=stand_in), sources={})
-        return Binary(Path(folder), manifest, build_image(folder, cross, cc, own_flags))
+        return Binary(Path(folder), manifest, build_image(folder, cross, cc))
+
+    @property
+    def absent(self) -> dict[str, str]:
+        """The functions that run only as stand-ins, and so are not examined, each with why."""
+        return self.image.absent if isinstance(self.image, firmware.Firmware) else {}
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """Why finding no leak would settle nothing."""
+        return self.image.doubts if isinstance(self.image, firmware.Firmware) else ()
 
     @cached_property
     def isa(self) -> Isa:
@@ -74,10 +83,13 @@ class Binary:
         executor = Executor(self.isa, self.image.segments, domain, observer, resources, self.decoded)
         executor.marked, executor.kernels = self.marked, self.image.assembly
         executor.relocated = self._is_relocated
+        set_global_pointer(executor, self.image)
         return executor
 
     def _is_relocated(self, instruction: Instruction) -> bool:
-        """The proof is for every link. Assemblers differ in which jumps they leave to the linker."""
+        """A folder is proved for every link. Assemblers differ in which jumps they leave to the linker."""
+        if isinstance(self.image, firmware.Firmware):
+            return False
         return instruction.is_relative or instruction.address in self.image.relocations
 
     def site(self, address: int) -> Site:
@@ -121,6 +133,12 @@ class Binary:
                     stage = comment.removeprefix("stage:").strip()
                 hints[path.name, number] = comment, stage
         return hints
+
+
+def set_global_pointer(executor: Executor, image: Image) -> None:
+    """As RISC-V's start-up code does, for the accesses that the linker made relative to it."""
+    if symbol := image.symbols.get("__global_pointer$"):
+        executor.set_register(executor.isa.number("gp"), symbol.address)
 
 
 def _is_mark(comment: str, stage: str) -> bool:

@@ -2,10 +2,10 @@
    with .harness are not the library's, and do not count towards its size. */
 SECTIONS
 {
-    . = 0x10000;
+    . = DEFINED(harness_base) ? harness_base : 0x10000;
     .assembly : { *.S.o(.text .text.*) }
     . = ALIGN(0x1000);
-    .harness : { *.harness.o(.text .text.* .rodata .rodata.* .srodata .srodata.*) }
+    .harness : { KEEP(*.harness.o(.text .text.* .rodata .rodata.* .srodata .srodata.*)) }
     .text : { *(.text .text.*) }
     .rodata : { *(.rodata .rodata.* .srodata .srodata.*) }
     . = ALIGN(0x10000);

@@ -1,0 +1,126 @@
+"""Finds a folder's kernels in an image, instruction by instruction.
+
+Assemblers choose different encodings, and linkers shorten calls, so instructions are compared by effect.
+"""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+
+from aesgen.verify.build.image import Image, Symbol
+from aesgen.verify.isa.microcode import TEMP, Assign, Compute, Expr, Instruction, Isa, Jump, Latch, Op, Step
+from aesgen.verify.symbolic.firmware.listing import instructions
+
+_COMMUTATIVE = ("xor", "and", "or", "add", "mul")
+
+
+@dataclass(frozen=True)
+class Match:
+    addresses: range  # of the kernels in the image
+    origins: dict[int, int]  # an instruction there -> the same one in the folder's own assembly
+    differing: tuple[str, ...]  # the routines that are not the same throughout
+    likeness: float  # the part of the folder's instructions that were found
+
+
+@dataclass(frozen=True)
+class _Effect:
+    address: int
+    meaning: Hashable  # without any address of code
+    destination: int | None  # of a direct jump or call
+
+
+def match(own: Image, image: Image, isa: Isa) -> Match:
+    """`own` is the folder's assembly, and `image` has all its global functions."""
+    routines = {
+        name: each for name, each in own.symbols.items() if each.address in own.assembly and each.size
+    }
+    spans = {name: _locate(name, routines, image) for name in routines}
+    listings = {
+        name: (_effects(own, isa, routine.addresses), _effects(image, isa, spans[name]))
+        for name, routine in routines.items()
+    }
+    pairs = {name: list(_align(*both)) for name, both in listings.items()}
+    origins = {found.address: wanted.address for aligned in pairs.values() for wanted, found in aligned}
+
+    def is_same(name: str) -> bool:
+        return all(len(lines) == len(pairs[name]) for lines in listings[name]) and all(
+            found.destination is None or origins.get(found.destination) == wanted.destination
+            for wanted, found in pairs[name]
+        )
+
+    return Match(
+        range(min(span.start for span in spans.values()), max(span.stop for span in spans.values())),
+        origins,
+        tuple(name for name in routines if not is_same(name)),
+        len(origins) / sum(len(wanted) for wanted, _ in listings.values()),
+    )
+
+
+def _locate(name: str, routines: dict[str, Symbol], image: Image) -> range:
+    """A guess, which the comparison checks. A local name may be someone else's too, or be discarded."""
+    routine = routines[name]
+    entries = (each for each in routines if routines[each].is_global)
+    nearest = min(entries, key=lambda entry: abs(routines[entry].address - routine.address))
+    expected = image.symbols[nearest].address + routine.address - routines[nearest].address
+    namesakes = (symbol for each, symbol in image.all_symbols if each == name and symbol.is_function)
+    guess = replace(routine, address=expected)
+    return min(namesakes, key=lambda symbol: abs(symbol.address - expected), default=guess).addresses
+
+
+def _align(wanted: list[_Effect], found: list[_Effect]) -> Iterator[tuple[_Effect, _Effect]]:
+    a, b = ([line.meaning for line in lines] for lines in (wanted, found))
+    blocks = [(0, 0, len(a))] if a == b else SequenceMatcher(None, a, b).get_matching_blocks()
+    for i, j, length in blocks:
+        yield from zip(wanted[i : i + length], found[j : j + length], strict=True)
+
+
+def _effects(image: Image, isa: Isa, addresses: range) -> list[_Effect]:
+    if not any(part.executable and addresses.start in part.addresses for part in image.segments):
+        return []
+    lines, previous = list[_Effect](), None
+    for instruction in instructions(image, isa, addresses):
+        if previous and (call := _as_one_call(previous, instruction)):
+            lines.pop()
+            instruction = call
+        steps = [step for step in instruction.steps if not isinstance(step, Latch)]
+        targets = (step.target for step in steps if isinstance(step, Jump) and isinstance(step.target, int))
+        meaning = (
+            (instruction.condition, *(_meaning(step, isa) for step in steps)) if steps else instruction.text
+        )
+        lines.append(_Effect(instruction.address, meaning, next(targets, None)))
+        previous = instruction
+    return lines
+
+
+def _as_one_call(first: Instruction, second: Instruction) -> Instruction | None:
+    """RISC-V's `auipc` and `jalr`, as the `jal` that a linker may put in their place."""
+    match first.steps, second.steps:
+        case [Compute(upper, int(base))], [
+            Assign(aim, Op("and", Op("add", read, int(offset)))),
+            *link,
+            Jump(),
+        ]:
+            if first.is_relative and aim == TEMP and read == upper:
+                return replace(first, steps=(*link, Jump(base + offset)))
+    return None
+
+
+def _meaning(step: Step, isa: Isa) -> Hashable:
+    match step:
+        case Compute(target, value):
+            return target, _in_any_order(value, isa), bool(step.flags)
+        case Jump(int(), condition):
+            return "jump", condition
+        case Assign(target, int()):
+            return "return address", target
+    return step
+
+
+def _in_any_order(expr: Expr, isa: Isa) -> Hashable:
+    """A short encoding may exchange the operands. Whether that leaks is for the proof to say."""
+    if not isinstance(expr, Op):
+        return expr % 2**isa.bits if isinstance(expr, int) else expr
+    a, b = _in_any_order(expr.a, isa), _in_any_order(expr.b, isa)
+    if expr.name == "add" and 0 in (a, b):  # a move, of which RISC-V has two forms
+        return b if a == 0 else a
+    return expr.name, frozenset((a, b)) if expr.name in _COMMUTATIVE else (a, b)

@@ -1,7 +1,8 @@
 """The flat proof: every set of probes, with no theorem of composition."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from functools import cached_property
 from itertools import chain, combinations, combinations_with_replacement, product
 from math import comb
 
@@ -13,7 +14,8 @@ from aesgen.verify.prove.isw import Gadgets
 from aesgen.verify.prove.lanes import keep
 from aesgen.verify.prove.pads import Pads
 from aesgen.verify.prove.report import LEAKS, UNKNOWN, Finding
-from aesgen.verify.prove.trace import Observation, Trace, parts
+from aesgen.verify.prove.trace import Observation, Trace, maximal, parts
+from aesgen.verify.prove.two_shares import TwoShares
 
 Probes = tuple[Observation, ...]
 
@@ -34,19 +36,22 @@ class FlatProver:
                 if isinstance(restated, Word):
                     self._halves[half] = restated, r
         self._gadgets = Gadgets.find(graph)
-        self._eliminator = Eliminator(graph, self._gadgets.products, self._gadgets.public_randoms)
-        self.observations = trace.maximal()
+
+    @cached_property
+    def observations(self) -> list[Observation]:
+        return maximal(self._trace.observations)
+
+    @cached_property
+    def _eliminator(self) -> Eliminator:
+        """Its size grows with the square of the run's, and most proofs at order 1 do without."""
+        return Eliminator(self._graph, self._gadgets.products, self._gadgets.public_randoms)
 
     def sets(self, size: int) -> Iterator[Probes]:
         """Sets of `size` probes. If all of these are safe, so is every set of that size."""
-        size = min(size, len(self.observations))
-        if size <= 1:
-            for done, seen in enumerate(self.observations):
-                if done % 1024 == 0:
-                    self._progress("trying each probe", done, len(self.observations))
-                if not self._gadgets.within_one_share(seen):
-                    yield (seen,)
+        if size <= 1 or len(self.observations) <= 1:
+            yield from self.singles(self._trace.observations)
             return
+        size = min(size, len(self.observations))
         pads = Pads(self._graph)
         groups = self._groups(pads)
         total = comb(len(groups) + size - 1, size)
@@ -59,6 +64,23 @@ class FlatProver:
             if not pads.safe(tokens):
                 picks = (combinations(groups[group], count) for group, count in Counter(chosen).items())
                 yield from (tuple(chain(*pick)) for pick in product(*picks))
+
+    def singles(self, observations: Collection[Observation]) -> Iterator[Probes]:
+        """The probes among these that no quick test clears."""
+        is_clear = self._gadgets.within_one_share
+        if self._graph.share_count == 2:
+            is_clear = TwoShares(self._gadgets).proves
+        left = []
+        for done, seen in enumerate(observations):
+            if done % 1024 == 0:
+                self._progress("trying each probe", done, len(observations))
+            if not is_clear(seen):
+                left.append(seen)
+        left = maximal(left)
+        for done, seen in enumerate(left):
+            if done % 1024 == 0:
+                self._progress("eliminating randoms", done, len(left))
+            yield (seen,)
 
     def judge(self, probes: Probes) -> Finding | None:
         """None if the probes are proved safe."""

@@ -8,7 +8,7 @@ whole gadget. Output i of a gadget is a *row*: a start, and a term for each othe
 """
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cache
 from math import comb
 from typing import NamedTuple
@@ -49,37 +49,37 @@ class Gadgets:
     @staticmethod
     def find(graph: Graph) -> "Gadgets":
         """Giving randoms to the attacker is always sound, so it is done where that explains more."""
-        as_they_are, given_away = Gadgets(graph), randoms_of_public_sharings(graph)
-        if not given_away:
-            return as_they_are
-        return max(as_they_are, Gadgets(graph, given_away), key=lambda found: len(found._inside))
+        found = Gadgets(graph, randoms_of_public_sharings(graph))
+        if not found.public_randoms or (found.all_whole and found._cross <= found.inside):
+            return found
+        return max(Gadgets(graph), found, key=lambda gadgets: len(gadgets.inside))
 
     def __init__(self, graph: Graph, public_randoms: Collection[Word] = ()) -> None:
         self._graph, self.public_randoms = graph, public_randoms
-        self._public: set[Word] = set()
-        self._linear: dict[Word, _Linear] = {}
-        self._terms: dict[Word, _Term] = {}
+        self.public: set[Word] = set()
+        self.linear: dict[Word, _Linear] = {}
+        self.terms: dict[Word, _Term] = {}
         self._rows: dict[Word, _Row] = {}
         self._cross: set[Word] = set()
         self._names: dict[Word, Word] = {}  # random -> the one that stands for its gadget
-        self._outputs: dict[Word, list[_Row]] = defaultdict(list)
+        self.outputs: dict[Word, list[_Row]] = defaultdict(list)  # by the name of their gadget
         self._combined = cache(_combined)
         for word in graph.words:
             self._classify(word)
-        self._inside: set[Word] = set()
-        self._broken: set[Word] = set()
+        self.inside: set[Word] = set()
+        self.broken: set[Word] = set()
         self.products: list[Product] = []
-        for name, rows in self._outputs.items():  # each comes after those that feed it
+        for name, rows in self.outputs.items():  # each comes after those that feed it
             if not self._accept(rows):
-                self._broken.add(name)
-        self.all_whole = not self._broken
+                self.broken.add(name)
+        self.all_whole = not self.broken
 
     def explains(self, word: Word) -> bool:
         return (
-            word in self._linear or word in self._inside or word in self._public or word.kind is Kind.RANDOM
+            word in self.linear or word in self.inside or word in self.public or word.kind is Kind.RANDOM
         )
 
-    def within_one_share(self, words: tuple[Word, ...]) -> bool:
+    def within_one_share(self, words: Iterable[Word]) -> bool:
         """Whether the words follow from share i of the inputs and of gadgets' outputs, for one i.
 
         With two shares or more those are uniform, as each output has a random of its own.
@@ -87,23 +87,23 @@ class Gadgets:
         positions = set()
         for word in words:
             for source in word.operands if word.kind is Kind.NONLINEAR else (word,):
-                if source not in self._linear:
+                if source not in self.linear:
                     return False
-                positions.add(self._linear[source].position)
+                positions.add(self.linear[source].position)
         return self.all_whole and len(positions) == 1 < self._graph.share_count
 
     def _classify(self, word: Word) -> None:
-        linear = [self._linear[operand] for operand in word.operands if operand in self._linear]
+        linear = [self.linear[operand] for operand in word.operands if operand in self.linear]
         positions = {share.position for share in linear}
-        private = [operand for operand in word.operands if operand not in self._public]
+        private = [operand for operand in word.operands if operand not in self.public]
         if word in self._graph.shares:
             secret, position = self._graph.shares[word]
-            self._linear[word] = _Linear(position, frozenset({(secret, self._graph.identity)}))
+            self.linear[word] = _Linear(position, frozenset({(secret, self._graph.identity)}))
         elif word.kind is Kind.RANDOM and word not in self.public_randoms:
-            self._terms[word] = _Term(word, (), ())
+            self.terms[word] = _Term(word, (), ())
         elif not private:
             if word.kind is not Kind.SECRET:
-                self._public.add(word)
+                self.public.add(word)
         elif word.kind is Kind.NONLINEAR:
             if word.is_product and len(linear) == 2:
                 if len(positions) == 2:
@@ -113,15 +113,15 @@ class Gadgets:
         elif len(linear) == len(private) and len(positions) == 1:
             lanes = word.lanes if word.kind is Kind.AFFINE else self._graph.identity
             sharing = self._combined(lanes, *(share.sharing for share in linear))
-            self._linear[word] = _Linear(linear[0].position, sharing)
+            self.linear[word] = _Linear(linear[0].position, sharing)
         elif word.kind is Kind.XOR:
             self._add(word)
 
     def _add(self, word: Word) -> None:
         for x, y in (word.operands, word.operands[::-1]):
-            if x in self._terms and y in self._cross:
-                random, products, parts = self._terms[x]
-                self._terms[word] = _Term(random, (*products, y), (*parts, y, word))
+            if x in self.terms and y in self._cross:
+                random, products, parts = self.terms[x]
+                self.terms[word] = _Term(random, (*products, y), (*parts, y, word))
                 return
         left, right = map(self._as_row, word.operands)
         if left is None or right is None:
@@ -134,9 +134,9 @@ class Gadgets:
             self._rows[word] = row
 
     def _as_row(self, word: Word) -> _Row | None:
-        if word in self._linear:
+        if word in self.linear:
             return _Row((word,), (), ())
-        return _Row((), (self._terms[word],), ()) if word in self._terms else self._rows.get(word)
+        return _Row((), (self.terms[word],), ()) if word in self.terms else self._rows.get(word)
 
     def _finish(self, word: Word, row: _Row) -> None:
         """Any two rows of a gadget have a random in common. `_accept` checks what is assumed here."""
@@ -145,18 +145,18 @@ class Gadgets:
         if len(names) == 1:
             (name,) = names
             self._names.update(dict.fromkeys(randoms, name))
-            self._outputs[name].append(row)
-            position = self._linear[self._inputs(row)[0]].position
-            self._linear[word] = _Linear(position, frozenset({(name, self._graph.identity)}))
+            self.outputs[name].append(row)
+            position = self.linear[self._inputs(row)[0]].position
+            self.linear[word] = _Linear(position, frozenset({(name, self._graph.identity)}))
 
     def _inputs(self, row: _Row) -> tuple[Word, ...]:
         (start,) = row.starts
-        return (start,) if start in self._linear else start.operands
+        return (start,) if start in self.linear else start.operands
 
     def _accept(self, rows: list[_Row]) -> bool:
         """Whether these rows are exactly one gadget, and only such gadgets feed it."""
-        sharings = [self._linear[word].sharing for word in self._inputs(rows[0])]
-        if self._broken and any(term in self._broken for sharing in sharings for term, _ in sharing):
+        sharings = [self.linear[word].sharing for word in self._inputs(rows[0])]
+        if self.broken and any(term in self.broken for sharing in sharings for term, _ in sharing):
             return False
         shares = self._operand_shares(rows, sharings)
         if shares is None or not _joins_each_pair(rows, shares):
@@ -166,7 +166,7 @@ class Gadgets:
         partials = tuple(sorted((word for word in parts if word.is_product), key=lambda word: word.number))
         if len({word.function for word in partials}) > 1:
             return False
-        self._inside |= parts
+        self.inside |= parts
         if len(sharings) == 2:
             a, b = zip(*shares, strict=True)
             self.products.append(Product((sharings[0], sharings[1]), (a, b), partials))
@@ -176,11 +176,11 @@ class Gadgets:
         """For each row, its share of each operand. None unless there is one row for each position."""
         shares = [list(self._inputs(row)) for row in rows]
         for inputs in shares:
-            if self._linear[inputs[0]].sharing != sharings[0]:
+            if self.linear[inputs[0]].sharing != sharings[0]:
                 inputs.reverse()
-            if [self._linear[word].sharing for word in inputs] != sharings:
+            if [self.linear[word].sharing for word in inputs] != sharings:
                 return None
-        positions = {self._linear[inputs[0]].position for inputs in shares}
+        positions = {self.linear[inputs[0]].position for inputs in shares}
         return shares if len(rows) == len(positions) == self._graph.share_count else None
 
 

@@ -12,7 +12,7 @@ from aesgen.verify.prove.pini import Premises
 from aesgen.verify.prove.report import CONTROL_FLOW, LEAKS, UNKNOWN, Finding, Proof
 from aesgen.verify.prove.single_bits import SingleBits
 from aesgen.verify.prove.tight import flawed_operand
-from aesgen.verify.prove.trace import Observation, Trace
+from aesgen.verify.prove.trace import Observation, Trace, maximal
 
 FLAT, PINI, RANK = "flat", "PINI composition", "ISW composition"
 SINGLE_BITS = "bit by bit"
@@ -69,7 +69,7 @@ def _prove_single_bits(trace: Trace, progress: Progress) -> tuple[str, list[Find
     """What the shapes of the words leave open, such as a transition, is tried as any other probe is."""
     progress("following the masks", 0, 1)
     shapes = SingleBits(trace.graph)
-    left = [(seen,) for seen in trace.maximal() if len(seen) > 1 or not shapes.proves(seen[0])]
+    left = [(seen,) for seen in maximal(trace.observations) if len(seen) > 1 or not shapes.proves(seen[0])]
     return (FLAT, _search(FlatProver(trace, 1, progress), left)) if left else (SINGLE_BITS, [])
 
 

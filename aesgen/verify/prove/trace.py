@@ -1,9 +1,9 @@
 """All that probes could see in one run of a program."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import combinations
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from aesgen.verify.prove.graph import FROM_SHARES, Graph, Value, Word
 from aesgen.verify.prove.report import LEAKS, UNKNOWN, Finding, Sighting
@@ -22,10 +22,17 @@ def parts(seen: Observation) -> Iterator[Observation]:
         yield from combinations(seen, size)
 
 
-class _Event(NamedTuple):
-    function: str
-    resource: object
-    places: tuple[Place, ...]
+def maximal(observations: Collection[Observation]) -> list[Observation]:
+    """Those that are not part of another."""
+    kept = dict.fromkeys(observations)
+    for seen in observations:
+        for part in parts(seen):
+            kept.pop(part, None)
+    return list(kept)
+
+
+_Event = tuple[str, object, *tuple[Place, ...]]
+"""The function, the resource and the places, in one plain tuple, as a run has millions."""
 
 
 class Trace:
@@ -40,21 +47,23 @@ class Trace:
 
     def value(self, place: Place, value: Value) -> None:
         if isinstance(value, Word) and (value,) not in self.observations:
-            self.observations[value,] = _Event(self._function, "value", (place,))
+            self.observations[value,] = self._function, "value", place
 
     def transition(self, place: Place, resource: object, old: Value, origin: Place, new: Value) -> None:
-        if not isinstance(old, Word) or not isinstance(new, Word) or old is new:
+        if isinstance(old, Word) and isinstance(new, Word) and old.origins and new.origins and old is not new:
+            seen = (old, new) if old.number < new.number else (new, old)
+            if seen not in self.observations:
+                self.observations[seen] = self._function, resource, origin, place
+        else:
             self.value(origin, old)
             self.value(place, new)
-        else:
-            self.together(place, resource, origin, (old, new))
 
     def together(self, place: Place, resource: object, origin: Place, values: Iterable[Value]) -> None:
         """Public words are dropped, as the attacker has them anyway."""
         words = {value for value in values if isinstance(value, Word) and value.origins}
         seen = tuple(sorted(words, key=_NUMBER))
         if seen and seen not in self.observations:
-            self.observations[seen] = _Event(self._function, resource, (origin, place))
+            self.observations[seen] = self._function, resource, origin, place
 
     def stop_at_dependence(self, word: Word, use: str, place: Place) -> None:
         """The run cannot go on, as a branch or an address depends on this word."""
@@ -65,15 +74,10 @@ class Trace:
         )
         self.has_probes = False
 
-    def maximal(self) -> list[Observation]:
-        """The observations that are not part of another."""
-        lesser = {part for seen in self.observations for part in parts(seen)}
-        return [seen for seen in self.observations if seen not in lesser]
-
     def sighting(self, seen: Observation, event: tuple[object, tuple[Place, ...]] | None = None) -> Sighting:
         """`event` is a resource and places to report in place of the first occurrence."""
-        function, resource, places = _Event(self._function, *event) if event else self.observations[seen]
-        first = [self.observations[word,].places[0] for word in seen if (word,) in self.observations]
+        function, resource, *places = (self._function, event[0], *event[1]) if event else self.observations[seen]
+        first = [self.observations[word,][2] for word in seen if (word,) in self.observations]
         return Sighting(
             function, str(resource), tuple(map(self._describe, places)), tuple(map(self._describe, first))
         )

@@ -1,0 +1,102 @@
+"""One probe on two shares: a quick test that looks no further back than the gadgets that the probe sees into.
+
+Share 0 of each input and of each whole gadget's output is a *mask*. The masks are uniform and independent,
+and share 1 is the mask plus a word that depends on no mask. A probe's words are restated as linear forms in
+those shares, which is safe if no sum of lanes is seen in both shares. docs/security.md has the argument.
+"""
+
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+
+from aesgen.verify.prove.graph import Kind, Word
+from aesgen.verify.prove.isw import Gadgets
+from aesgen.verify.prove.lanes import LaneMap, Span
+from aesgen.verify.prove.tight import Sharing
+
+_MOST_WORDS = 64  # that a probe is taken apart into; a real leak would open the whole cipher
+
+Forms = tuple[set[Sharing], set[Sharing]]
+"""What is seen of share 0, and of share 1."""
+
+Inner = dict[Word, list[frozenset[Word]]]
+"""For a gadget's random: each word seen that is this random plus some addends, as the set of those."""
+
+
+class TwoShares:
+    def __init__(self, gadgets: Gadgets) -> None:
+        self._gadgets = gadgets
+        self._ages = {random: age for age, random in enumerate(gadgets.outputs)}
+
+    def proves(self, words: Iterable[Word]) -> bool:
+        """Whether these words together are independent of the secrets. False says nothing."""
+        forms: Forms = (set(), set())
+        inner: Inner = {}
+        if not self._sort(words, forms, inner):
+            return False
+        while inner:
+            random = max(inner, key=self._ages.__getitem__)
+            sums = inner.pop(random) + self._split_off(random, forms)
+            # The first of the sums is uniform, and the others differ from it by these addends.
+            if not self._sort({addend for other in sums for addend in other ^ sums[0]}, forms, inner):
+                return False
+        broken = self._gadgets.broken
+        if broken and not broken.isdisjoint(_terms(forms[0] | forms[1])):
+            return False
+        return not (forms[0] and forms[1]) or _meet_only_in_zero(*forms)
+
+    def _sort(self, words: Iterable[Word], forms: Forms, inner: Inner) -> bool:
+        """A word that is neither a share nor a step of a gadget gives way to its operands."""
+        gadgets, pending = self._gadgets, list(words)
+        for _ in range(_MOST_WORDS):
+            if not pending:
+                return True
+            word = pending.pop()
+            if share := gadgets.linear.get(word):
+                forms[share.position].add(share.sharing)
+            elif (term := gadgets.terms.get(word)) and (not term.products or word in gadgets.inside):
+                if term.random in gadgets.broken:
+                    return False
+                if term.random in self._ages:  # or else it masks nothing
+                    inner.setdefault(term.random, []).append(frozenset(term.products))
+            elif word.kind is Kind.SECRET:
+                return False
+            elif word not in gadgets.public:
+                pending += word.operands
+        return False
+
+    def _split_off(self, random: Word, forms: Forms) -> list[frozenset[Word]]:
+        """Takes this gadget's outputs out of the forms, and gives the addends of those that were there."""
+        sums = []
+        for row in self._gadgets.outputs[random]:
+            seen = forms[self._gadgets.linear[row.parts[-1]].position]
+            if holders := [form for form in seen if random in dict(form)]:
+                seen.difference_update(holders)
+                seen.update(frozenset(item for item in form if item[0] is not random) for form in holders)
+                sums.append(frozenset((*row.starts, *row.terms[0].products)))
+        return sums
+
+
+def _terms(forms: Iterable[Sharing]) -> set[Word]:
+    return {term for form in forms for term, _ in form}
+
+
+def _meet_only_in_zero(first: Collection[Sharing], second: Collection[Sharing]) -> bool:
+    terms, others = _terms(first), _terms(second)
+    if terms.isdisjoint(others):
+        return True
+    # Terms with the same coefficients in every form count as one, so that few shapes ever occur.
+    forms = [dict(form) for form in (*first, *second)]
+    terms |= others
+    return _ranks_add_up(frozenset(zip(*(map(form.get, terms) for form in forms), strict=True)), len(first))
+
+
+@lru_cache(1 << 14)
+def _ranks_add_up(columns: frozenset[tuple[LaneMap | None, ...]], split: int) -> bool:
+    """Whether the forms before `split` and those from there on span spaces that meet only in zero."""
+    rows = zip(*columns, strict=True)
+    forms = [{term: lanes for term, lanes in enumerate(row) if lanes} for row in rows]
+    both = Span(forms[:split])
+    apart = both.rank + Span(forms[split:]).rank
+    for form in forms[split:]:
+        both.add(form)
+    return both.rank == apart

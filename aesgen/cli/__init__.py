@@ -12,7 +12,7 @@ from aesgen.cli.generate import ListsChoices, compile, generate
 from aesgen.cli.leak import leak
 from aesgen.cli.listing import list_all
 from aesgen.cli.prove import prove
-from aesgen.errors import AesgenError
+from aesgen.errors import AesgenError, CannotRun
 from aesgen.version import __version__
 
 app = typer.Typer(
@@ -55,3 +55,10 @@ def main() -> None:
     except AesgenError as error:
         print(f"aesgen: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
+    except MemoryError as error:
+        error.__traceback__ = None  # which holds all that was built
+        print(
+            "aesgen: out of memory, so nothing was decided; give it more, or try a smaller job",
+            file=sys.stderr,
+        )
+        sys.exit(CannotRun.exit_status)

@@ -103,7 +103,7 @@ class Graph:
         self.identity = identity(width)
         self.words: list[Word] = []
         self.shares: dict[Word, Share] = {}  # the inputs
-        self.share_count = 1
+        self.share_count = 1  # the fewest that an input has
         self.is_keying = False
         self.selections: list[Selection] = []
         self._known: dict[tuple[object, ...], Word] = {}
@@ -119,8 +119,8 @@ class Graph:
             mask.origins = FROM_SHARES
             first = self._sum(first, mask)
         shares = [first, *masks]
+        self.share_count = min(self.share_count, count) if self.shares else count
         self.shares.update((word, Share(secret, position)) for position, word in enumerate(shares))
-        self.share_count = count
         return shares
 
     def affine(self, x: Value, lanes: LaneMap, constant: int = 0) -> Value:

@@ -75,9 +75,7 @@ class Gadgets:
         self.all_whole = not self.broken
 
     def explains(self, word: Word) -> bool:
-        return (
-            word in self.linear or word in self.inside or word in self.public or word.kind is Kind.RANDOM
-        )
+        return word in self.linear or word in self.inside or word in self.public or word.kind is Kind.RANDOM
 
     def within_one_share(self, words: Iterable[Word]) -> bool:
         """Whether the words follow from share i of the inputs and of gadgets' outputs, for one i.

@@ -59,6 +59,7 @@ class Premises:
                 for word, operand, view in ((s, b, r), (p, a, s), (q, a, r)):
                     self._by_view[word].append(self._of(operand)._replace(view=view, edge=r))
         self._unsound = {word for word, side in terms.items() if side.r not in self._ends}
+        self.are_edges_sound = not self._unsound
 
     def broken_by(self, observations: list[Observation]) -> list[Observation] | None:
         """None if every premise holds, or else the observations to blame, of which there may be none."""

@@ -1,7 +1,9 @@
 """Records each run and proves it."""
 
+import gc
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from aesgen.collector import collector_paused
 from aesgen.progress import Progress
@@ -9,6 +11,7 @@ from aesgen.verify.claim import Model
 from aesgen.verify.extra import require
 from aesgen.verify.prove.report import Proof
 from aesgen.verify.prove.trace import Trace
+from aesgen.verify.prove.workers import side_by_side
 
 
 @dataclass(frozen=True)
@@ -33,10 +36,11 @@ def prove_runs(
     require("numpy")
     from aesgen.verify.prove.strategy import prove_trace
 
-    outcomes = []
+    def outcome(run: Run, progress: Progress) -> Outcome:
+        gc.collect(0)  # the run before: nothing has aged while the collector was paused
+        trace = run.record(progress)
+        proof = prove_trace(trace, model.order, flat, model.probe_bits, progress)
+        return Outcome(proof, trace.graph.width, trace.unmasks)
+
     with collector_paused():
-        for run in runs:
-            trace = run.record(progress)
-            proof = prove_trace(trace, model.order, flat, model.probe_bits, progress)
-            outcomes.append(Outcome(proof, trace.graph.width, trace.unmasks))
-    return outcomes
+        return side_by_side([partial(outcome, run) for run in runs], progress)

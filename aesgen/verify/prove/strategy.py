@@ -10,12 +10,13 @@ from aesgen.verify.prove.graph import Kind
 from aesgen.verify.prove.isw import Gadgets
 from aesgen.verify.prove.pini import Premises
 from aesgen.verify.prove.report import CONTROL_FLOW, LEAKS, UNKNOWN, Finding, Proof
+from aesgen.verify.prove.sharewise import needs_one_share_of_each
 from aesgen.verify.prove.single_bits import SingleBits
 from aesgen.verify.prove.tight import flawed_operand
 from aesgen.verify.prove.trace import Observation, Trace, maximal
 
 FLAT, PINI, RANK = "flat", "PINI composition", "ISW composition"
-SINGLE_BITS = "bit by bit"
+SINGLE_BITS, SHAREWISE = "bit by bit", "share by share"
 
 _MOST_LEAKS, _MOST_DOUBTS = 3, 10  # after which the search stops
 _MOST_SETS, _MOST_TRIES = 10**8, 200_000  # of a flat proof that was not asked for
@@ -41,7 +42,9 @@ def _prove_probes(
     if order == probe_bits == 1 and not flat:
         return _prove_single_bits(trace, progress)
     method, objection = FLAT, None
-    if not flat and order < trace.graph.share_count and (order > 1 or trace.graph.selections):
+    if not flat and order == 1 < trace.graph.share_count and trace.graph.selections:
+        return _prove_one_probe_on_pini(trace, probe_bits, progress)
+    if not flat and 1 < order < trace.graph.share_count:
         method, objection = compose(trace, progress)
         if objection is None:
             return method, []
@@ -65,6 +68,17 @@ def _prove_probes(
     return method, blamed or [Finding(UNKNOWN, reason or "there are too many sets of probes to try")]
 
 
+def _prove_one_probe_on_pini(trace: Trace, probe_bits: int, progress: Progress) -> tuple[str, list[Finding]]:
+    """With one probe, each observation stands alone. Those that the premises allow need no flat proof."""
+    premises = Premises(trace.graph)
+    left = premises.broken_by(list(trace.observations))
+    if left is None:
+        return PINI, []
+    prover = FlatProver(trace, probe_bits, progress)
+    rest: Iterable[Probes] = () if premises.are_edges_sound else prover.sets(1)
+    return FLAT, _search(prover, chain(((seen,) for seen in left), rest))
+
+
 def _prove_single_bits(trace: Trace, progress: Progress) -> tuple[str, list[Finding]]:
     """What the shapes of the words leave open, such as a transition, is tried as any other probe is."""
     progress("following the masks", 0, 1)
@@ -79,6 +93,8 @@ def compose(trace: Trace, progress: Progress = silent) -> tuple[str, Objection |
     broken = Premises(trace.graph).broken_by(observations)
     if broken is None:
         return PINI, None
+    if needs_one_share_of_each(trace.graph, observations):
+        return SHAREWISE, None
     if trace.graph.selections or any(len(seen) > 1 for seen in observations):
         return PINI, ("this is neither within one share nor a step of a PINI1 product", broken)
     gadgets = Gadgets.find(trace.graph)

@@ -76,7 +76,8 @@ class Trace:
 
     def sighting(self, seen: Observation, event: tuple[object, tuple[Place, ...]] | None = None) -> Sighting:
         """`event` is a resource and places to report in place of the first occurrence."""
-        function, resource, *places = (self._function, event[0], *event[1]) if event else self.observations[seen]
+        found: _Event = (self._function, event[0], *event[1]) if event else self.observations[seen]
+        function, resource, places = found[0], found[1], found[2:]
         first = [self.observations[word,][2] for word in seen if (word,) in self.observations]
         return Sighting(
             function, str(resource), tuple(map(self._describe, places)), tuple(map(self._describe, first))

@@ -10,11 +10,11 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from aesgen.errors import CannotRun
 from aesgen.ir.interpreter import Interpreter
-from aesgen.ir.program import Function, Program, ValueType
+from aesgen.ir.program import Function, Program, Refill, Statement, ValueType
 from aesgen.manifest import Manifest
 from aesgen.progress import Progress
 from aesgen.verify.build.toolchain import build_image
@@ -23,17 +23,16 @@ from aesgen.verify.prove.masked_program import ProgramSymbols, SecretAddress, de
 from aesgen.verify.prove.report import UNKNOWN, Finding
 from aesgen.verify.prove.trace import Place, Trace
 from aesgen.verify.symbolic import Binary, Caller, Executor, Observer, Scenario, SecretDependence
-from aesgen.verify.symbolic.executor import RANDOM
-from aesgen.verify.symbolic.memory import RAM, Change, Crash, Memory
+from aesgen.verify.symbolic.memory import Change, Crash, Memory
 
 STAND_IN = "cortex-m4"
 
 
 def build_wrappers(scratch: Path, files: Mapping[str, str], manifest: Manifest, program: Program) -> Binary:
-    """The library in `files`, with an empty function in the place of each kernel."""
+    """The library in `files`. In the place of each kernel is a function that returns its first argument."""
     prefix = manifest.options.prefix
     kernels = "".join(
-        f"int {prefix}_kernel_{entry.name}(void) {{ return 0; }}\n" for entry in program.entries
+        f"int {prefix}_kernel_{entry.name}(int status) {{ return status; }}\n" for entry in program.entries
     )
     for name, text in {**files, f"{prefix}_kernels.c": kernels}.items():
         (scratch / name).write_text(text, "utf-8")
@@ -48,12 +47,12 @@ def record(binary: Binary, program: Program, scenario: Scenario, order: int, pro
     trace = Trace(program.word_bits, describe_place)
     trace.has_probes = scenario.has_probes
     taints, symbols = _Taints(trace.graph), ProgramSymbols(trace)
-    interpreter = Interpreter[Value](program, symbols)
     executor = binary.executor(taints, _Watcher(trace, bool(order) and scenario.has_probes, progress))
+    interpreter = _Kernels(program, symbols, executor)
     executor.memory = _SharedMemory(binary, executor, interpreter, taints)
     for entry in program.entries:
         address = binary.image.symbols[f"{binary.manifest.options.prefix}_kernel_{entry.name}"].address
-        executor.before[address] = partial(_run_kernel, entry, executor, interpreter, symbols)
+        executor.before[address] = partial(_run_kernel, entry, binary, executor, interpreter, symbols)
     caller = Caller(binary, executor)
     with suppress(SecretAddress):
         try:
@@ -64,19 +63,45 @@ def record(binary: Binary, program: Program, scenario: Scenario, order: int, pro
     return trace
 
 
+class _SourceFailed(Exception):
+    pass
+
+
+class _Kernels(Interpreter[Value]):
+    """They draw from the executor's random source, which may fail."""
+
+    def __init__(self, program: Program, symbols: ProgramSymbols, executor: Executor) -> None:
+        super().__init__(program, symbols)
+        self._executor = executor
+
+    def _statement(self, statement: Statement, args: list[Any], values: dict[Any, Any]) -> list[Any]:
+        if type(statement) is Refill and not self._executor.draw():
+            raise _SourceFailed
+        return super()._statement(statement, args, values)
+
+
 def _run_kernel(
-    entry: Function, executor: Executor, interpreter: Interpreter[Value], symbols: ProgramSymbols
+    entry: Function,
+    binary: Binary,
+    executor: Executor,
+    interpreter: Interpreter[Value],
+    symbols: ProgramSymbols,
 ) -> None:
     source, *arguments = executor.arguments(1 + len(entry.body.params))
     for argument, param in zip(arguments, entry.body.params, strict=True):
-        if type(argument) is not int or (param.type is ValueType.POINTER and argument not in RAM):
+        if type(argument) is not int or (
+            param.type is ValueType.POINTER and argument not in executor.memory.ram
+        ):
             raise Crash(f"C gives the kernel {entry.name} a {param.label} that the prover cannot follow")
     drawn, symbols.unmasked = interpreter.random_words, executor.unmasked
     try:
         interpreter.run(entry.name, *arguments)
+        executor.set_register(binary.isa.arguments[0], 0)
+    except _SourceFailed:
+        executor.set_register(binary.isa.arguments[0], binary.image.header.macros["err_rng"] % 2**32)
     except ValueError as error:
         raise Crash(f"the kernel {entry.name} fails: {error}") from None
-    if interpreter.random_words > drawn and executor.memory.read(source, 4) != RANDOM:
+    if interpreter.random_words > drawn and executor.memory.read(source, 4) != executor.random_address:
         raise Crash(f"C does not give the kernel {entry.name} the caller's random source")
 
 
@@ -114,16 +139,17 @@ class _SharedMemory(Memory):
         self.word_bytes = interpreter.program.word_bits // 8
 
     def read(self, address: int, size: int) -> Value:
-        if address not in RAM:
+        if address not in self.ram:
             return cast(Value, super().read(address, size))
-        parts = [self._bytes.get(address + k, (0, 0)) for k in range(size)]
+        unwritten = self._taints.of([]) if self.unwritten else 0
+        parts = [self._bytes.get(address + k, (unwritten, 0)) for k in range(size)]
         known = [word >> 8 * k & 0xFF for word, k in parts if isinstance(word, int)]
         if len(known) == size:
             return int.from_bytes(known, "little")
         return self._taints.of([word for word, _ in parts])
 
     def write(self, address: int, size: int, value: Value, origin: int = 0) -> list[Change]:
-        if address not in RAM:
+        if address not in self.ram:
             return super().write(address, size, value, origin)
         for start in range(0, size, self.word_bytes):  # a word of the program may be narrower than C's
             word = self._taints.stored(value)
@@ -132,6 +158,12 @@ class _SharedMemory(Memory):
                     (word >> 8 * at & 0xFF, 0) if isinstance(word, int) else (word, at - start)
                 )
         return []
+
+    def forget_stack(self) -> None:
+        for address in [
+            at for at, (word, _) in self._bytes.items() if at in self.stack and type(word) is int
+        ]:
+            del self._bytes[address]
 
     def copy(self, to: int, source: int, size: int) -> None:
         self._bytes.update(

@@ -1,12 +1,13 @@
 """What the checkers know of each cipher, mode and extra. Every module or package here defines a SUBJECT."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from importlib import import_module
 from pkgutil import iter_modules
 
 from aesgen.verify.emulate.suite import Suite
 from aesgen.verify.emulate.workload import Baseline, Generator, Workload
-from aesgen.verify.symbolic import Binary, Scenario
+from aesgen.verify.symbolic import Binary, Caller, Scenario
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,13 @@ def subjects() -> list[Subject]:
 
 def scenarios_for(binary: Binary) -> list[Scenario]:
     """Each is to be run on an executor of its own."""
-    return [
-        scenario
-        for subject in subjects()
-        for scenario in subject.scenarios
-        if scenario.needs in binary.image.header.functions
-        and (scenario.in_format_1 or binary.manifest.format > 1)
-    ]
+    functions = binary.image.header.functions
+    fitting = [each for subject in subjects() for each in subject.scenarios if each.needs in functions]
+    if binary.manifest.format == 1:
+        return [each for each in fitting if each.in_format_1]
+    return [replace(each, run=partial(_at_worst, each)) for each in fitting]
+
+
+def _at_worst(scenario: Scenario, caller: Caller) -> None:
+    caller.expect_the_worst()
+    scenario.run(caller)

@@ -1,13 +1,14 @@
 """Plays the program that uses a library: it lays out buffers and calls the C functions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from aesgen.verify.symbolic.binary import Binary
 from aesgen.verify.symbolic.domain import Value
-from aesgen.verify.symbolic.executor import RANDOM, Executor
-from aesgen.verify.symbolic.memory import RAM, Crash
+from aesgen.verify.symbolic.executor import RANDOM, Callback, Executor
+from aesgen.verify.symbolic.memory import Crash
 
-RNG = (RANDOM, 0)  # the arguments rng and rng_state
+RNG = (Callback(RANDOM), 0)  # the arguments rng and rng_state
+_FAILURES = (0, 1)  # good draws before each: the first finds a fresh frame, and the second one full of shares
 
 
 class Caller:
@@ -18,16 +19,25 @@ class Caller:
         self.constants = binary.manifest.constants
         self.shares = self.constants["shares"]
         self.has_unmasked = False  # whether any call was allowed to
-        self._free = RAM.start
+        self.is_format_1 = binary.manifest.format == 1  # its claim is about the calls of release 0.1.0
+        self._failures: tuple[int, ...] = ()
+        self._free = executor.memory.ram.start
+        self._contents: dict[int, list[tuple[int, int, Value]]] = {}  # buffer -> the writes that filled it
+
+    def expect_the_worst(self) -> None:
+        """Registers and RAM hold anything, and each call is made again after its random source fails."""
+        self.executor.start_dirty()
+        self._failures = _FAILURES
 
     def has(self, function: str) -> bool:
         return function in self.binary.image.header.functions
 
     # Buffers.
 
-    def allocate(self, size: int) -> int:
-        address = self._free
-        self._free += (size + 127) // 64 * 64
+    def allocate(self, size: int, skew: int = 0) -> int:
+        """`skew` bytes past an address that is aligned for any word."""
+        address = self._free + skew
+        self._free += (skew + size + 127) // 64 * 64
         return address
 
     def new(self, type_name: str) -> int:
@@ -39,38 +49,55 @@ class Caller:
         self.executor.memory.copy(address, original, size)
         return address
 
-    def public(self, content: bytes | int) -> int:
+    def public(self, content: bytes | int, skew: int = 0) -> int:
         """A buffer of these bytes, or of this many that the domain chooses."""
         size = content if isinstance(content, int) else len(content)
-        address = self.allocate(size)
+        address = self.allocate(size, skew)
         for offset, length in self._words(size):
             if isinstance(content, int):
                 value = self.executor.domain.public()
             else:
                 value = int.from_bytes(content[offset : offset + length], "little")
-            self.executor.memory.write(address + offset, length, value)
+            self._fill(address, offset, length, value)
         return address
 
-    def shared(self, secret: str, size: int, count: int = 1) -> int:
-        """A buffer of `count` secrets of `size` bytes, each as its shares one after another."""
-        return self._sharings(secret, size, count, self.shares)
+    def shared(self, secret: str, size: int, count: int = 1, skew: int = 0, bytewise: bool = False) -> int:
+        """A buffer of `count` secrets of `size` bytes, each as its shares one after another.
+
+        The domain shares each word of them, or each byte.
+        """
+        pieces = [(at, 1) for at in range(size)] if bytewise else list(self._words(size))
+        return self._sharings(secret, pieces, count, self.shares, skew)
 
     def bare(self, secret: str, size: int) -> int:
         """A secret that is not masked, for a scenario without probes."""
-        return self._sharings(secret, size, count=1, shares=1)
+        return self._sharings(secret, list(self._words(size)), count=1, shares=1, skew=0)
 
     def read(self, address: int, size: int) -> list[Value]:
         return [self.executor.memory.read(address + offset, length) for offset, length in self._words(size)]
 
-    def _sharings(self, secret: str, size: int, count: int, shares: int) -> int:
-        address = self.allocate(count * shares * size)
-        pieces = [
-            (item * shares * size + at, length) for item in range(count) for at, length in self._words(size)
-        ]
-        for number, (offset, length) in enumerate(pieces):
+    def _sharings(
+        self, secret: str, pieces: list[tuple[int, int]], count: int, shares: int, skew: int
+    ) -> int:
+        size = sum(length for _, length in pieces)
+        address = self.allocate(count * shares * size, skew)
+        places = [(item * shares * size + at, length) for item in range(count) for at, length in pieces]
+        for number, (offset, length) in enumerate(places):
             for index, share in enumerate(self.executor.domain.sharing(f"{secret}[{number}]", shares)):
-                self.executor.memory.write(address + offset + index * size, length, share)
+                self._fill(address, offset + index * size, length, share)
         return address
+
+    def _fill(self, buffer: int, offset: int, length: int, value: Value) -> None:
+        self._contents.setdefault(buffer, []).append((buffer + offset, length, value))
+        self.executor.memory.write(buffer + offset, length, value)
+
+    def _restore(self, buffers: Iterable[int]) -> None:
+        """A failure zeroes the output, so a caller who works in place fills that buffer again."""
+        memory = self.executor.memory
+        for buffer in buffers:
+            if buffer in self._contents and memory.read(buffer, 1) == 0:
+                for write in self._contents[buffer]:
+                    memory.write(*write)
 
     def _words(self, size: int) -> Iterator[tuple[int, int]]:
         word = self.executor.memory.word_bytes
@@ -83,8 +110,18 @@ class Caller:
         name = f"{self.binary.manifest.options.prefix}_{function}"
         if name not in self.binary.image.symbols:
             raise Crash(f"the folder does not define {name}; generate it again")
+        for good_draws in (*self._failures, None):
+            self.executor.good_draws = good_draws
+            self._attempt(name, arguments, expect)
+            if not self.executor.has_failed:
+                break
+            self._restore(arguments)
+
+    def _attempt(self, name: str, arguments: tuple[int, ...], expect: int | None) -> None:
         self.executor.observer.call(name)
         result = self.executor.call(self.binary.image.symbols[name].address, *arguments)
+        if self.executor.has_failed:
+            expect = self.binary.image.header.macros["err_rng"]
         if expect is not None and (type(result) is not int or (result - expect) % 2**32):
             found = (result + 2**31) % 2**32 - 2**31 if type(result) is int else "a secret"
             raise Crash(f"{name} returned {found} instead of {expect}; see what `aesgen check` says")

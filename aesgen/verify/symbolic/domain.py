@@ -69,7 +69,9 @@ class Held(NamedTuple):
     origin: int
 
 
-OUTSIDE = 0  # the origin of what the caller or the random callback wrote
+OUTSIDE = (
+    1  # the origin of what the caller or the random callback wrote; no instruction lies at an odd address
+)
 
 
 class Observer:

@@ -3,7 +3,7 @@
 The leakage model is in model/, and in the decoders' choice of `Latch` and `Compute.clears`.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from operator import itemgetter
 from typing import Any
@@ -11,10 +11,12 @@ from typing import Any
 from aesgen.errors import AesgenError
 from aesgen.verify.build.image import Segment
 from aesgen.verify.isa.microcode import (
+    GE,
     LONGEST_FETCH,
     REGISTER_SLOTS,
     TEMP,
     Assign,
+    C,
     Compute,
     Expr,
     Instruction,
@@ -27,15 +29,18 @@ from aesgen.verify.isa.microcode import (
     Reg,
     Step,
     Store,
+    V,
     Z,
     signed_field,
 )
 from aesgen.verify.symbolic.domain import OUTSIDE, Domain, Held, Observer, Value, exact_operations
-from aesgen.verify.symbolic.memory import RAM, Crash, Memory
+from aesgen.verify.symbolic.memory import Crash, Memory, clear_of
 from aesgen.verify.symbolic.model import Watcher, watchers
 
-RETURN, RANDOM = 0x3000_0000, 0x3000_0100  # fake addresses: of the caller, and of the random callback
+# Fake addresses of the caller and of the random callback. They move if the image lies there.
+RETURN, RANDOM = 0x3000_0000, 0x3000_0100
 MOST_INSTRUCTIONS = 100_000_000  # in one call; more than any cipher takes at order 31
+_MOST_COMPILED = 1 << 15  # instructions that are kept ready to run; a large circuit runs each only once
 
 Evaluate = Callable[[Any], Value]  # of the registers, or of a copy of some
 Action = Callable[[], None]
@@ -55,6 +60,10 @@ class Uint64(int):
     """An argument of that C type, which takes two words on a 32-bit processor."""
 
 
+class Callback(int):
+    """An argument that stands for the address of the random callback."""
+
+
 class Executor:
     def __init__(
         self,
@@ -68,8 +77,12 @@ class Executor:
         """Transitions are reported in `resources` alone. Executors for one image may share `decoded`."""
         self.isa, self.domain, self.observer = isa, domain, observer
         self.registers: list[Any] = [0] * REGISTER_SLOTS
-        self.registers[isa.stack_pointer] = RAM.stop
         self.memory = Memory(isa.bits, segments, self.operate)
+        self.registers[isa.stack_pointer] = self.memory.ram.stop
+        outside = clear_of(segments, range(RETURN, RANDOM), self.memory.ram)
+        self.return_address, self.random_address = outside.start, outside.stop
+        self.good_draws: int | None = None  # the random source fails after so many more
+        self.has_failed = False  # whether it did in the last call
         self.executed = 0  # instructions, over all calls
         self.before: dict[int, Action] = {}  # called each time that the code reaches an address
         self.marked: Collection[int] = ()  # the instructions that claim to compute a public word
@@ -77,10 +90,23 @@ class Executor:
         self.relocated: Callable[[Instruction], bool] = lambda _: False  # whether a linker fills its fields
         self.kernels: Collection[int] = ()  # the addresses of code that must leave no share behind for C
         self._watchers = watchers(isa, resources, observer)
+        self._hooks_of: dict[str, list[Callable[..., None]]] = {}
         self._exact, self._ones = exact_operations(isa.bits), (1 << isa.bits) - 1
         self._decoded = {} if decoded is None else decoded
         self._compiled: dict[int, tuple[int, list[Action]]] = {}
-        self._next = RETURN
+        self._next = self.return_address
+        self._is_dirty = False
+
+    def start_dirty(self) -> None:
+        """From now on, what no code has a right to count on is a word that may be anything."""
+        self._is_dirty, self.memory.unwritten = True, self.domain.public
+
+    def draw(self) -> bool:
+        """Whether the random source succeeds this time."""
+        self.has_failed = self.good_draws == 0
+        if self.good_draws:
+            self.good_draws -= 1
+        return not self.has_failed
 
     def operate(self, operation: str, a: Value, b: Value) -> Value:
         if type(a) is int and type(b) is int:
@@ -103,10 +129,16 @@ class Executor:
         isa, size = self.isa, self.isa.bits // 8
         words = self._argument_words(arguments)
         stacked = words[len(isa.arguments) :]
-        stack = RAM.stop - 16 * len(stacked)  # aligned enough for any ABI
+        stack = self.memory.ram.stop - 16 * len(stacked)  # aligned enough for any ABI
+        self.has_failed = False
+        if self._is_dirty:
+            self.memory.forget_stack()
+            # A share that is left stays. So does a pointer that the platform has set, such as gp.
+            numbers = [number for number in isa.caller_saved if type(self.registers[number]) is int]
+            self._soil([*numbers, *(number for number in isa.callee_saved if self.registers[number] == 0)])
         for position, argument in enumerate(stacked):
             self.memory.write(stack + size * position, size, argument)
-        for number, argument in (*zip(isa.arguments, words, strict=False), (isa.link, RETURN)):
+        for number, argument in (*zip(isa.arguments, words, strict=False), (isa.link, self.return_address)):
             self.set_register(number, argument)
         self.registers[isa.stack_pointer] = stack
         last = self.run(entry)
@@ -124,7 +156,7 @@ class Executor:
         words: list[int] = []
         for argument in arguments:
             if not isinstance(argument, Uint64):
-                words.append(argument)
+                words.append(self.random_address if isinstance(argument, Callback) else argument)
                 continue
             parts = [argument >> low & self._ones for low in range(0, 64, self.isa.bits)]
             if len(words) % len(parts) and (self.isa.even_pairs or len(words) > len(self.isa.arguments)):
@@ -138,18 +170,26 @@ class Executor:
             hook(OUTSIDE, number, self.registers[number], value)
         self.registers[number] = value
 
+    def _soil(self, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            self.set_register(number, self.domain.public())
+        for flag, mask in ((N, 1), (Z, 1), (C, 1), (V, 1), (GE, self._ones)):
+            self.registers[flag.index] = self.operate("and", self.domain.public(), mask)
+
     def run(self, entry: int) -> int:
-        """Run until the code jumps to RETURN, and give the address of that jump."""
+        """Run until the code jumps to the return address, and give the address of that jump."""
         compiled, before = self._compiled, self.before
         address = last = entry
         try:
             for count in range(MOST_INSTRUCTIONS):
                 if address not in compiled:
-                    if address == RANDOM:
+                    if address == self.random_address:
                         address = self._random_callback(self.instruction(last))
-                    if address == RETURN:
+                    if address == self.return_address:
                         self.executed += count
                         return last
+                    if len(compiled) == _MOST_COMPILED:
+                        compiled.clear()
                     compiled[address] = self._compile(self.instruction(address))
                 if address in before:
                     before[address]()
@@ -170,16 +210,26 @@ class Executor:
             _public(caller, "argument", self.registers[number]) for number in (*isa.arguments[1:3], isa.link)
         )
         self.observer.boundary(caller.address, "random", self.held())
+        succeeds = self.draw()
+        fill = self.domain.random if succeeds else self.domain.public
         for offset in range(0, length, size):
-            self.memory.write(out + offset, min(size, length - offset), self.domain.random())
-        for number in (*isa.caller_saved, isa.link):
-            self.set_register(number, 0 if number == isa.arguments[0] else 0xDEAD_0000 + number)
+            self.memory.write(out + offset, min(size, length - offset), fill())
+        if self._is_dirty:
+            self._soil([*isa.caller_saved, isa.link])
+        else:
+            for number in (*isa.caller_saved, isa.link):
+                self.set_register(number, 0xDEAD_0000 + number)
+        self.set_register(isa.arguments[0], 0 if succeeds else 1)
         return back & ~1
 
     def _hooks(self, event: str) -> list[Callable[..., None]]:
         """The methods of this name, of the watchers that have one of their own."""
-        default = getattr(Watcher, event)
-        return [getattr(each, event) for each in self._watchers if getattr(type(each), event) is not default]
+        if event not in self._hooks_of:
+            own = (
+                each for each in self._watchers if getattr(type(each), event) is not getattr(Watcher, event)
+            )
+            self._hooks_of[event] = [getattr(each, event) for each in own]
+        return self._hooks_of[event]
 
     def _compile(self, instruction: Instruction) -> tuple[int, list[Action]]:
         is_relocated = self.relocated(instruction)
@@ -203,7 +253,7 @@ class Executor:
 
     def _after_kernel_jump(self, address: int) -> None:
         """The C that follows may be compiled in any way, so it must find nothing."""
-        if self._next not in self.kernels and self._next not in (RANDOM, RETURN):
+        if self._next not in self.kernels and self._next not in (self.random_address, self.return_address):
             self.observer.boundary(address, "return", self.held())
 
     def _evaluator(self, expr: Expr) -> Evaluate:

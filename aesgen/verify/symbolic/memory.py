@@ -15,11 +15,25 @@ class Crash(CannotRun):
     """The code did what no run of a sound library does."""
 
 
+def clear_of(segments: Sequence[Segment], wanted: range, taken: range = range(0)) -> range:
+    """Those addresses, or as many elsewhere if the image has any. The place within 256 MiB is kept."""
+    used = [taken, *(segment.addresses for segment in segments)]
+    for step in range(16):
+        start = (wanted.start + (step << 28)) % 2**32
+        stop = start + len(wanted)
+        if not any(part.start <= stop and start < part.stop for part in used):
+            return range(start, stop)
+    raise CannotRun("the image leaves no room for the caller's buffers and stack")
+
+
 class Memory:
     def __init__(
         self, bits: int, segments: Sequence[Segment], operate: Callable[[str, Value, Value], Value]
     ) -> None:
         self.words: dict[int, tuple[Value, int]] = {}  # address -> content and origin, once touched
+        self.ram = clear_of(segments, RAM)
+        self.stack = self.ram[len(self.ram) // 2 :]
+        self.unwritten: Callable[[], Value] | None = None  # what RAM holds at first; or else zeros and data
         self.word_bytes = bits // 8  # of the words in which a caller lays out its buffers
         self._size, self._ones = bits // 8, (1 << bits) - 1
         self._segments, self._operate = segments, operate
@@ -65,8 +79,18 @@ class Memory:
         for offset in range(0, size, self._size):
             self.write(to + offset, self._size, self._word(source + offset)[0])
 
+    def forget_stack(self) -> None:
+        """Its numbers, such as the zeros of a wipe, are as if never written. Any share stays."""
+        stack = self.stack
+        for base in [base for base, (word, _) in self.words.items() if base in stack and type(word) is int]:
+            del self.words[base]
+        self._public = {base: known for base, known in self._public.items() if base not in stack}
+
+    def _is_writable(self, base: int) -> bool:
+        return base in self.ram or any(part.writable and base in part.addresses for part in self._segments)
+
     def _replace(self, base: int, new: Value, origin: int) -> Change:
-        if base not in RAM and not any(part.writable and base in part.addresses for part in self._segments):
+        if not self._is_writable(base):
             raise Crash(f"{base:#x} is not writable")
         old, old_origin = self._word(base)
         self.words[base] = new, origin
@@ -74,7 +98,10 @@ class Memory:
 
     def _word(self, base: int) -> tuple[Value, int]:
         if base not in self.words:
-            self.words[base] = 0 if base in RAM else self._loaded(base), OUTSIDE
+            if self.unwritten and self._is_writable(base):
+                self.words[base] = self.unwritten(), OUTSIDE
+            else:
+                self.words[base] = 0 if base in self.ram else self._loaded(base), OUTSIDE
         return self.words[base]
 
     def _loaded(self, base: int) -> int:

@@ -1,7 +1,7 @@
 """The calls that a claim on AEGIS is about: whole short messages, under a key that is given in shares.
 
-Nonces, associated data, messages and tags are public words that the domain chooses. A message is a whole
-chunk and a part of one, which between them take every path through the kernels.
+Nonces, associated data, messages and tags are public words that the domain chooses. A message is two whole
+chunks and a part of one, which between them take every path through the kernels.
 """
 
 from aesgen.verify.subjects.keyed.scenarios import keyed_context, wipe_copy
@@ -11,8 +11,12 @@ _PART = 5  # bytes
 
 
 def _message(caller: Caller) -> tuple[int, int]:
-    length = caller.constants["batch_bytes"] + _PART
+    length = (1 if caller.is_format_1 else 2) * caller.constants["batch_bytes"] + _PART
     return caller.public(length), length
+
+
+def _out(caller: Caller, message: tuple[int, int]) -> int:
+    return caller.allocate(message[1]) if caller.is_format_1 else message[0]
 
 
 def _nonce(caller: Caller) -> tuple[int, int]:
@@ -27,27 +31,31 @@ def _started(caller: Caller, context: int) -> int:
 
 
 def _encrypt(caller: Caller) -> None:
-    context, message, ad = keyed_context(caller), _message(caller), (caller.public(_PART), _PART)
-    out, tag = caller.allocate(message[1]), caller.allocate(32)
+    context, message = keyed_context(caller), _message(caller)
+    ad = (caller.public(_PART), _PART) if caller.is_format_1 else _message(caller)
+    out, tag = _out(caller, message), caller.allocate(32)
     caller.call_unmasking("aegis_encrypt", context, out, tag, 32, *message, *ad, *_nonce(caller))
 
 
 def _decrypt(caller: Caller) -> None:
     """Each pass starts from the stored key, so this also covers what links one message to the next."""
     context, message = keyed_context(caller), _message(caller)
-    out, tag = caller.allocate(message[1]), caller.public(16)
+    out, tag = _out(caller, message), caller.public(16)
     caller.call_verifying("aegis_decrypt", context, out, tag, 16, *message, 0, 0, *_nonce(caller))
 
 
 def _stream(caller: Caller) -> None:
     context, out = keyed_context(caller), caller.allocate(16)
-    state = _started(caller, context)
+    state, size = _started(caller, context), caller.constants["batch_bytes"]
+    for skew in () if caller.is_format_1 else (0, 1):
+        text = caller.allocate(size, skew), caller.public(size, skew), size
+        caller.call_unmasking("aegis_encrypt_update", context, state, *text)
     caller.call_unmasking("aegis_encrypt_update", context, state, out, caller.public(_PART), _PART)
     caller.call_unmasking("aegis_finish", context, state, out, 16)
 
 
 def _forgery(caller: Caller) -> None:
-    context = keyed_context(caller)
+    context = keyed_context(caller, skew=1)
     state = _started(caller, context)
     wipe_copy(caller, "aegis_wipe", "aegis_state", state)
     caller.call_verifying("aegis_verify", context, state, caller.public(16), 16, genuine=False)

@@ -1,31 +1,41 @@
 """The calls that a claim on AES's block functions is about."""
 
-from aesgen.verify.subjects.keyed.scenarios import keyed_context
+from aesgen.verify.subjects.keyed.scenarios import keyed_context, skew_of_shares
 from aesgen.verify.symbolic import RNG, Caller, Scenario
 
 _BLOCK = 16
 
 
 def _shared_blocks(caller: Caller) -> None:
-    """The stored key shares link one call to the next, so the claim spans two."""
+    """The stored key shares link one call to the next, so the claim spans several."""
     context, size = keyed_context(caller), caller.constants["batch_bytes"]
     second = "decrypt_shared" if caller.has("decrypt_shared") else "encrypt_shared"
     for function, secret in (("encrypt_shared", "data"), (second, "more data")):
         caller.call(function, context, caller.shared(secret, size), caller.shares * size)
+    if not caller.is_format_1:
+        for function in filter(caller.has, ("encrypt_shared", "decrypt_shared")):
+            data = caller.shared("unaligned data", size, skew=skew_of_shares(caller))
+            caller.call(function, context, data, caller.shares * size)
 
 
 def _plain_blocks(caller: Caller) -> None:
-    """A whole batch, and a part of one."""
-    context, size = keyed_context(caller), caller.constants["batch_bytes"] + _BLOCK
+    """Two batches go straight to the kernel, unaligned if it takes that, and a block by way of the stack."""
+    context, size = keyed_context(caller, skew=1), 2 * caller.constants["batch_bytes"]
+    skew = int("unaligned" in caller.binary.manifest.target.features)
     for function in filter(caller.has, ("encrypt", "decrypt")):
-        caller.call_unmasking(function, context, caller.allocate(size), caller.public(size), size)
+        caller.call_unmasking(function, context, caller.allocate(size, skew), caller.public(size, skew), size)
+        block = caller.public(_BLOCK, skew=1)
+        caller.call_unmasking(function, context, block, block, _BLOCK)
     caller.call("wipe", context, expect=None)
 
 
 def _block_keys(caller: Caller) -> None:
     sizes = {"data": caller.constants["batch_bytes"], "key": caller.constants["batch_key_bytes"]}
-    data, keys = ((caller.shared(name, size), caller.shares * size) for name, size in sizes.items())
-    caller.call("encrypt_with_keys_shared", *data, *keys, *RNG)
+    for skew in [0] if caller.is_format_1 else [0, skew_of_shares(caller)]:
+        data, keys = (
+            (caller.shared(name, size, skew=skew), caller.shares * size) for name, size in sizes.items()
+        )
+        caller.call("encrypt_with_keys_shared", *data, *keys, *RNG)
 
 
 def _bare_secrets(caller: Caller) -> None:

@@ -4,17 +4,27 @@ The key is given in shares, and messages are public. What a mode unmasks on purp
 verdict on one) is taken to be public from that instruction on.
 """
 
+import re
+
+from aesgen.verify.build.toolchain import sources
 from aesgen.verify.subjects.keyed.scenarios import keyed_context, wipe_copy
 from aesgen.verify.symbolic import Caller, Scenario, Uint64
 
 _BLOCK = 16
 _PART = 5  # bytes
 _TAG_BYTES = 12  # short, so that a part of the tag must stay secret
+_CHUNK_BYTES = re.compile(r"#define CHUNK_BYTES (\d+)")
 
 
 def _text(caller: Caller, length: int) -> tuple[int, int, int]:
     """The arguments out, in and len."""
     return caller.allocate(length), caller.public(length), length
+
+
+def _in_place(caller: Caller, length: int) -> tuple[int, int, int]:
+    """The same for one buffer, which is unaligned."""
+    text = caller.public(length, skew=1)
+    return text, text, length
 
 
 def _tag(caller: Caller) -> tuple[int, int]:
@@ -26,25 +36,31 @@ def _nonce(caller: Caller, length: int) -> tuple[int, int]:
     return caller.public(bytes(range(length))), length
 
 
-def _one_block(caller: Caller, nonce_bytes: int) -> tuple[int, ...]:
+def _one_shot(caller: Caller, text: tuple[int, int, int], nonce_bytes: int) -> tuple[int, ...]:
     """The arguments of a one-shot function, after the context."""
-    out, *text = _text(caller, _BLOCK)
-    return out, *_tag(caller), *text, 0, 0, *_nonce(caller, nonce_bytes)
+    return text[0], *_tag(caller), *text[1:], 0, 0, *_nonce(caller, nonce_bytes)
+
+
+def _chunk_bytes(caller: Caller) -> int:
+    """How much CTR hands its kernel at once. The header does not say."""
+    texts = (path.read_text("utf-8", "replace") for path in sources(caller.binary.folder))
+    sizes = [int(size) for text in texts for size in _CHUNK_BYTES.findall(text)]
+    return max(sizes, default=caller.constants["batch_bytes"])
 
 
 def _ctr(caller: Caller) -> None:
-    """The second call takes keystream that the first has left."""
+    """The first call goes into a second chunk, and the next takes keystream that it has left."""
     context, state = keyed_context(caller), caller.new("ctr_state")
     caller.call("ctr_init", state, _nonce(caller, _BLOCK)[0])
-    for _ in range(2):
-        caller.call_unmasking("ctr", context, state, *_text(caller, _PART))
+    caller.call_unmasking("ctr", context, state, *_in_place(caller, _chunk_bytes(caller) + _PART))
+    caller.call_unmasking("ctr", context, state, *_text(caller, _PART))
     caller.call("ctr_wipe", state, expect=None)
 
 
 def _cbc(caller: Caller) -> None:
     context, iv = keyed_context(caller), caller.public(_BLOCK)
     for function in filter(caller.has, ("cbc_encrypt", "cbc_decrypt")):
-        caller.call_unmasking(function, context, iv, *_text(caller, _BLOCK))
+        caller.call_unmasking(function, context, iv, *_in_place(caller, 2 * _BLOCK))
 
 
 def _cmac_stream(caller: Caller) -> None:
@@ -59,7 +75,9 @@ def _cmac_whole(caller: Caller) -> None:
     """A whole block takes the first subkey, and a part of one the second."""
     context = keyed_context(caller)
     caller.call_unmasking("cmac", context, caller.allocate(_BLOCK), caller.public(_BLOCK), _BLOCK)
-    caller.call_verifying("cmac_verify", context, *_tag(caller), caller.public(_PART), _PART, genuine=False)
+    caller.call_verifying(
+        "cmac_verify", context, *_tag(caller), caller.public(_PART, skew=1), _PART, genuine=False
+    )
 
 
 def _cmac_finish(caller: Caller) -> None:
@@ -72,16 +90,18 @@ def _cmac_finish(caller: Caller) -> None:
 
 def _updates(caller: Caller, mode: str, context: int, state: int) -> None:
     for function in ("encrypt_update", "decrypt_update_unverified"):
-        caller.call_unmasking(f"{mode}_{function}", context, state, *_text(caller, _PART))
+        caller.call_unmasking(f"{mode}_{function}", context, state, *_in_place(caller, _PART))
     wipe_copy(caller, f"{mode}_wipe", f"{mode}_state", state)
 
 
 def _ccm_encrypt(caller: Caller) -> None:
-    caller.call_unmasking("ccm_encrypt", keyed_context(caller), *_one_block(caller, nonce_bytes=13))
+    context, text = keyed_context(caller), _text(caller, _BLOCK)
+    caller.call_unmasking("ccm_encrypt", context, *_one_shot(caller, text, nonce_bytes=13))
 
 
 def _ccm_decrypt(caller: Caller) -> None:
-    caller.call_verifying("ccm_decrypt", keyed_context(caller), *_one_block(caller, nonce_bytes=7))
+    context, text = keyed_context(caller), _in_place(caller, _BLOCK + _PART)
+    caller.call_verifying("ccm_decrypt", context, *_one_shot(caller, text, nonce_bytes=7))
 
 
 def _ccm_stream(caller: Caller) -> None:
@@ -104,11 +124,13 @@ def _gcm_tag(caller: Caller) -> None:
 
 
 def _gcm_hashed_nonce(caller: Caller) -> None:
-    caller.call_verifying("gcm_decrypt", keyed_context(caller), *_one_block(caller, nonce_bytes=8))
+    context, text = keyed_context(caller), _text(caller, _BLOCK)
+    caller.call_verifying("gcm_decrypt", context, *_one_shot(caller, text, nonce_bytes=8))
 
 
 def _gcm_encrypt(caller: Caller) -> None:
-    caller.call_unmasking("gcm_encrypt", keyed_context(caller), *_one_block(caller, nonce_bytes=12))
+    context, text = keyed_context(caller), _in_place(caller, 2 * _BLOCK + _PART)
+    caller.call_unmasking("gcm_encrypt", context, *_one_shot(caller, text, nonce_bytes=12))
 
 
 def _gcm_stream(caller: Caller) -> None:

@@ -11,7 +11,7 @@ from aesgen import leak
 from aesgen.errors import AesgenError, CannotRun
 from aesgen.manifest import NAME, Claim, Manifest
 from aesgen.verify.leak.tape import Tape
-from aesgen.verify.symbolic import Binary, Caller, Observer
+from aesgen.verify.symbolic import Binary, Caller, Observer, Scenario
 from tests.verify.commands import run
 from tests.verify.folders import handwritten
 
@@ -25,6 +25,10 @@ BODIES = {
     "refusal": "li a0, -1; ret",
     "unknown": "ecall",
 }
+
+
+def once(caller):
+    caller.call("circuit", caller.allocate(8), caller.shared("input", 4))
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +49,7 @@ def folder(tmp_path_factory):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Binary, "build", cache(Binary.build))
+        patch.setattr("aesgen.verify.leak.tape.scenarios_for", lambda _: [Scenario("once", "circuit", once)])
         yield make
 
 

@@ -60,7 +60,7 @@ def test_a_compiled_circuit(options, method, tmp_path):
 
 def test_a_whole_cipher_with_transitions(tmp_path):
     report = prove(generated(tmp_path / "out", target="cortex-m4", order=1))
-    assert methods(report) == ["flat", "flat", "control flow", "flat"]
+    assert methods(report) == ["flat", "flat", "control flow", "flat", "flat"]
     assert report.proofs[0].functions == tuple(
         f"aesgen_{name}_shared" for name in ("init", "encrypt", "decrypt")
     )

@@ -38,6 +38,8 @@ class Caller:
         """`skew` bytes past an address that is aligned for any word."""
         address = self._free + skew
         self._free += (skew + size + 127) // 64 * 64
+        word = self.executor.isa.word_bytes
+        self.executor.memory.gaps.update(range(-(-(address + size) // word) * word, self._free, word))
         return address
 
     def new(self, type_name: str) -> int:

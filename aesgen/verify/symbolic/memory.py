@@ -33,6 +33,7 @@ class Memory:
         self.words: dict[int, tuple[Value, int]] = {}  # address -> content and origin, once touched
         self.ram = clear_of(segments, RAM)
         self.stack = self.ram[len(self.ram) // 2 :]
+        self.gaps: set[int] = set()  # words between buffers, which no code may touch
         self.unwritten: Callable[[], Value] | None = None  # what RAM holds at first; or else zeros and data
         self.word_bytes = bits // 8  # of the words in which a caller lays out its buffers
         self._size, self._ones = bits // 8, (1 << bits) - 1
@@ -98,6 +99,8 @@ class Memory:
 
     def _word(self, base: int) -> tuple[Value, int]:
         if base not in self.words:
+            if base in self.gaps:
+                raise Crash(f"{base:#x} lies outside every buffer")
             if self.unwritten and self._is_writable(base):
                 self.words[base] = self.unwritten(), OUTSIDE
             else:

@@ -25,6 +25,7 @@ def proved_functions(folder):
 )
 def test_every_kernel_of_a_masked_program(folders, target, order, monkeypatch):
     folder, ran, run = folders(target, order, **MODES), set(), Interpreter.run
+    monkeypatch.setattr("aesgen.verify.prove.workers.MOST_WORKERS", 1)  # so that `ran` is filled here
     monkeypatch.setattr(Interpreter, "run", lambda self, name, *args: ran.add(name) or run(self, name, *args))
     kernels = {
         name

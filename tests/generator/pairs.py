@@ -23,7 +23,7 @@ VALUES = {
     "modes": ["none", "ctr,cbc", "cmac,ccm,gcm"],
     "encrypt_only": [True, False],
     "reserve": [False, True],
-    "with_": ["", "drbg,cmake"],
+    "with_": ["", "drbg", "cmake", "drbg,cmake,openssl"],
     "prefix": ["aesgen", "Box"],
 }
 BYTEWISE = ("addition-chain", "normal-basis")
@@ -57,7 +57,17 @@ def _possible(row):
             and get("order", 1) not in SCHEMES[gadget].transition_orders
         )
         or (is_aegis and get("modes", "none") != "none")
+        or ("openssl" in get("with_", "") and not _suits_openssl(row))
         or (gadget == "two-bit" and (get("order", 1), get("leakage", "value")) != (1, "value"))
+    )
+
+
+def _suits_openssl(row):
+    return (
+        bundled_target(row.get("target", "c32")).build.machine in ("native", "aarch64")
+        and not row.get("cipher", "").startswith("aegis")
+        and row.get("modes", "ctr,cbc") == "ctr,cbc"
+        and not (row.get("encrypt_only") or row.get("reserve") or row.get("leakage") == "transition")
     )
 
 

@@ -3,7 +3,9 @@ import pytest
 import aesgen
 from aesgen.errors import CannotRun
 from aesgen.verify.build.toolchain import build_image
+from aesgen.verify.check.assembly import stack_bound
 from aesgen.verify.emulate import start
+from aesgen.verify.subjects.drbg.api import drbg
 from tests.generator.pairs import keywords, name, option_sets
 
 MASKED_ASSEMBLY = [
@@ -26,7 +28,10 @@ def test_builds_and_gives_the_known_answers(tmp_path, row):
     except CannotRun as error:
         pytest.skip(f"it builds, but {error}")
     with machine:
-        assert machine.call("selftest", *machine.rng) == 0
+        rng = drbg(machine) if "drbg" in row["with_"] else machine.rng
+        assert machine.call("selftest", *rng) == 0
+    if library.manifest.target.is_assembly:
+        stack_bound(image, library.manifest, [machine.kernel_stack_used])
 
 
 @pytest.mark.slow

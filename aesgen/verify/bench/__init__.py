@@ -1,5 +1,6 @@
 """`aesgen bench`: the speed, randomness and memory of a folder. docs/checking.md has the method."""
 
+import gc
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,6 +47,7 @@ def bench(
     folder: str | Path, cc: str | None = None, profile: bool = False, progress: Progress = silent
 ) -> BenchReport:
     """Build the folder as it is on disk, and measure every workload that applies to it."""
+    gc.collect()  # the emulator of the folder before, which Unicorn's hooks keep in a cycle
     folder = Path(folder)
     manifest = Manifest.read(folder)
     target, options = manifest.target, manifest.options

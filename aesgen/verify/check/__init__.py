@@ -1,5 +1,6 @@
 """`aesgen check`: is a folder what the generator writes, and does it work?"""
 
+import gc
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -102,6 +103,7 @@ def check(folder: str | Path, cc: str | None = None, progress: Progress = silent
             attempt("stack", partial(assembly.stack_bound, images[0], manifest, stack_used))
         if target.is_assembly and options.reserve:
             attempt("reserved registers", partial(assembly.reserved_registers, images[0], manifest))
+    gc.collect()  # Unicorn's hooks keep each emulator, with all its memory, in a cycle
     return CheckReport(
         str(folder), target.name, options.order, tuple(steps), images[0].command if images else ""
     )

@@ -23,6 +23,7 @@ from aesgen.verify.isa.usage import CostClass
 _MEMORY, _STACK_TOP, _STUBS = 0x2000_0000, 0x3000_0000, 0x3800_0000
 _CALLBACK, _KERNEL_RETURN, _SOURCE_RETURN, _STOP = range(_STUBS, _STUBS + 64, 16)
 _PAGE = 0x1000
+_TRANSLATION_BYTES = 1 << 26  # left alone, each engine reserves a gigabyte
 
 
 @dataclass
@@ -54,6 +55,7 @@ class Emulator(Machine):
 
         self._cpu = processor_for(isa, self._target.build)
         self._uc = uc = self._cpu.engine
+        uc.ctl_set_tcg_buffer_size(_TRANSLATION_BYTES)
         self._load_image()
         data = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
         uc.mem_map_ptr(_MEMORY, MEMORY_BYTES, data, ctypes.addressof(ctypes.c_char.from_buffer(memory)))
@@ -61,7 +63,6 @@ class Emulator(Machine):
             self._stack.addresses.start, len(self._stack.addresses), data, self._stack.words.ctypes.data
         )
         uc.mem_map(_STUBS, _PAGE, unicorn.UC_PROT_EXEC)
-        self._hooks: list[int] = []
         for stub, action in (
             (_CALLBACK, self._on_callback),
             (_KERNEL_RETURN, self._on_kernel_return),
@@ -77,18 +78,11 @@ class Emulator(Machine):
                 self._watch(symbol.address, self._on_function_entry, name)
         # Only byte buffers can be misaligned, and a hook on all memory would be slow.
         watched, accesses = self._buffers.addresses, unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE
-        self._hooks.append(uc.hook_add(accesses, self._on_access, None, watched[0], watched[-1]))
-        self._hooks.append(uc.hook_add(unicorn.UC_HOOK_INTR, self._on_exception))
-
-    def close(self) -> None:
-        """An engine reserves a gigabyte of addresses, and its hooks would keep it alive in a cycle."""
-        for hook in self._hooks:
-            self._uc.hook_del(hook)
-        self._hooks = []
-        self._uc = self._cpu.engine = None
+        uc.hook_add(accesses, self._on_access, None, watched[0], watched[-1])
+        uc.hook_add(unicorn.UC_HOOK_INTR, self._on_exception)
 
     def _watch(self, address: int, action: Callable[..., None], name: str = "") -> None:
-        self._hooks.append(self._uc.hook_add(unicorn.UC_HOOK_BLOCK, action, name, address, address))
+        self._uc.hook_add(unicorn.UC_HOOK_BLOCK, action, name, address, address)
 
     @property
     def stack_content(self) -> bytes:

@@ -38,6 +38,10 @@ class WasmMachine(Machine):
             image, manifest, self._memory[base:], base, self._table.grow(self._store, 1, callback)
         )
 
+    def close(self) -> None:
+        """A store reserves over four gigabytes of addresses."""
+        self._store.close()
+
     def _callback(self, state: int, out: int, length: int) -> int:
         result, content = self._draw(state, length % 2**32)
         if not 0 < out <= len(self._memory) - len(content):

@@ -93,6 +93,27 @@ RV64 = """
 <slli|srli|srai> <r>, <r>, <32..63>
 <ld|sd|lwu> <r>, <<-99..99>|8*<-9..9>>(s0)
 """
+# Each has a compressed form.
+RVC = """
+c.<add|mv|sub|and|or|xor> <c>, <c>
+c.<addi|li|andi> <c>, <-32|<-|><1..31>>
+c.<slli|srli|srai> <c>, <1..31>
+c.lui <c>, <<1..31>|<1048544..1048575>>
+c.addi16sp sp, 16*<-32|<-|><1..31>>; mv a0, sp; mv sp, s0
+c.addi4spn <c>, sp, 4*<1..255>
+c.<lw|sw> <c>, 4*<0..31>(s0)
+c.<lwsp|swsp> <c>, 4*<0..63>(sp)
+c.<beqz|bnez> <c>, 1f; c.addi a0, 1; 1:
+mv t1, ra; jal t0, 1f; c.j 2f; 1: c.jalr t0; 2: mv a1, ra; mv ra, t1
+"""
+RV32C = "mv t1, ra; c.jal 1f; c.j 2f; 1: mv a0, ra; c.jr ra; 2: mv ra, t1\n"
+RV64C = """
+c.<addw|subw> <c>, <c>
+c.addiw <c>, <-32..31>
+c.<slli|srli|srai> <c>, <32..63>
+c.<ld|sd> <c>, 8*<0..31>(s0)
+c.<ldsp|sdsp> <c>, 8*<0..63>(sp)
+"""
 _ARM_WORDS = {
     "lo": "r0|r1|r2|r3|r4|r5",
     "r": "r0|r1|r2|r3|r8|r9|r10|r11|r12",
@@ -100,7 +121,7 @@ _ARM_WORDS = {
     "operand": "<r>|<r>, <lsl|lsr|asr|ror> #<1..31>|#<0..255>*<1|0x10001|0x1000100|0x1010101|16|0x1000000>",
     "back": "[r7, #4*<-9..9>]!|[r7], #4*<-9..9>",
 }
-_RISCV_WORDS = {"r": "zero|t0|t1|a0|a1|a2|a5"}
+_RISCV_WORDS = {"r": "zero|t0|t1|a0|a1|a2|a5", "c": "a0|a1|a2|a5"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -128,6 +149,8 @@ CORES = {
     "rv64i": Core(
         riscv(64), "riscv64-freestanding-none", "generic_rv64+m+zbkb", RV32 + RV64, _RISCV_WORDS, 8, 9
     ),
+    "rv32c": Core(riscv(32), "riscv32-freestanding-none", "generic_rv32+c", RVC + RV32C, _RISCV_WORDS, 8, 9),
+    "rv64c": Core(riscv(64), "riscv64-freestanding-none", "generic_rv64+c", RVC + RV64C, _RISCV_WORDS, 8, 9),
 }
 
 

@@ -136,7 +136,12 @@ def test_sequences(core, choices, seed):
     assert ours(core, code, *state) == theirs(core, code, *state), texts
 
 
-@pytest.mark.parametrize("name", ["thumb-2", "rv32i", "rv64i"])
+def is_zcb(half):
+    """Unicorn steps over these as if they did nothing."""
+    return half & 0xE003 == 0x8000 or half & 0xFC43 == 0x9C41
+
+
+@pytest.mark.parametrize("name", ["thumb-2", "rv32i", "rv64i", "rv32c", "rv64c"])
 def test_whatever_is_decoded_is_decoded_rightly(name, monkeypatch):
     """Flips bits of real instructions, to find encodings that look like others but mean something else."""
     monkeypatch.setattr("aesgen.verify.symbolic.executor.MOST_INSTRUCTIONS", 500)  # some loop for ever
@@ -145,6 +150,8 @@ def test_whatever_is_decoded_is_decoded_rightly(name, monkeypatch):
     for _ in range(600):
         word = int.from_bytes(rng.choice(singles), "little") ^ 1 << rng.randrange(32) ^ 1 << rng.randrange(32)
         code, state = word.to_bytes(4, "little") + flags_to_registers(core), starting_state(core, rng)
+        if not core.is_arm and word & 3 != 3 and (is_zcb(word) or is_zcb(word >> 16)):
+            continue
         with suppress(UnknownInstruction, Crash, unicorn.UcError):  # Unicorn refuses unpredictable ones
             expected = theirs(core, code, *state)
             assert ours(core, code, *state) == expected, core.isa.decode(code, CODE)[0].text

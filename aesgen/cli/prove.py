@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
 
 def prove(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that aesgen wrote.")],
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="A folder that aesgen wrote; with --calls, any ELF file.")
+    ],
     order: Annotated[
         int | None, typer.Option(metavar="D", help="The number of probes; by default, the folder's claim.")
     ] = None,
@@ -26,6 +28,9 @@ def prove(
     elf: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Your linked firmware, whose own bytes are then proved."),
+    ] = None,
+    calls: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A description of the ELF file's functions, in TOML.")
     ] = None,
     flat: Annotated[
         bool, typer.Option("--flat", help="Try every set of probes. Above order 1, for small circuits only.")
@@ -46,7 +51,16 @@ def prove(
 
     with progress_display() as progress:
         report = aesgen.prove(
-            folder, order, leakage, cc, progress, flat=flat, probe_bits=probe_bits, large=large, elf=elf
+            folder,
+            order,
+            leakage,
+            cc,
+            progress,
+            flat=flat,
+            probe_bits=probe_bits,
+            large=large,
+            elf=elf,
+            calls=calls,
         )
     if json:
         print_json(report.to_json())

@@ -1,12 +1,12 @@
 """A folder's claim, as `prove` and `leak` take it: held against its options before anything rests on it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from aesgen.errors import AesgenError, unknown
 from aesgen.manifest import FORMAT, NAME, NARROW_PROBES, Manifest
 from aesgen.options import LEAKAGE_MODELS, check_order
-from aesgen.target import FIRST_RESOURCES
+from aesgen.target import FIRST_RESOURCES, Target
 from aesgen.verify.build.header import Header
 
 _NOT_IN_FORMAT_1 = "release 0.1.0 did not prove it; `aesgen generate --from` writes a claim that lists it"
@@ -31,6 +31,11 @@ def model_of(
     order = claim.order if order is None else order
     leakage = claim.leakage if leakage is None else leakage
     probe_bits = claim.probe_bits if probe_bits is None else probe_bits
+    model = model_on(target, order, leakage, probe_bits)
+    return replace(model, resources=claim.resources) if model.resources and claim.resources else model
+
+
+def model_on(target: Target, order: int, leakage: str, probe_bits: int | None) -> Model:
     check_order(order)
     if probe_bits is not None and (type(probe_bits) is not int or not 1 <= probe_bits <= target.word_bits):
         raise AesgenError(f"a probe cannot see {probe_bits!r} bits; choose from 1 to {target.word_bits}")
@@ -40,7 +45,7 @@ def model_of(
         return Model(order, leakage, (), probe_bits)
     if not (target.is_assembly and target.leakage.resources):
         raise AesgenError(f"the target {target.name} has no model of transitions; use --leakage value")
-    return Model(order, leakage, claim.resources or target.leakage.resources, probe_bits)
+    return Model(order, leakage, target.leakage.resources, probe_bits)
 
 
 def check_header(manifest: Manifest, header: Header) -> None:

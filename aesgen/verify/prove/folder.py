@@ -6,12 +6,14 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from aesgen.errors import AesgenError
 from aesgen.manifest import NAME, Manifest
 from aesgen.progress import Progress, silent
-from aesgen.target import FIRST_RESOURCES
 from aesgen.verify.build.header import Header
 from aesgen.verify.claim import Model, check_header, claimed, left_out, model_of
 from aesgen.verify.prove import machine_code, wrappers
+from aesgen.verify.prove.described import prove_described
+from aesgen.verify.prove.limits import ABOUT_A_MODEL, limits_of
 from aesgen.verify.prove.regenerated import Regenerated
 from aesgen.verify.prove.report import CONTROL_FLOW, UNKNOWN, Finding, Proof, ProofReport, worst
 from aesgen.verify.prove.runs import Run, prove_runs
@@ -33,6 +35,7 @@ def prove(
     probe_bits: int | None = None,
     large: bool = False,
     elf: str | Path | None = None,
+    calls: str | Path | None = None,
 ) -> ProofReport:
     """Prove the claim in the folder's aesgen.json, or the same claim at another `order` or `leakage`.
 
@@ -40,7 +43,18 @@ def prove(
     proved. `flat` tries every set of probes instead of composing gadgets, however long that takes.
     `probe_bits` is how many neighbouring bits of a word one probe sees. `large` goes on with a proof that
     would be refused for its size. `elf` is a linked program, whose own bytes are then what is proved.
+
+    With `calls`, a file that describes functions, `folder` is any linked program that has them.
     """
+    if calls is not None:
+        if cc is not None or elf is not None or Path(folder).is_dir():
+            raise AesgenError("--calls takes a linked program alone: aesgen prove FILE.elf --calls FILE.toml")
+        return prove_described(Path(folder), Path(calls), order, leakage, probe_bits, flat, large, progress)
+    if Path(folder).is_file():
+        raise AesgenError(
+            f"{folder} is a file. Name a folder that aesgen wrote, with your image as --elf FILE, "
+            "or describe the file's functions with --calls FILE"
+        )
     folder, manifest = Path(folder), Manifest.read(folder)
     model = model_of(manifest, order, leakage, probe_bits)
     if not model.order:
@@ -137,9 +151,7 @@ def _subject(manifest: Manifest, cc: str | None) -> str:
 
 def _limits(manifest: Manifest, model: Model, is_compiled: bool, is_linked: bool) -> list[str]:
     target = manifest.target
-    limits = ["The proof is about a model; nothing was measured on silicon."]
-    if model.probe_bits and model.probe_bits < target.word_bits:
-        limits.append(f"A probe on a whole word is not covered; --probe-bits {target.word_bits} tries that.")
+    limits = [ABOUT_A_MODEL]
     if not target.is_assembly and not is_compiled:
         limits.append(
             "The compiler's output is outside the claim. The kernels ran as a masked program, called by "
@@ -149,11 +161,4 @@ def _limits(manifest: Manifest, model: Model, is_compiled: bool, is_linked: bool
         limits.append("Another compiler, or other flags, may give other code.")
     if is_linked:
         limits.append("The program's own calls, and what else it does with the shares, are not examined.")
-    if model.resources and set(model.resources) <= set(FIRST_RESOURCES):
-        limits.append(
-            "These resources are too few for a real core. Generate the assembly again, for a bundled target "
-            "or one that names the resources of docs/cores.md."
-        )
-    if target.leakage.caveat:
-        limits.append(target.leakage.caveat)
-    return limits
+    return [*limits, *limits_of(target, model)]

@@ -17,7 +17,20 @@ _LEAKS_SHOWN = 10
 
 def leak(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that aesgen wrote.")],
-    traces: Annotated[int, typer.Option(metavar="N", help="Half have a fixed key and data.")] = 10_000,
+    traces: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Half have a fixed key and data: 10,000, or 2,000 on a core."),
+    ] = None,
+    core: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|FILE", help="Run on RTL: ibex, ibex-writeback, picorv32, vexriscv or yours."
+        ),
+    ] = None,
+    functions: Annotated[
+        str | None,
+        typer.Option(metavar="A,B", help="Those to run on the core; by default, all of the claim."),
+    ] = None,
     leakage: Annotated[
         str | None, typer.Option(metavar="MODEL", help="value or transition; by default, the folder's claim.")
     ] = None,
@@ -38,6 +51,7 @@ def leak(
     cc: Annotated[
         str | None, typer.Option(metavar="COMMAND", help="An ARM or RISC-V compiler; portable C needs one.")
     ] = None,
+    large: Annotated[bool, typer.Option("--large", help="Go on, however large the test is.")] = False,
     json: JsonFlag = False,
 ) -> None:
     """Run a fixed-against-random t-test on simulated traces."""
@@ -54,6 +68,9 @@ def leak(
             export=export,
             seed=seed,
             cc=cc,
+            core=core,
+            functions=functions,
+            large=large,
             progress=progress,
         )
     if json:
@@ -77,27 +94,34 @@ def _show(report: "LeakReport") -> None:
         "leaks, as it must" if report.control_t > report.threshold else "did not leak: the test is blind here"
     )
     print(f"{report.verdict}: test of order {report.test_order} on {report.traces:,} simulated traces")
-    print(f"  model      {', '.join(('values', *report.resources))}")
+    point = "cycle" if report.core else "point"
+    if report.core:
+        print(
+            f"  core       {report.core}: toggles and weight of {report.signals:,} RTL signals, not of gates"
+        )
+    else:
+        print(f"  model      {', '.join(('values', *report.resources))}")
     print(f"  functions  {', '.join(report.functions)}")
+    if report.random_inputs:
+        print(f"  key only   {', '.join(report.random_inputs)}: results are public, so inputs were random")
     if report.left_out:
         print(f"  left out   {', '.join(report.left_out)}")
     if report.untested:
         print(f"  not run    {', '.join(report.untested)}, though the claim names them")
-    print(
-        f"  points     {report.window[0]}:{report.window[1]}, at {report.traces_per_second:,} traces a second"
-    )
+    start, stop = report.window
+    print(f"  {point}s     {start}:{stop}, at {report.traces_per_second:,} traces a second")
     print(f"  largest t  {report.largest_t}, against a threshold of {report.threshold}")
     print(f"  control    t = {report.control_t} with the masks off, which {control}")
     if report.suspects:
-        pairs = " pairs" if report.test_order == 2 else ""
+        pairs = " pairs" if report.test_order == 2 else " cycles" if report.core else ""
         confirmed = f"a second set of traces confirms {report.leaking_points:,}"
         print(f"  suspects   {report.suspects:,}{pairs}, of which {confirmed}")
     for found in report.leaks[:_LEAKS_SHOWN]:
         print(f"\nt = {found.t}, then {found.second_t}")
-        for point in found.points:
-            print(f"  point {point.index}, in {point.function}, {point.resource}")
-            if point.previous:
-                print(f"    from {point.previous}")
-            print(f"    {'to' if point.previous else 'of':4} {point.site}")
+        for at in found.points:
+            print(f"  {point} {at.index}, in {at.function}, {at.resource}")
+            if at.previous:
+                print(f"    from {at.previous}")
+            print(f"    {'to' if at.previous else 'of':4} {at.site}")
     if len(report.leaks) > _LEAKS_SHOWN:
         print("\nThese are the strongest; --json lists more.")

@@ -69,7 +69,7 @@ def test_the_plot_marks_ten_rounds_in_each_direction(tmp_path, monkeypatch):
     tape = Tape.record(binary, ())
     for function in ("aesgen_encrypt_shared", "aesgen_decrypt_shared"):
         spans = [range(start, end) for (start, name), (end, _) in pairwise(tape.calls) if name == function]
-        assert len(rounds(binary, tape, max(spans, key=len))) == 10  # in the others, the source fails
+        assert len(rounds(binary, tape.address, max(spans, key=len))) == 10  # in the others, the source fails
 
 
 @pytest.mark.parametrize(("order", "verdict"), [(1, "leaks"), (2, "no leak found")])

@@ -1,16 +1,17 @@
 """A fixed-against-random t-test on simulated traces of a folder's machine code."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from aesgen.errors import AesgenError, CannotRun
+from aesgen.errors import AesgenError
 from aesgen.progress import Progress, silent
-from aesgen.verify.claim import check_header, claimed, left_out, model_of
+from aesgen.verify.claim import check_header, model_of
 from aesgen.verify.extra import require
-from aesgen.verify.leak.report import LeakReport
-from aesgen.verify.leak.tape import Tape
+from aesgen.verify.leak.report import LeakReport, TimingDependence
 from aesgen.verify.symbolic import Binary, SecretDependence
 
+TRACES, CORE_TRACES = 10_000, 2_000  # by default
 FEWEST_TRACES = 100  # below this, t is too far from normal for the threshold to mean anything
 
 __all__ = ["LeakReport", "leak"]
@@ -18,7 +19,7 @@ __all__ = ["LeakReport", "leak"]
 
 def leak(
     folder: str | Path,
-    traces: int = 10_000,
+    traces: int | None = None,
     *,
     leakage: str | None = None,
     second_order: bool = False,
@@ -27,60 +28,65 @@ def leak(
     export: str | Path | None = None,
     seed: int = 0,
     cc: str | None = None,
+    core: str | Path | None = None,
+    functions: str | Iterable[str] | None = None,
+    large: bool = False,
     progress: Progress = silent,
 ) -> LeakReport:
-    """Test `folder` in the model `leakage`, by default that of its claim.
+    """Test `folder` in the model `leakage`, by default that of its claim, or else on the RTL of `core`.
 
     Key and data are zero in half of the traces and random in the rest. `window` is the first point to
-    test and one past the last. Finding no leak is evidence, not proof.
+    test and one past the last. On a core, `functions` are those to run. Finding no leak is evidence,
+    not proof.
     """
+    traces = (TRACES if core is None else CORE_TRACES) if traces is None else traces
     if not isinstance(traces, int) or traces < FEWEST_TRACES:
         raise AesgenError(f"--traces {traces!r} will not do; give a whole number, at least {FEWEST_TRACES}")
     if not isinstance(seed, int) or seed < 0:
         raise AesgenError(f"--seed {seed!r} will not do; give a whole number, 0 or more")
     if window and not 0 <= window[0] < window[1]:
         raise AesgenError(f"--window {window[0]}:{window[1]} holds no point; give START:END, as in 0:2000")
+    of_the_model = {
+        "--leakage": leakage,
+        "--second-order": second_order,
+        "--window": window,
+        "--export": export,
+    }
+    if core is not None and (option := next(filter(of_the_model.get, of_the_model), None)):
+        raise AesgenError(f"{option} is for aesgen's own model; leave it out, or leave out --core")
+    if core is None and functions is not None:
+        raise AesgenError("--functions needs --core; without one, choose points with --window")
     picture = _destination("--plot", plot, (".png", ".svg", ".pdf"))
     samples = _destination("--export", export, (".npy",))
     require("numpy")
     if picture:
         require("matplotlib")
-    from aesgen.verify.leak.assessment import Assessment
+    from aesgen.verify.leak import on_core, on_model
 
+    processor = None if core is None else on_core.available(core)
     progress("building", 0, 1)
     binary = Binary.build(folder, cc)
-    manifest, header = binary.manifest, binary.image.header
-    model = model_of(manifest, leakage=leakage)
-    check_header(manifest, header)
+    model = model_of(binary.manifest, leakage=leakage)
+    check_header(binary.manifest, binary.image.header)
     setup = LeakReport(model.leakage, model.resources, 2 if second_order else 1)
+    if processor:
+        setup = replace(setup, leakage="rtl", resources=(), core=processor.description)
+    run = replace(setup, traces=traces + traces % 2, seed=seed)
     progress("recording", 0, 1)
     try:
-        tape = Tape.record(binary, setup.resources, window[1] if window else None)
+        if processor:
+            report, timeline = on_core.assess(binary, processor, run, functions, large, progress)
+        else:
+            report, timeline = on_model.assess(binary, run, window, samples, large, progress)
     except SecretDependence as error:
         site = binary.site(error.instruction.address)
         return replace(setup, secret_dependence=f"the {error.use} of {site} depends on a secret or a mask")
-    if not tape.calls:
-        raise CannotRun(f"no scenario calls a function that the header in {folder} declares")
-    start = window[0] if window else 0
-    if start >= len(tape):
-        raise AesgenError(
-            f"there is no point {start} to test: a trace has {len(tape)}; choose a --window within them"
-        )
-    called = [function for _, function in tape.calls]
-    setup = replace(
-        setup,
-        traces=traces + traces % 2,
-        seed=seed,
-        window=(start, len(tape)),
-        left_out={} if window else left_out(manifest, header, called),
-        functions=tuple(dict.fromkeys(called[called.index(tape.function(start)) :])),
-        untested=() if window else tuple(name for name in claimed(manifest, header) if name not in called),
-    )
-    report, t = Assessment(binary, tape, setup, progress).run(samples)
+    except TimingDependence as error:
+        return replace(setup, secret_dependence=str(error))
     if picture:
         from aesgen.verify.leak.plot import draw
 
-        draw(picture, binary, tape, report, t)
+        draw(picture, binary, report, timeline)
     return report
 
 

@@ -14,8 +14,9 @@ from aesgen.progress import Progress
 from aesgen.verify.leak.export import exporter
 from aesgen.verify.leak.replay import Replay, Samples
 from aesgen.verify.leak.report import Leak, LeakReport, Point
-from aesgen.verify.leak.statistics import FirstOrder, Floats, SecondOrder, Statistic, threshold
+from aesgen.verify.leak.statistics import FirstOrder, SecondOrder, Statistic, threshold
 from aesgen.verify.leak.tape import VALUE, Tape
+from aesgen.verify.leak.timeline import Timeline
 from aesgen.verify.symbolic import Binary
 
 MOST_PAIRED_POINTS = 2000  # in a test of second order, whose memory grows with the square
@@ -44,7 +45,7 @@ class Assessment:
         self._replay = Replay(tape, [probes[number] for number in numbers.tolist()])
         self._rng = np.random.default_rng(setup.seed)
 
-    def run(self, export: Path | None) -> tuple[LeakReport, Floats]:
+    def run(self, export: Path | None) -> tuple[LeakReport, Timeline]:
         """The report, and a t for each point of the window: at second order, its largest with any other."""
         traces = self._setup.traces
         with exporter(export, traces, self._position) if export else nullcontext() as sink:
@@ -70,7 +71,7 @@ class Assessment:
             leaks=self._describe((statistic.probes(test), t[test], second[test]) for test in strongest),
             traces_per_second=speed,
         )
-        return report, statistic.by_probe(t)[self._position]
+        return report, Timeline(statistic.by_probe(t)[self._position], self._tape.address, self._tape.calls)
 
     def _measure(
         self,

@@ -7,13 +7,17 @@ from aesgen.verify.report import FAILS, HOLDS, UNDECIDED, Report
 from aesgen.verify.symbolic import Site
 
 
+class TimingDependence(Exception):
+    """The traces on a core did not all take the same path in the same cycles."""
+
+
 @dataclass(frozen=True)
 class Point:
     """One moment in one resource."""
 
     index: int  # in the trace
     function: str
-    resource: str  # "value", or where a transition happens, such as "register r4"
+    resource: str  # "value", or where a transition happens, such as "register r4" or "toggles of cpu.alu_out"
     site: Site
     previous: Site | None  # what left the old content of the resource
 
@@ -47,6 +51,9 @@ class LeakReport(Report):
     leaks: tuple[Leak, ...] = ()  # the strongest, with one for each place in the code
     traces_per_second: int = 0
     left_out: dict[str, str] = field(default_factory=dict)  # of the claim, each with why
+    core: str = ""  # the processor whose RTL ran, if any; a point is then a cycle
+    signals: int = 0  # of that core
+    random_inputs: tuple[str, ...] = ()  # functions that ran on it only with random public inputs
 
     @property
     def exit_status(self) -> int:

@@ -14,7 +14,8 @@ from aesgen.errors import CannotRun
 from aesgen.verify.subjects import scenarios_for
 from aesgen.verify.symbolic import Binary, Caller, Observer, Resource, Value
 
-MOST_POINTS = 12_000_000  # about 3 GB
+LARGE_POINTS = 12_000_000
+_POINT_BYTES = 250
 VALUE = Resource("value", "")
 ZERO = 0  # the node of the constant 0
 
@@ -29,6 +30,10 @@ class _WindowPassed(Exception):
     pass
 
 
+class _TooLarge(Exception):
+    pass
+
+
 class Tape(Observer):
     """Both the domain and the observer of a machine.
 
@@ -37,8 +42,9 @@ class Tape(Observer):
     up a probe; many points have the same probe.
     """
 
-    def __init__(self, bits: int, stop: int | None = None) -> None:
-        """Recording ends once there are `stop` points."""
+    def __init__(self, bits: int, stop: int | None = None, most: int | None = None) -> None:
+        """Recording ends once there are `stop` points, and is refused past `most`."""
+        self._most = most
         self.bits, self._stop, self.is_keying = bits, stop, False
         self.nodes: list[tuple[str, int, int]] = [("constant", 0, 0)]
         self.probes: dict[tuple[int, int], int] = {}  # -> its number
@@ -53,12 +59,22 @@ class Tape(Observer):
         return len(self.probe)
 
     @staticmethod
-    def record(binary: Binary, resources: Collection[str], stop: int | None = None) -> "Tape":
-        tape = Tape(binary.isa.bits, stop)
+    def record(
+        binary: Binary, resources: Collection[str], stop: int | None = None, large: bool = False
+    ) -> "Tape":
+        tape = Tape(binary.isa.bits, stop, None if large else LARGE_POINTS)
+        scenarios = [scenario for scenario in scenarios_for(binary) if scenario.has_probes]
         with suppress(_WindowPassed):
-            for scenario in scenarios_for(binary):
-                if scenario.has_probes:
+            for begun, scenario in enumerate(scenarios, 1):
+                try:
                     scenario.run(Caller(binary, binary.executor(tape, tape, resources)))
+                except _TooLarge:
+                    size = len(tape) * len(scenarios) // begun * _POINT_BYTES
+                    raise CannotRun(
+                        f"a trace passes {len(tape):,} points in scenario {begun} of {len(scenarios)}, so "
+                        f"the test would take about {size / 1e9:.1f} GB or more; give --large to go on, or "
+                        "test its start with --window 0:1000000"
+                    ) from None
         return tape
 
     def function(self, point: int) -> str:
@@ -100,11 +116,8 @@ class Tape(Observer):
     def transition(self, address: int, resource: Resource, old: Value, origin: int, new: Value) -> None:
         if len(self.probe) == self._stop:
             raise _WindowPassed
-        if len(self.probe) == MOST_POINTS:
-            raise CannotRun(
-                f"a trace has more than {MOST_POINTS:,} points; test its start with --window 0:1000000, "
-                "or use `aesgen prove`"
-            )
+        if len(self.probe) == self._most:
+            raise _TooLarge
         a, b = self.node(old), self.node(new)
         self.probe.append(self.probes.setdefault((a, b) if a < b else (b, a), len(self.probes)))
         self.address.append(address)

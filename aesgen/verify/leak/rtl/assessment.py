@@ -1,0 +1,135 @@
+"""The test on a core: a set of traces, a second set to confirm what it finds, and a control."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aesgen.progress import Progress
+from aesgen.verify.leak.assessment import MOST_LEAKS
+from aesgen.verify.leak.report import Leak, LeakReport, Point
+from aesgen.verify.leak.rtl.core import Core
+from aesgen.verify.leak.rtl.script import Script
+from aesgen.verify.leak.rtl.simulation import Measurement, Simulator
+from aesgen.verify.leak.statistics import threshold
+from aesgen.verify.leak.timeline import Timeline
+from aesgen.verify.symbolic import OUTSIDE, Binary
+
+_CONTROL_TRACES = 100
+
+
+class Assessment:
+    """A trace is all the scripts, one after another, each from the core's reset."""
+
+    def __init__(
+        self, binary: Binary, core: Core, scripts: Sequence[Script], setup: LeakReport, progress: Progress
+    ) -> None:
+        self._binary, self._core, self._scripts = binary, core, scripts
+        self._setup, self._progress = setup, progress
+        progress("building the core", 0, 1)
+        self._simulator = Simulator(binary, core, setup.seed)
+
+    def run(self) -> tuple[LeakReport, Timeline]:
+        traces, began = self._setup.traces, time.perf_counter()
+        first = self._measure("traces", self._scripts, traces, threshold(1))
+        speed = math.ceil(traces / (time.perf_counter() - began))
+        limit = threshold(sum(run.tests for run in first))
+        suspects = [run.findings[np.abs(run.findings["t"]) > limit] for run in first]
+        again = [at for at, found in enumerate(suspects) if len(found)]
+        second_limit = threshold(sum(map(len, suspects)))
+        second = self._measure("confirming", [self._scripts[at] for at in again], traces, second_limit)
+        control = self._measure("control", self._scripts, _CONTROL_TRACES, math.inf, masks=False)
+
+        starts = [0, *accumulate(len(run.t) for run in first)]
+        leaks: list[Leak] = []
+        for at, run in zip(again, second, strict=True):
+            confirmed = _confirmed(suspects[at], run.findings)
+            leaks += self._describe(self._scripts[at], run, starts[at], *confirmed)
+        t = np.concatenate([run.t for run in first]).astype(np.float64)
+        report = replace(
+            self._setup,
+            signals=len(self._simulator.signals),
+            window=(0, len(t)),
+            threshold=round(limit, 2),
+            largest_t=round(float(np.abs(t).max()), 2),
+            control_t=round(max(float(np.abs(run.t).max()) for run in control), 2),
+            suspects=sum(len(np.unique(found["cycle"])) for found in suspects),
+            leaking_points=len(leaks),
+            leaks=_each_place_once(leaks),
+            traces_per_second=speed,
+        )
+        calls = [
+            (start + cycle, function)
+            for script, run, start in zip(self._scripts, first, starts, strict=False)
+            for cycle, function in _calls(script, run)
+        ]
+        return report, Timeline(t, np.concatenate([run.counters[:, 0] for run in first]).tolist(), calls)
+
+    def _measure(
+        self, step: str, scripts: Sequence[Script], traces: int, floor: float, masks: bool = True
+    ) -> list[Measurement]:
+        total, before, runs = sum(script.instructions for script in scripts), 0, []
+
+        def tell(done: int) -> None:
+            self._progress(step, traces * (before + done) // total, traces)
+
+        for script in scripts:
+            runs.append(self._simulator.measure(script, traces, floor, masks, tell))
+            before += script.instructions
+        return runs
+
+    def _describe(
+        self,
+        script: Script,
+        run: Measurement,
+        start: int,
+        found: NDArray[np.void],
+        second_t: NDArray[np.float32],
+    ) -> Iterator[Leak]:
+        """The strongest signal of each cycle."""
+        order = np.lexsort((-np.abs(found["t"]), found["cycle"]))
+        for at in order[np.unique(found["cycle"][order], return_index=True)[1]]:
+            cycle, test, t = found[at].item()
+            signal, measure = self._simulator.describe(test)
+            sites = map(
+                self._binary.site, self._last_two(run.counters[: cycle + 1, self._core.stage_of(signal)])
+            )
+            function = script.stops[min(run.stops[cycle], len(script.stops) - 1)].call.function
+            point = Point(start + cycle, function, f"{measure} of {signal}", *sites)
+            yield Leak((point,), round(t, 2), round(float(second_t[at]), 2))
+
+    def _last_two(self, addresses: NDArray[np.uint32]) -> tuple[int, int]:
+        """The instruction in a stage, and the one before it."""
+        now = int(addresses[-1])
+        return now, next((int(address) for address in addresses[::-1] if address != now), OUTSIDE)
+
+
+def _confirmed(
+    suspects: NDArray[np.void], second: NDArray[np.void]
+) -> tuple[NDArray[np.void], NDArray[np.float32]]:
+    """Those that are among the second set's findings with the same sign, and their t there."""
+    keys = [
+        each["cycle"].astype(np.int64) << 32 | each["test"] << 1 | (each["t"] > 0)
+        for each in (suspects, second)
+    ]
+    _, here, there = np.intersect1d(keys[0], keys[1], assume_unique=True, return_indices=True)
+    return suspects[here], second["t"][there]
+
+
+def _each_place_once(leaks: Sequence[Leak]) -> tuple[Leak, ...]:
+    """A loop or a routine repeats its leak."""
+    places: dict[object, Leak] = {}
+    for leak in sorted(leaks, key=lambda leak: -abs(leak.t)):
+        places.setdefault((leak.points[0].site, leak.points[0].previous), leak)
+    return tuple(places.values())[:MOST_LEAKS]
+
+
+def _calls(script: Script, run: Measurement) -> Iterator[tuple[int, str]]:
+    """The first cycle of each."""
+    for call in script.calls:
+        stop = next(at for at, stop in enumerate(script.stops) if stop.call is call)
+        yield int(np.searchsorted(run.stops, stop)), call.function

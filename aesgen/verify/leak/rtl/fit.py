@@ -1,0 +1,39 @@
+"""Whether a core can run a folder's code."""
+
+from aesgen.errors import AesgenError
+from aesgen.verify.leak.rtl.core import Core
+from aesgen.verify.symbolic import Binary
+
+_OP, _OP_IMMEDIATE = 0x33, 0x13
+_RVE = 0x8  # in the ELF header's flags
+
+
+def check_machine(binary: Binary, core: Core) -> None:
+    elf = binary.image.elf_header
+    if (elf.machine, elf.bits) != ("EM_RISCV", 32) or ("e" in core.extensions and not elf.flags & _RVE):
+        raise AesgenError(
+            f"{core.description} runs {core.isa} code, and the folder is for {binary.manifest.target.name}; "
+            f"generate it with --target {core.isa[:5]}"
+        )
+
+
+def check_instructions(binary: Binary, core: Core) -> None:
+    """Of those that have run."""
+    for address, instruction in binary.decoded.items():
+        extension = _extension(int.from_bytes(binary.image.read(address, instruction.size), "little"))
+        if extension and extension not in core.extensions:
+            raise AesgenError(
+                f"{core.description} runs {core.isa} code, and {binary.site(address)} needs the extension "
+                f"{extension.capitalize()}; generate and build for {core.isa[:5]}"
+            )
+
+
+def _extension(bits: int) -> str:
+    """Zbkb is the only other that aesgen decodes."""
+    opcode, funct3, funct7 = bits & 0x7F, bits >> 12 & 7, bits >> 25
+    if opcode & 3 != 3:
+        return "c"
+    if opcode == _OP and funct7 == 1:
+        return "m"
+    has_funct7 = opcode == _OP or (opcode == _OP_IMMEDIATE and funct3 in (1, 5))
+    return "zbkb" if has_funct7 and funct7 and (funct7, funct3) not in ((0x20, 0), (0x20, 5)) else ""

@@ -51,6 +51,9 @@ def leak(
     cc: Annotated[
         str | None, typer.Option(metavar="COMMAND", help="An ARM or RISC-V compiler; portable C needs one.")
     ] = None,
+    elf: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Test the library inside your linked program.")
+    ] = None,
     large: Annotated[bool, typer.Option("--large", help="Go on, however large the test is.")] = False,
     json: JsonFlag = False,
 ) -> None:
@@ -68,6 +71,7 @@ def leak(
             export=export,
             seed=seed,
             cc=cc,
+            elf=elf,
             core=core,
             functions=functions,
             large=large,
@@ -104,6 +108,12 @@ def _show(report: "LeakReport") -> None:
     print(f"  functions  {', '.join(report.functions)}")
     if report.random_inputs:
         print(f"  key only   {', '.join(report.random_inputs)}: results are public, so inputs were random")
+    if report.command:
+        print(f"  compiler   {report.command}")
+    for name, why in report.absent.items():
+        print(f"  absent     {name}: {why}")
+    for doubt in report.doubts:
+        print(f"  in doubt   {doubt}")
     if report.left_out:
         print(f"  left out   {', '.join(report.left_out)}")
     if report.untested:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from aesgen.errors import AesgenError
 from aesgen.progress import Progress, silent
-from aesgen.verify.claim import check_header, model_of
+from aesgen.verify.claim import check_header, claimed, model_of
 from aesgen.verify.extra import require
 from aesgen.verify.leak.report import LeakReport, TimingDependence
 from aesgen.verify.symbolic import Binary, SecretDependence
@@ -28,6 +28,7 @@ def leak(
     export: str | Path | None = None,
     seed: int = 0,
     cc: str | None = None,
+    elf: str | Path | None = None,
     core: str | Path | None = None,
     functions: str | Iterable[str] | None = None,
     large: bool = False,
@@ -65,10 +66,13 @@ def leak(
 
     processor = None if core is None else on_core.available(core)
     progress("building", 0, 1)
-    binary = Binary.build(folder, cc)
+    binary = Binary.build(folder, cc, elf)
     model = model_of(binary.manifest, leakage=leakage)
     check_header(binary.manifest, binary.image.header)
     setup = LeakReport(model.leakage, model.resources, 2 if second_order else 1)
+    names = claimed(binary.manifest, binary.image.header)
+    absent = {name: why for name, why in binary.absent.items() if name in names}
+    setup = replace(setup, command=binary.image.command, absent=absent, doubts=binary.doubts)
     if processor:
         setup = replace(setup, leakage="rtl", resources=(), core=processor.description)
     run = replace(setup, traces=traces + traces % 2, seed=seed)
@@ -83,6 +87,8 @@ def leak(
         return replace(setup, secret_dependence=f"the {error.use} of {site} depends on a secret or a mask")
     except TimingDependence as error:
         return replace(setup, secret_dependence=str(error))
+    if not report.functions:
+        report = replace(report, doubts=(*report.doubts, "the image has none of the functions that ran"))
     if picture:
         from aesgen.verify.leak.plot import draw
 

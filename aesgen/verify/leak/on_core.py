@@ -44,17 +44,21 @@ def assess(
     check_instructions(binary, core)
     called = list(dict.fromkeys(call.function for recording in recordings for call in recording.calls))
     wanted = called if functions is None else _named(functions, called, manifest.options.prefix)
-    chosen = list(scripts(binary, recordings, wanted))
+    chosen = list(scripts(binary, recordings, set(wanted) - set(binary.absent)))
     if not chosen:
         raise CannotRun(f"no scenario has a call that can be tested on a core in {binary.folder}")
     _check_size(chosen, setup.traces, large)
     run = tuple(dict.fromkeys(call.function for script in chosen for call in script.calls))
-    fixed = {call.function for script in chosen for call in script.calls if not call.revealed}
-    needed = claimed(manifest, header) if functions is None else wanted
+    revealing = {call.function for script in chosen for call in script.calls if call.revealed}
+    needed = (
+        wanted
+        if functions is not None
+        else [name for name in claimed(manifest, header) if name not in binary.absent]
+    )
     setup = replace(
         setup,
         functions=run,
-        random_inputs=tuple(name for name in run if name not in fixed),
+        random_inputs=tuple(name for name in run if name in revealing),
         left_out=left_out(manifest, header, called) if functions is None else {},
         untested=tuple(name for name in needed if name not in run),
     )

@@ -31,11 +31,12 @@ def assess(
             f"there is no point {start} to test: a trace has {len(tape)}; choose a --window within them"
         )
     called = [function for _, function in tape.calls]
+    in_window = dict.fromkeys(called[called.index(tape.function(start)) :])
     setup = replace(
         setup,
         window=(start, len(tape)),
         left_out={} if window else left_out(manifest, header, called),
-        functions=tuple(dict.fromkeys(called[called.index(tape.function(start)) :])),
+        functions=tuple(name for name in in_window if name not in binary.absent),
         untested=() if window else tuple(name for name in claimed(manifest, header) if name not in called),
     )
     return Assessment(binary, tape, setup, progress).run(export)

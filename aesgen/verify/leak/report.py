@@ -51,15 +51,19 @@ class LeakReport(Report):
     leaks: tuple[Leak, ...] = ()  # the strongest, with one for each place in the code
     traces_per_second: int = 0
     left_out: dict[str, str] = field(default_factory=dict)  # of the claim, each with why
+    command: str = ""  # the compiler that ran, with its flags
+    absent: dict[str, str] = field(default_factory=dict)  # from the user's image, each with why
+    doubts: tuple[str, ...] = ()  # why finding no leak would settle nothing
     core: str = ""  # the processor whose RTL ran, if any; a point is then a cycle
     signals: int = 0  # of that core
-    random_inputs: tuple[str, ...] = ()  # functions that ran on it only with random public inputs
+    random_inputs: tuple[str, ...] = ()  # the functions that give out results, and so ran on random inputs
 
     @property
     def exit_status(self) -> int:
         if self.leaks or self.secret_dependence:
             return FAILS
-        return HOLDS if self.control_t > self.threshold and not self.untested else UNDECIDED
+        is_settled = self.control_t > self.threshold and not self.untested and not self.doubts
+        return HOLDS if is_settled else UNDECIDED
 
     @property
     def verdict(self) -> str:

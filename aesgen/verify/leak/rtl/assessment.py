@@ -42,7 +42,6 @@ class Assessment:
         again = [at for at, found in enumerate(suspects) if len(found)]
         second_limit = threshold(sum(map(len, suspects)))
         second = self._measure("confirming", [self._scripts[at] for at in again], traces, second_limit)
-        control = self._measure("control", self._scripts, _CONTROL_TRACES, math.inf, masks=False)
 
         starts = [0, *accumulate(len(run.t) for run in first)]
         leaks: list[Leak] = []
@@ -56,7 +55,7 @@ class Assessment:
             window=(0, len(t)),
             threshold=round(limit, 2),
             largest_t=round(float(np.abs(t).max()), 2),
-            control_t=round(max(float(np.abs(run.t).max()) for run in control), 2),
+            control_t=round(self._control(limit), 2),
             suspects=sum(len(np.unique(found["cycle"])) for found in suspects),
             leaking_points=len(leaks),
             leaks=_each_place_once(leaks),
@@ -69,18 +68,26 @@ class Assessment:
         ]
         return report, Timeline(t, np.concatenate([run.counters[:, 0] for run in first]).tolist(), calls)
 
-    def _measure(
-        self, step: str, scripts: Sequence[Script], traces: int, floor: float, masks: bool = True
-    ) -> list[Measurement]:
+    def _measure(self, step: str, scripts: Sequence[Script], traces: int, floor: float) -> list[Measurement]:
         total, before, runs = sum(script.instructions for script in scripts), 0, []
 
         def tell(done: int) -> None:
             self._progress(step, traces * (before + done) // total, traces)
 
         for script in scripts:
-            runs.append(self._simulator.measure(script, traces, floor, masks, tell))
+            runs.append(self._simulator.measure(script, traces, floor, True, tell))
             before += script.instructions
         return runs
+
+    def _control(self, limit: float) -> float:
+        """The largest t with the masks off, up to the first leak."""
+        self._progress("control", 0, 1)
+        largest = 0.0
+        for script in self._scripts:
+            if largest <= limit:
+                run = self._simulator.measure(script, _CONTROL_TRACES, limit, False, lambda _: None)
+                largest = max(largest, float(np.abs(run.t).max()))
+        return largest
 
     def _describe(
         self,

@@ -1,7 +1,8 @@
 """Whether a core can run a folder's code."""
 
-from aesgen.errors import AesgenError
+from aesgen.errors import AesgenError, CannotRun
 from aesgen.verify.leak.rtl.core import Core
+from aesgen.verify.leak.rtl.script import PROGRAM
 from aesgen.verify.symbolic import Binary
 
 _OP, _OP_IMMEDIATE = 0x33, 0x13
@@ -15,6 +16,11 @@ def check_machine(binary: Binary, core: Core) -> None:
             f"{core.description} runs {core.isa} code, and the folder is for {binary.manifest.target.name}; "
             f"generate it with --target {core.isa[:5]}"
         )
+    for segment in binary.image.segments:
+        if segment.address < PROGRAM.stop and PROGRAM.start < segment.addresses.stop:
+            raise CannotRun(
+                f"the bench has its own code at {PROGRAM.start:#x}; link {segment.name} elsewhere"
+            )
 
 
 def check_instructions(binary: Binary, core: Core) -> None:

@@ -13,6 +13,7 @@ from aesgen.verify.symbolic import OUTSIDE, Binary, Caller, Held, Observer, Scen
 
 Memory = dict[int, Value]  # by address
 _WORD = 4
+_NONCE_MIDDLE = 3  # after a byte of flags, this starts a word
 _INPUTS = ("secret", "mask", "public", "constant")
 
 
@@ -138,10 +139,10 @@ class _Watched(dict[int, tuple[Value, int]]):
 
 class _Caller(Caller):
     def public(self, content: bytes | int, *arguments: Value, **options: Value) -> int:
-        """A nonce is given as bytes, since C counts at its end. Its start can vary the keystream."""
+        """A nonce is given as bytes, since C branches on its two ends. Its middle can vary the keystream."""
         address = super().public(content, *arguments, **options)
-        if isinstance(content, bytes) and len(content) > _WORD:
-            self.executor.memory.write(address, _WORD, self.executor.domain.public())
+        if isinstance(content, bytes) and len(content) >= _NONCE_MIDDLE + _WORD:
+            self.executor.memory.write(address + _NONCE_MIDDLE, _WORD, self.executor.domain.public())
         return address
 
     def call_verifying(self, function: str, *arguments: int, genuine: bool = True) -> None:

@@ -13,6 +13,7 @@ from aesgen.verify.symbolic import Binary
 from aesgen.verify.symbolic.executor import RANDOM, RETURN
 
 PAGE = 1024  # as in bench.cpp
+PROGRAM = range(RETURN, RETURN + 2 * PAGE)  # its code and its table
 START = RETURN + 0x80  # where each wrapper starts its core
 
 _NEXT_CALL = RETURN + 0x200

@@ -57,12 +57,13 @@ class Simulator:
     def measure(
         self, script: Script, traces: int, floor: float, masks: bool, progress: Callable[[int], None]
     ) -> Measurement:
-        """`progress` hears of the instructions that every trace has run."""
+        """`progress` hears of the instructions that have run. Without masks, the first finding ends it."""
         with TemporaryDirectory(prefix="aesgen-") as scratch:
             work = Path(scratch)
             columns = self._write_columns(work / "columns", script, traces, masks)
             (work / "script").write_bytes(self._script(script, columns))
             command = [str(self._program), str(traces), str(min(processors(), traces // 2)), str(floor)]
+            command.append("all" if masks else "first")
             event, number = "", 0
             with subprocess.Popen(command, cwd=work, stdout=subprocess.PIPE, text=True) as bench:
                 assert bench.stdout

@@ -59,7 +59,7 @@ def _key(core: Core) -> str:
     digest.update(
         repr([(core.sources.index(edit.source), edit.old, edit.new) for edit in core.edits]).encode()
     )
-    found = (path for folder in (_BENCH, *core.include) for path in sorted(Path(folder).rglob("*")))
+    found = (path for folder in (str(_BENCH), *core.include) for path in sorted(Path(folder).rglob("*")))
     named = [Path(name) for name in (core.wrapper, *core.sources)]
     for path in (*named, *filter(Path.is_file, found)):
         digest.update(os.fsencode(path.name) + hashlib.sha256(path.read_bytes()).digest())

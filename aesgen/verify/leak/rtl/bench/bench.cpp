@@ -1,7 +1,7 @@
 // Runs many traces of one script on a core, and tests each signal in each cycle. simulation.py has the formats.
 //
-//     bench                                    lists the signals
-//     bench TRACES THREADS FLOOR               reads `script` and `columns`, and writes `cycles` and `findings`
+//     bench                                  lists the signals
+//     bench TRACES THREADS FLOOR all|first   reads `script` and `columns`, and writes `cycles` and `findings`
 //
 // All traces advance together, a few cycles at a time, so that only the sums of those cycles are ever kept.
 // Each thread has one model, and copies the state of a trace into it and out again.
@@ -174,7 +174,7 @@ struct Worker {
 struct Tester {
     double per_group, floor;
     std::ofstream findings{"findings", std::ios::binary};
-    size_t tests = 0;
+    size_t tests = 0, found = 0;
     uint32_t cycle = 0;
     float largest = 0;  // in this cycle
 
@@ -186,8 +186,10 @@ struct Tester {
         const float t = (groups[0].sum - groups[1].sum) / per_group / std::sqrt(variance);
         tests++;
         if (std::abs(t) > std::abs(largest)) largest = t;
+        if (std::abs(t) <= floor) return;
         const struct { uint32_t cycle, number; float t; } finding{cycle, number, t};
-        if (std::abs(t) > floor) findings.write(reinterpret_cast<const char *>(&finding), sizeof finding);
+        findings.write(reinterpret_cast<const char *>(&finding), sizeof finding);
+        found++;
     }
 };
 
@@ -208,9 +210,9 @@ public:
         }
     }
 
-    [[noreturn]] void run() {
+    [[noreturn]] void run(bool is_one_enough) {
         const size_t &stops = workers_[0].traces[0][0].stops;
-        for (size_t told = 0; stops < script_.stops.size();) {
+        for (size_t told = 0; stops < script_.stops.size() && !(is_one_enough && tester_.found);) {
             if (tester_.cycle > script_.most_cycles) end("stuck", stops);
             advance();
             for (size_t cycle = 0; cycle < STRIDE; cycle++) test(cycle);
@@ -281,7 +283,10 @@ void bench_write(int address, int word, int lanes) {
 }
 
 int main(int count, char **arguments) {
-    if (count == 4) Run(std::atol(arguments[1]), std::atol(arguments[2]), std::atof(arguments[3])).run();
+    if (count == 5) {
+        Run run(std::atol(arguments[1]), std::atol(arguments[2]), std::atof(arguments[3]));
+        run.run(arguments[4] == std::string{"first"});
+    }
     Worker worker;
     for (const Signal &signal : Signals{worker.context, worker.state, STATE_BYTES}.all) std::puts(signal.name.c_str());
 }

@@ -169,7 +169,7 @@ def test_bad_input(folder, monkeypatch, capsys, arguments, message):
     ("body", "target", "cc", "message"),
     [
         ("refusal", "rv32i", None, "aesgen_circuit returned -1 instead of 0"),
-        ("unknown", "rv32i", None, "the instruction `.word 0x00000073` at"),
+        ("unknown", "rv32i", None, "the instruction `.4byte 0x00000073` at"),
         ("apart", "c32", None, "name an ARM or RISC-V compiler with --cc"),
         ("apart", "c32", "gcc", "name an ARM or RISC-V compiler with --cc"),
         ("apart", "ssse3", "arm-none-eabi-gcc", "compiled for the host: generate for cortex-m4 or rv32i"),

@@ -5,6 +5,7 @@
 //
 // All traces advance together, a few cycles at a time, so that only the sums of those cycles are ever kept.
 // Each thread has one model, and copies the state of a trace into it and out again.
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -20,9 +21,10 @@
 namespace {
 
 using Words = std::vector<uint32_t>;
-constexpr size_t STRIDE = 32;  // cycles
+constexpr size_t STRIDE = 16;  // cycles
 constexpr size_t PAGE_BYTES = 1024, PAGE_WORDS = PAGE_BYTES / 4;
 constexpr size_t STATE_BYTES = sizeof(Vbench__Syms);
+static_assert(STATE_BYTES % BLOCK == 0, "Verilator aligns its model to a cache line");
 enum Action : uint32_t { PUT_CONSTANT, PUT_COLUMN, EXPECT_COLUMN };
 
 [[noreturn]] void end(const char *why, size_t number) {

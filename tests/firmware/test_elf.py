@@ -113,8 +113,11 @@ def test_a_released_folder_that_was_compressed_leaks(tmp_path):
     ("flags", "why", "user"),
     [
         ("-flto", "inlined", "main"),
+        ("-flto -fno-inline -Wl,--discard-all", "inlined", "the code at 0x"),
         ("-flto -fno-inline", "optimiser's own version", "aesgen_circuit"),
-        ("-flto -fno-inline -fno-ipa-cp -fno-ipa-sra", "optimiser's own version", "aesgen_circuit"),
+        pytest.param(
+            "-flto -fno-inline -fno-ipa-cp", "optimiser's own version", "aesgen_circuit", marks=slow
+        ),
     ],
 )
 def test_what_the_optimiser_has_taken_over_is_not_the_claimed_function(sbox, tmp_path, flags, why, user):
@@ -165,6 +168,7 @@ def test_images_that_cannot_be_the_folders(sbox, tmp_path, monkeypatch, capsys):
         aesgen.prove(image)
 
 
+@slow
 def test_marks_follow_the_images_instructions(tmp_path):
     folder = generated(tmp_path / "out", target="cortex-m4", encrypt_only=True, optimize="size")
     own = Binary.build(folder)
@@ -192,3 +196,24 @@ def test_firmware_with_a_c_library_and_only_the_plain_functions(tmp_path, target
     assert report, report
     assert {name for proof in report.proofs for name in proof.functions} == {"aesgen_init", "aesgen_encrypt"}
     assert {"aesgen_init_shared", "aesgen_encrypt_shared", "aesgen_wipe"} <= set(report.absent)
+
+
+@slow
+@pytest.mark.parametrize(
+    ("compiler", "options"),
+    [
+        ("arm-none-eabi-gcc -mcpu=cortex-m0", {"target": "cortex-m0", "modes": "ctr,cbc,cmac,ccm,gcm"}),
+        ("arm-none-eabi-gcc -mcpu=cortex-m0", {"target": "cortex-m0", "optimize": "size", "order": 2}),
+        ("arm-none-eabi-gcc -mcpu=cortex-m33", {"target": "cortex-m33", "modes": "gcm", "optimize": "size"}),
+        (ARM, {"target": "cortex-m4", "cipher": "aegis128l"}),
+        (RISCV, {"target": "rv32i", "modes": "ctr,cbc,cmac,ccm,gcm", "encrypt_only": True}),
+        (f"{RISCV} -march=rv32imc_zbkb", {"target": "rv32-zbkb", "order": 2, "encrypt_only": True}),
+        ("riscv64-unknown-elf-gcc", {"target": "rv64i", "optimize": "size"}),
+    ],
+)
+def test_another_assembler_gives_the_same_kernels(tmp_path, compiler, options):
+    folder = generated(tmp_path / "out", **options)
+    binary = Binary.build(
+        folder, elf=link(folder, tmp_path, f"{compiler} {BARE} -Os", "int main(void) { return 0; }")
+    )
+    assert (binary.doubts, binary.absent) == ((), {})

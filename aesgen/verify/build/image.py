@@ -162,7 +162,8 @@ class Image:
         """Bytes as they are loaded; fewer than `length` at the end of a segment."""
         for segment in self.segments:
             if address in segment.addresses:
-                return segment.data[address - segment.address :][:length]
+                start = address - segment.address
+                return segment.data[start : start + length]
         raise ValueError(f"nothing is loaded at {address:#x}")
 
     def size_of(self, type_name: str) -> int:

@@ -1,6 +1,7 @@
 """Which of a library's C functions an image has, in the form that the header declares."""
 
-from collections.abc import Collection, Iterable
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Iterator
 
 from aesgen.verify.build.image import Image, Symbol
 from aesgen.verify.isa.microcode import Isa
@@ -41,19 +42,47 @@ def strays(
     image: Image, isa: Isa, entries: Collection[int], kernels: Collection[int], skip: range
 ) -> list[str]:
     """The functions that use `kernels` other than through `entries`: the library was inlined into them."""
-    functions = {
-        symbol.address: (name, symbol)
-        for name, symbol in _loaded(image)
-        if symbol.is_function and symbol.address not in skip
-    }
-    named = {at: addresses_named(image, isa, symbol.addresses) for at, (_, symbol) in functions.items()}
-    library = set(entries)
-    while more := {to for at in library for to in named.get(at, ()) if to in functions} - library:
+    pieces = ((part, name) for span, name in _code(image) for part in _beside(span, skip))
+    code = sorted(pieces, key=lambda piece: piece[0].start)
+    starts = [span.start for span, _ in code]
+    named = {span.start: addresses_named(image, isa, span) for span, _ in code}
+
+    def holders(addresses: Iterable[int]) -> set[int]:
+        nearest = ((code[bisect_right(starts, at) - 1], at) for at in addresses)
+        return {span.start for (span, name), at in nearest if (at == span.start if name else at in span)}
+
+    library = holders(entries)
+    while more := holders(at for start in library for at in named[start]) - library:
         library |= more
     inner = set(kernels)
-    while more := {at for at in library - set(entries) if named[at] & inner} - inner:
+    while more := {start for start in library - set(entries) if named[start] & inner} - inner:
         inner |= more
-    return sorted({name for at, (name, _) in functions.items() if at not in library and named[at] & inner})
+    users = ((span, name) for span, name in code if span.start not in library and named[span.start] & inner)
+    return sorted({name or f"the code at {span.start:#x}" for span, name in users})
+
+
+def _code(image: Image) -> Iterator[tuple[range, str]]:
+    """The functions, and with no name what lies between symbols: the linker may have discarded some."""
+    symbols = sorted(_loaded(image), key=lambda each: each[1].address)
+    for part in (part for part in image.segments if part.executable):
+        at = part.address
+        for name, symbol in (each for each in symbols if each[1].address in part.addresses):
+            yield from _unnamed(at, symbol.address)
+            if symbol.is_function:
+                yield symbol.addresses, name
+            at = max(at, symbol.addresses.stop)
+        yield from _unnamed(at, part.addresses.stop)
+
+
+def _beside(span: range, skip: range) -> Iterator[range]:
+    return filter(
+        None, (range(span.start, min(span.stop, skip.start)), range(max(span.start, skip.stop), span.stop))
+    )
+
+
+def _unnamed(start: int, stop: int) -> Iterator[tuple[range, str]]:
+    if span := range(start + start % 2, stop):
+        yield span, ""
 
 
 def _loaded(image: Image) -> list[tuple[str, Symbol]]:

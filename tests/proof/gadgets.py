@@ -70,8 +70,9 @@ class Exhaustive:
         return self._seen(self.cases >> (self.used - 1) * self.width & self.ones)
 
     def public(self):
-        self.publics.append(self.random())
-        return self.publics[-1]
+        handed_on = self.random()  # another word, if a test miswires it
+        self.publics += self.probes[-1]
+        return handed_on
 
     def sharing(self, count):
         self.inputs.append([self.random() for _ in range(count)])

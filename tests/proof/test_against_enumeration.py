@@ -92,6 +92,7 @@ def circuit(m, seed, n, products, transitions=0, width=1, miswire=True):
             sharings.append(isw(m, a, b, source.random() > 0.05, source.shuffle))
         else:
             sharings.append(gadget(m, a, b) if gadget is pini else gadget(m, a))
+    m.words = words
     for _ in range(transitions):
         at = source.randrange(4, len(words))
         m.transition(words[at - source.randint(1, 4)], words[at])

@@ -9,8 +9,9 @@ whole gadget. Output i of a gadget is a *row*: a start, and a term for each othe
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from functools import cache
+from functools import cache, reduce
 from math import comb
+from operator import xor
 from typing import NamedTuple
 
 from aesgen.verify.prove.graph import FROM_RANDOMS, Graph, Kind, Word
@@ -144,16 +145,17 @@ class Gadgets:
             (name,) = names
             self._names.update(dict.fromkeys(randoms, name))
             self.outputs[name].append(row)
-            position = self.linear[self._inputs(row)[0]].position
+            position = self.linear[self.inputs(row)[0]].position
             self.linear[word] = _Linear(position, frozenset({(name, self._graph.identity)}))
 
-    def _inputs(self, row: _Row) -> tuple[Word, ...]:
+    def inputs(self, row: _Row) -> tuple[Word, ...]:
+        """Its share of each operand."""
         (start,) = row.starts
         return (start,) if start in self.linear else start.operands
 
     def _accept(self, rows: list[_Row]) -> bool:
         """Whether these rows are exactly one gadget, and only such gadgets feed it."""
-        sharings = [self.linear[word].sharing for word in self._inputs(rows[0])]
+        sharings = [self.linear[word].sharing for word in self.inputs(rows[0])]
         if self.broken and any(term in self.broken for sharing in sharings for term, _ in sharing):
             return False
         shares = self._operand_shares(rows, sharings)
@@ -172,7 +174,7 @@ class Gadgets:
 
     def _operand_shares(self, rows: list[_Row], sharings: list[Sharing]) -> list[list[Word]] | None:
         """For each row, its share of each operand. None unless there is one row for each position."""
-        shares = [list(self._inputs(row)) for row in rows]
+        shares = [list(self.inputs(row)) for row in rows]
         for inputs in shares:
             if self.linear[inputs[0]].sharing != sharings[0]:
                 inputs.reverse()
@@ -215,6 +217,10 @@ def randoms_of_public_sharings(graph: Graph) -> set[Word]:
 
 
 def _combined(lanes: LaneMap, *sharings: Sharing) -> Sharing:
+    if lanes.is_identity:  # sets do it faster, and share their items
+        total = reduce(xor, sharings)
+        if len(dict(total)) == len(total):
+            return total
     form: dict[Word, LaneMap] = {}
     for sharing in sharings:
         add_multiple(form, lanes, dict(sharing))

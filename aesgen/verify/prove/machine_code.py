@@ -1,5 +1,6 @@
 """Records a symbolic run of machine code."""
 
+import gc
 from collections.abc import Collection, Sequence
 from functools import cache
 
@@ -29,6 +30,7 @@ def record(binary: Binary, scenario: Scenario, resources: Collection[str], progr
     watched = resources if scenario.has_probes else ()
     recorder = Recorder(trace, progress)
     caller = Caller(binary, binary.executor(MachineSymbols(trace.graph), recorder, watched))
+    gc.collect(0)  # what reading the line table left
     try:
         scenario.run(caller)
     except SecretDependence as stop:

@@ -5,6 +5,7 @@ and share 1 is the mask plus a word that depends on no mask. A probe's words are
 those shares, which is safe if no sum of lanes is seen in both shares. docs/security.md has the argument.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 
@@ -35,13 +36,14 @@ class TwoShares:
             return False
         while inner:
             random = max(inner, key=self._ages.__getitem__)
-            sums = inner.pop(random) + self._split_off(random, forms)
+            outputs = []
+            if random in _terms(forms[0] | forms[1]):
+                self._drop_masked(forms, inner)
+                outputs = self._split_off(random, forms)
+            sums = inner.pop(random) + outputs
             # The first of the sums is uniform, and the others differ from it by these addends.
             if not self._sort({addend for other in sums for addend in other ^ sums[0]}, forms, inner):
                 return False
-        broken = self._gadgets.broken
-        if broken and not broken.isdisjoint(_terms(forms[0] | forms[1])):
-            return False
         return not (forms[0] and forms[1]) or _meet_only_in_zero(*forms)
 
     def _sort(self, words: Iterable[Word], forms: Forms, inner: Inner) -> bool:
@@ -52,6 +54,8 @@ class TwoShares:
                 return True
             word = pending.pop()
             if share := gadgets.linear.get(word):
+                if gadgets.broken and not gadgets.broken.isdisjoint(dict(share.sharing)):
+                    return False
                 forms[share.position].add(share.sharing)
             elif (term := gadgets.terms.get(word)) and (not term.products or word in gadgets.inside):
                 if term.random in gadgets.broken:
@@ -63,6 +67,20 @@ class TwoShares:
             elif word not in gadgets.public:
                 pending += word.operands
         return False
+
+    def _drop_masked(self, forms: Forms, inner: Inner) -> None:
+        """A form is uniform if all its lanes take a mask that nothing else involves."""
+        gadgets = self._gadgets
+        operands = (word for random in inner for word in gadgets.inputs(gadgets.outputs[random][0]))
+        involved = {*inner, *_terms(gadgets.linear[word].sharing for word in operands)}
+        uses = Counter(term for seen in forms for form in seen for term, _ in form)
+        for seen in forms:
+            seen -= {
+                form
+                for form in seen
+                for term, lanes in form
+                if uses[term] == 1 and term not in involved and lanes.rank == len(lanes.sources)
+            }
 
     def _split_off(self, random: Word, forms: Forms) -> list[frozenset[Word]]:
         """Takes this gadget's outputs out of the forms, and gives the addends of those that were there."""

@@ -4,6 +4,7 @@ The leakage model is in model/, and in the decoders' choice of `Latch` and `Comp
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from operator import itemgetter
 from typing import Any
@@ -93,6 +94,9 @@ class Executor:
         self._hooks_of: dict[str, list[Callable[..., None]]] = {}
         self._exact, self._ones = exact_operations(isa.bits), (1 << isa.bits) - 1
         self._decoded = {} if decoded is None else decoded
+        self._steps: dict[
+            tuple[Step, ...], tuple[Step, ...]
+        ] = {}  # long code repeats them, so each is kept once
         self._compiled: dict[int, tuple[int, list[Action]]] = {}
         self._next = self.return_address
         self._is_dirty = False
@@ -116,7 +120,8 @@ class Executor:
     def instruction(self, address: int) -> Instruction:
         if address not in self._decoded:
             for found in self.isa.decode(self.memory.code(address, LONGEST_FETCH), address):
-                self._decoded[found.address] = found
+                steps = self._steps.setdefault(found.steps, found.steps)
+                self._decoded[found.address] = replace(found, steps=steps)
         return self._decoded[address]
 
     def held(self) -> list[Held]:

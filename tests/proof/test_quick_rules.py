@@ -63,15 +63,34 @@ def test_what_two_shares_proves_is_safe(width, kinds, seeds):
     assert proved > 10 * seeds < leaking
 
 
-def test_an_output_beside_its_random_needs_another_mask():
-    m = Symbolic()
+def around_a_product(m):
+    """Probes that meet a gadget's random again, each after whether it is safe."""
     a, b, other = (m.sharing(2) for _ in range(3))
+    r, fresh, draw = m.random(), m.random(), m.random
+    m.random = lambda: r
     c = isw(m, a, b)
-    r = next(word for word in c[0].operands if not word.operands)
-    by_other, by_operand = m.xor(c[1], other[1]), m.xor(c[1], a[1])
-    rule = TwoShares(Gadgets.find(m.graph))
-    assert rule.proves([r, by_other]) and rule.proves([r, c[0]])
-    assert not any(map(rule.proves, ([r, c[1]], [r, by_operand], [r, by_other, other[1]])))
+    m.random = lambda: fresh
+    isw(m, c, other)
+    m.random = draw
+    by_other, later = m.xor(c[1], other[1]), m.and_(c[1], other[0])
+    m.cases_to_judge = [
+        (True, [r, c[0]]),
+        (True, [r, by_other]),
+        (False, [r, c[1]]),
+        (False, [r, m.xor(c[1], a[1])]),
+        (False, [r, by_other, other[1]]),
+        (False, [r, m.xor(c[1], m.map(lambda x: x & 1, other[1]))]),
+        (False, [r, fresh, m.xor(fresh, later)]),
+        (False, [m.xor(r, later)]),
+    ]
+
+
+def test_an_output_beside_its_random_needs_another_mask():
+    symbolic, exhaustive = both(around_a_product, width=2)
+    rule = TwoShares(Gadgets.find(symbolic.graph))
+    expected = [is_safe for is_safe, _ in symbolic.cases_to_judge]
+    assert [exhaustive.is_safe(tables) for _, tables in exhaustive.cases_to_judge] == expected
+    assert [rule.proves(words) for _, words in symbolic.cases_to_judge] == expected
 
 
 @pytest.mark.parametrize(("shares", "kinds"), [(2, [ANY, [add_public], ANY]), (3, [[add_public], ANY])])

@@ -17,6 +17,7 @@ from aesgen.verify.prove.limits import ABOUT_A_MODEL, limits_of
 from aesgen.verify.prove.regenerated import Regenerated
 from aesgen.verify.prove.report import CONTROL_FLOW, UNKNOWN, Finding, Proof, ProofReport, worst
 from aesgen.verify.prove.runs import Run, prove_runs
+from aesgen.verify.prove.size import check_size
 from aesgen.verify.prove.trace import Trace
 from aesgen.verify.subjects import scenarios_for
 from aesgen.verify.symbolic import Binary
@@ -49,7 +50,7 @@ def prove(
     if calls is not None:
         if cc is not None or elf is not None or Path(folder).is_dir():
             raise AesgenError("--calls takes a linked program alone: aesgen prove FILE.elf --calls FILE.toml")
-        return prove_described(Path(folder), Path(calls), order, leakage, probe_bits, flat, large, progress)
+        return prove_described(Path(folder), Path(calls), order, leakage, probe_bits, flat, progress)
     if Path(folder).is_file():
         raise AesgenError(
             f"{folder} is a file. Name a folder that aesgen wrote, with your image as --elf FILE, "
@@ -61,13 +62,14 @@ def prove(
         model = replace(model, resources=())
     header = Header.read(folder, manifest.options.prefix)
     check_header(manifest, header)
+    check_size(folder, manifest, large)
     is_compiled = manifest.target.is_assembly or cc is not None or elf is not None
     binary = Binary.build(folder, cc, elf) if is_compiled else None
     with TemporaryDirectory(prefix="aesgen-") as scratch:
         runs = (
             _machine_runs(binary, model) if binary else _program_runs(folder, manifest, model, Path(scratch))
         )
-        outcomes = prove_runs(runs, model, flat, large, progress)
+        outcomes = prove_runs(runs, model, flat, progress)
     proofs = [outcome.proof for outcome in outcomes]
     limits = _limits(manifest, model, is_compiled, elf is not None)
     word_bits = outcomes[-1].word_bits if outcomes else manifest.target.word_bits

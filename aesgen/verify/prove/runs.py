@@ -29,9 +29,7 @@ class Outcome:
     unmasks: bool  # whether results were declared public
 
 
-def prove_runs(
-    runs: Sequence[Run], model: Model, flat: bool, large: bool, progress: Progress
-) -> list[Outcome]:
+def prove_runs(runs: Sequence[Run], model: Model, flat: bool, progress: Progress) -> list[Outcome]:
     """One for each run, in their order."""
     require("numpy")
     from aesgen.verify.prove.strategy import prove_trace

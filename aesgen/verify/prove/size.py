@@ -21,7 +21,7 @@ def steps(folder: Path, manifest: Manifest) -> int:
 def check_size(folder: Path, manifest: Manifest, large: bool) -> None:
     if not large and (count := steps(folder, manifest)) > MOST_STEPS:
         raise CannotRun(
-            f"a pass of this code has about {count:,} steps, and `prove` stops at {MOST_STEPS:,}. It may take "
-            f"{count * _BYTES_PER_STEP / 2**30:.0f} GiB for each core, and "
+            f"a pass of this code has about {count:,} steps, and `prove` stops at {MOST_STEPS:,}. "
+            f"It may take {count * _BYTES_PER_STEP / 2**30:.0f} GiB for each core, and "
             f"{count * _SECONDS_PER_STEP / 60:.0f} minutes of CPU time; give --large to go on"
         )

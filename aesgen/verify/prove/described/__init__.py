@@ -26,7 +26,6 @@ def prove_described(
     leakage: str | None,
     probe_bits: int | None,
     flat: bool,
-    large: bool,
     progress: Progress,
 ) -> ProofReport:
     """`order` changes the number of probes, and not that of shares."""
@@ -43,7 +42,7 @@ def prove_described(
         )
         for each in described.function
     ]
-    proofs = tuple(outcome.proof for outcome in prove_runs(runs, model, flat, large, progress))
+    proofs = tuple(outcome.proof for outcome in prove_runs(runs, model, flat, progress))
     limits = [
         ABOUT_A_MODEL,
         "Each function is proved for one call on independent sharings. That does not show that it composes.",

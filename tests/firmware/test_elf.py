@@ -44,11 +44,11 @@ def sbox(tmp_path_factory):
     [
         ("cortex-m4", f"{ARM} {BARE} {SMALL} -Wl,-Ttext=0 -Wl,--discard-all"),
         ("cortex-m4", f"{ARM} {BARE} -O0 -g -Wl,-Ttext=0x2ffffff0,-Tbss=0x70000000"),
-        ("cortex-m4", f"{ARM} {BARE} {SMALL} -flto -Wl,-u,aesgen_circuit"),
         ("rv32i", f"{RISCV} {BARE} {SMALL} -g -mcmodel=medany -Wl,-Ttext=0x80000000"),
         *(
             pytest.param(*case, marks=slow)
             for case in [
+                ("cortex-m4", f"{ARM} {BARE} {SMALL} -flto -Wl,-u,aesgen_circuit"),
                 ("cortex-m4", f"{ZIG_ARM} {SMALL} -Wl,-e,main"),
                 ("cortex-m4", f"{ARM} {BARE} -O2 -mlong-calls -mfloat-abi=hard -Wl,-Ttext=0xfff00000"),
                 ("cortex-m0", f"arm-none-eabi-gcc -mcpu=cortex-m0 {BARE} {SMALL} -Wl,-Ttext=0x08000000"),
@@ -113,7 +113,7 @@ def test_a_released_folder_that_was_compressed_leaks(tmp_path):
     ("flags", "why", "user"),
     [
         ("-flto", "inlined", "main"),
-        ("-flto -fno-inline -Wl,--discard-all", "inlined", "the code at 0x"),
+        pytest.param("-flto -fno-inline -Wl,--discard-all", "inlined", "the code at 0x", marks=slow),
         ("-flto -fno-inline", "optimiser's own version", "aesgen_circuit"),
         pytest.param(
             "-flto -fno-inline -fno-ipa-cp", "optimiser's own version", "aesgen_circuit", marks=slow
@@ -128,7 +128,9 @@ def test_what_the_optimiser_has_taken_over_is_not_the_claimed_function(sbox, tmp
     assert f"inlined or cloned into {user}" in report.findings[0].reason
 
 
-@pytest.mark.parametrize(("target", "compiler"), [("cortex-m4", f"{ARM} -mlong-calls"), ("rv32i", RISCV)])
+@pytest.mark.parametrize(
+    ("target", "compiler"), [pytest.param("cortex-m4", f"{ARM} -mlong-calls", marks=slow), ("rv32i", RISCV)]
+)
 def test_an_exported_function_does_not_speak_for_its_inlined_copy(sbox, tmp_path, target, compiler):
     command = f"{compiler} {BARE} -O2 -flto -Wl,-u,aesgen_circuit"
     image = link(
@@ -139,6 +141,7 @@ def test_an_exported_function_does_not_speak_for_its_inlined_copy(sbox, tmp_path
     assert ["cloned into main" in doubt for doubt in binary.doubts] == [True]
 
 
+@slow
 def test_a_function_that_a_variable_points_to_keeps_its_arguments(sbox, tmp_path):
     main = "__typeof__(aesgen_circuit) *volatile f = aesgen_circuit;" + CIRCUIT.replace("aesgen_circuit", "f")
     assert aesgen.prove(sbox(), elf=link(sbox(), tmp_path, f"{ARM} {BARE} -O2 -flto", main))
@@ -217,3 +220,13 @@ def test_another_assembler_gives_the_same_kernels(tmp_path, compiler, options):
         folder, elf=link(folder, tmp_path, f"{compiler} {BARE} -Os", "int main(void) { return 0; }")
     )
     assert (binary.doubts, binary.absent) == ((), {})
+
+
+@slow
+def test_a_key_from_a_stand_in_is_secret_to_the_images_functions(tmp_path):
+    folder = generated(tmp_path / "out", target="cortex-m4", encrypt_only=True)
+    peek = PEEK.replace("aesgen_word", "uint32_t").replace("= in", "= ctx->round_keys")
+    copy = edited(folder, tmp_path, "aesgen.c", r"(?s)(int aesgen_encrypt\(.*?\{)", rf"\1 {peek}")
+    report = aesgen.prove(folder, elf=link(copy, tmp_path, f"{ARM} {BARE} {SMALL}", CIPHER))
+    assert report.verdict == "leaks"
+    assert report.findings[0].probes[0].function == "aesgen_encrypt"

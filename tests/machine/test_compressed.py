@@ -80,7 +80,7 @@ def sbox(tmp_path_factory):
         (GCC, "-march=rv32imac -mabi=ilp32 -mrelax -Os -Wl,--relax -Wl,--gc-sections"),
         (CLANG, "-march=rv32imac -mabi=ilp32 -mrelax"),
         (ZIG, "-mcpu=generic_rv32+m+a+c+zcb+relax -mabi=ilp32"),
-        (ZIG, "-mcpu=generic_rv32+m+zca+zcb+zcmp+relax -mabi=ilp32"),
+        pytest.param(ZIG, "-mcpu=generic_rv32+m+zca+zcb+zcmp+relax -mabi=ilp32", marks=pytest.mark.slow),
     ],
 )
 def test_no_flag_changes_a_kernel(sbox, cc, flags):

@@ -55,9 +55,9 @@ def folder(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("command", ["check", "bench", "prove"])
+@pytest.mark.parametrize("command", ["check", "bench", "prove", "leak --traces 2000"])
 def test_reports_give_the_command(folder, monkeypatch, capsys, command):
-    status, out, _ = run(monkeypatch, capsys, command, folder, "--cc", f"{ARM} -Os -g0", "--json")
+    status, out, _ = run(monkeypatch, capsys, *command.split(), folder, "--cc", f"{ARM} -Os -g0", "--json")
     report = json.loads(out)
     words = shlex.split(report.get("folders", [report])[0]["command"])
     assert (status, words[0]) == (0, ARM)

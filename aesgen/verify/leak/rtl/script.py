@@ -44,19 +44,18 @@ class Script:
 
 
 def scripts(binary: Binary, recordings: Iterable[Recording], functions: Collection[str]) -> Iterator[Script]:
-    """Calls that are left out are not simulated: the bench writes what they leave."""
-    seen: set[object] = set()
+    """Each way through a function runs once. The bench writes what the other calls would leave."""
+    seen: set[tuple[str, int, bool]] = set()  # a function, its instructions, and whether inputs varied
     for recording in recordings:
-        chosen, history = [], []
-        bare = recording.without_inputs()
+        chosen, bare = [], recording.without_inputs()
+        varies = any(call.revealed for call in recording.calls)
         for call in recording.calls:
-            numbers = tuple(value for value in call.registers if type(value) is int)
-            history.append((call.function, call.instructions, numbers))
             if not bare.isdisjoint(call.revealed):
                 break  # its result depends on the key alone, so the groups would differ by right
-            if call.function in functions and tuple(history) not in seen:
+            ways = {(call.function, call.instructions, each) for each in (varies, False)}
+            if call.function in functions and seen.isdisjoint(ways):
                 chosen.append(call)
-                seen.add(tuple(history))
+                seen.add((call.function, call.instructions, varies))
         if chosen:
             calls = recording.calls[: recording.calls.index(chosen[-1]) + 1]
             varied = recording.inputs_behind([node for call in calls for node in call.revealed])

@@ -178,3 +178,10 @@ def test_bad_input(folder, monkeypatch, capsys, arguments, message):
 def test_what_cannot_run_is_no_pass(folder, body, target, cc, message):
     with pytest.raises(CannotRun, match=message):
         leak(folder(body, target), cc=cc)
+
+
+def test_a_large_test_must_be_asked_for(folder, monkeypatch, capsys):
+    monkeypatch.setattr("aesgen.verify.leak.tape.LARGE_POINTS", 2)
+    status, _, error = run(monkeypatch, capsys, "leak", folder("apart"))
+    assert status == 3 and "GB or more; give --large to go on" in error
+    assert run(monkeypatch, capsys, "leak", folder("apart"), "--large")[0] == 0

@@ -166,7 +166,7 @@ def test_every_input_is_in_the_key(idle):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("logic;", "verilator cannot build the core:\n.*idle.sv"),
+        ("logic;", "verilator cannot build the core:\n.*syntax error"),
         ("int log[$];", "core.log is not made of wires"),
     ],
 )

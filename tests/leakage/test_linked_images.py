@@ -25,11 +25,8 @@ def test_the_image_is_tested_and_not_the_folder(tmp_path, monkeypatch, capsys):
     status, out, _ = run(monkeypatch, capsys, "leak", FOLDER, "--elf", link(FOLDER, tmp_path, COMMAND))
     assert status == 0 and "functions  aesgen_circuit\n" in out
     copy = shutil.copytree(FOLDER, tmp_path / "copy")
-    edit(
-        copy / "aesgen.c",
-        "    source.rng = rng;",
-        "    *(volatile aesgen_word *)out = in[0] ^ in[1];\n    source.rng = rng;",
-    )
+    start = "{rng, rng_state};\n    if (out == NULL"
+    edit(copy / "aesgen.c", start, start.replace("\n", "*(volatile aesgen_word *)out = in[0] ^ in[1];\n"))
     assert aesgen.leak(FOLDER, 200, elf=link(copy, tmp_path, COMMAND)).verdict == "leaks"
 
 

@@ -37,6 +37,7 @@ from aesgen.verify.isa.microcode import (
 from aesgen.verify.symbolic.domain import OUTSIDE, Domain, Held, Observer, Value, exact_operations
 from aesgen.verify.symbolic.memory import Crash, Memory, clear_of
 from aesgen.verify.symbolic.model import Watcher, watchers
+from aesgen.verify.symbolic.unmasking import Unmasking
 
 # Fake addresses of the caller and of the random callback. They move if the image lies there.
 RETURN, RANDOM = 0x3000_0000, 0x3000_0100
@@ -90,7 +91,8 @@ class Executor:
         self.unmasked: Callable[[Value], Value] | None = None  # replaces it, while they are trusted
         self.relocated: Callable[[Instruction], bool] = lambda _: False  # whether a linker fills its fields
         self.kernels: Collection[int] = ()  # the addresses of code that must leave no share behind for C
-        self._watchers = watchers(isa, resources, observer)
+        self._unmasking = Unmasking(observer)
+        self._watchers = watchers(isa, resources, self._unmasking)
         self._hooks_of: dict[str, list[Callable[..., None]]] = {}
         self._exact, self._ones = exact_operations(isa.bits), (1 << isa.bits) - 1
         self._decoded = {} if decoded is None else decoded
@@ -136,6 +138,7 @@ class Executor:
         stacked = words[len(isa.arguments) :]
         stack = self.memory.ram.stop - 16 * len(stacked)  # aligned enough for any ABI
         self.has_failed = False
+        self._unmasking.pairs.clear()
         if self._is_dirty:
             self.memory.forget_stack()
             # A share that is left stays. So does a pointer that the platform has set, such as gp.
@@ -243,6 +246,8 @@ class Executor:
             *(self._action(instruction, step) for step in instruction.steps),
             *(partial(hook, instruction) for hook in self._hooks("finish")),
         ]
+        if self._watchers and instruction.address in self.marked:
+            actions.insert(0, partial(self._before_mark, instruction))
         if instruction.address in self.kernels and any(isinstance(step, Jump) for step in instruction.steps):
             actions.append(partial(self._after_kernel_jump, instruction.address))
         if instruction.condition == 1:
@@ -255,6 +260,14 @@ class Executor:
                     action()
 
         return instruction.address + instruction.size, [conditional]
+
+    def _before_mark(self, instruction: Instruction) -> None:
+        for step in instruction.steps:
+            match step:
+                case Compute(value=Op("xor", Reg(first), Reg(second))) if self.unmasked:
+                    pair = self.registers[first], self.registers[second]
+                    if int not in map(type, pair) and not all(map(self.domain.is_key_material, pair)):
+                        self._unmasking.pairs.append(pair)
 
     def _after_kernel_jump(self, address: int) -> None:
         """The C that follows may be compiled in any way, so it must find nothing."""

@@ -56,13 +56,9 @@ def test_a_mark_that_is_not_trusted_excuses_nothing(binary):
     assert verdict(binary, "marked", is_trusted=False) == "leaks"
 
 
-def test_the_operands_show_no_more_than_their_sum_but_a_neighbour_may():
+def test_the_operands_show_their_sum_alone_but_a_neighbour_leaks():
     m = Exhaustive(5)
     c0, c1, r, *_ = words(m)
-
-    def depends_on_more_than_the_sum(seen):
-        by_secrets = m.distributions(m.secrets, seen)
-        return any((by_secrets[a, b] != by_secrets[0, 0]).any() for a, b in ((0, 1), (1, 0)))
-
-    assert not depends_on_more_than_the_sum([c0, c1])
-    assert depends_on_more_than_the_sum([c0, c1, r])
+    seen = m.distributions(m.secrets, [c0, c1])
+    assert (seen[0, 0] == seen[0, 1]).all() and (seen[0, 0] == seen[1, 0]).all()
+    assert m.is_safe([c0, r]) and not m.is_safe([c1, r])

@@ -16,6 +16,10 @@ class CannotRun(AesgenError):
     exit_status = 3
 
 
+class AesgenWarning(UserWarning):
+    """The output is as asked, but protects less than it could."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> AesgenError:
     """The error for a name that is not one of `known`, with the nearest one that is."""
     names = list(known)

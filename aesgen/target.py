@@ -11,12 +11,11 @@ from aesgen.schema import from_table
 FORMAT = 1
 ASSEMBLY_BACKENDS = ("thumb2", "thumb1", "riscv")  # each is a module in backends/assembly/isa/
 FIRST_RESOURCES = ("register", "memory", "operand-latch", "result-latch", "bus")  # too few for a real core
-RESOURCES = (
-    *FIRST_RESOURCES,
-    *("joint-operands", "store-operand", "memory-operands", "flags"),  # Cortex-M
-    *("read-ports", "write-port", "held-port", "bus-port", "load-shifter"),  # RISC-V
-    *(f"stale-reads-{depth}" for depth in range(1, 9)),
-)
+STALE_READS = {f"stale-reads-{depth}": depth for depth in range(1, 9)}
+THUMB_RESOURCES = ("joint-operands", "store-operand", "memory-operands", "flags")
+PORT_RESOURCES = ("held-port", "bus-port", "load-shifter", *STALE_READS)  # each adds to "read-ports"
+RISCV_RESOURCES = ("read-ports", "write-port", *PORT_RESOURCES)
+RESOURCES = (*FIRST_RESOURCES, *THUMB_RESOURCES, *RISCV_RESOURCES)
 FEATURES = ("and-not", "rotate", "unaligned", "shuffle", "multiply", "dsp", "16-registers")
 _RETIRED_FEATURES = ("ternary",)  # files of format 1 may name them, to no effect
 MACHINES = ("native", "thumb", "riscv32", "riscv64", "aarch64", "wasm32")

@@ -4,25 +4,23 @@
  * generator validates whatever order comes out, and `aesgen bench` says what it really costs.
  */
 
-#include <math.h>
-#include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
+#include "oracle.h"
 
 enum { ALU, LOAD, STORE };
 enum { LIVE_IN = 1, ARRIVING = 2, WANTED = 4, LIVE_OUT = 8, STORED = 16, CONSTANT = 32 };
-enum { MOST_REGISTERS = 32, NEVER = 1 << 28, NONE = -1, WINDOW = 280, MARGIN = 50 };
+enum { JOINT = 1, STORE_OPERAND = 2, PORTS = 16 };
+enum { MOST_REGISTERS = 32, NEVER = 1 << 28, WINDOW = 280, MARGIN = 50 };
 
 #define LIFETIME_PRICE 0.006 /* for each live value at each step: a slope where the count of spills is flat */
 
 typedef struct { int kind, result, a, b, commutes, tied, gate, first_before, before_count; } instruction;
 
 typedef struct {
-    int count, variables, registers, spare, ends_block, load, pipelined_load, store;
+    int count, variables, registers, spare, ends_block, rules, load, pipelined_load, store;
     const instruction *code;
     const int *before;        /* the predecessors of each instruction, one list after another */
     const uint8_t *flags;     /* by variable */
-    const uint8_t *conflicts; /* by pair of variables, or NULL */
+    oracle oracle;            /* word k + 1 is variable k */
 } problem;
 
 typedef struct {
@@ -35,19 +33,9 @@ typedef struct {
     machine start;
     int from, to, run; /* the range that is priced, and the number of this pricing */
     int *beyond, *upcoming, *seen, *spilt, (*next)[3];
-    uint64_t random;
 } search;
 
-static unsigned below(search *s, unsigned bound)
-{
-    s->random = s->random * 6364136223846793005u + 1442695040888963407u;
-    return (unsigned)((s->random >> 32) * bound >> 32);
-}
-
-static int conflict(const search *s, int x, int y)
-{
-    return s->p.conflicts && x != NONE && y != NONE && s->p.conflicts[(size_t)x * s->p.variables + y];
-}
+static int conflict(const search *s, int x, int y) { return meet(&s->p.oracle, LIST(x + 1), LIST(y + 1)); }
 
 static int next_use(const search *s, int v) { return s->seen[v] == s->run ? s->upcoming[v] : s->beyond[v]; }
 
@@ -140,6 +128,7 @@ static int compute(search *s, machine *m, const instruction *in, int ra, int rb,
         price += in->tied + (in->tied && conflict(s, m->content[r], a));
         blocked |= !in->tied && conflict(s, m->content[r], in->result);
     }
+    if (s->p.rules & (JOINT | PORTS) && !blocked) blocked = meet(&s->p.oracle, LIST(a + 1, b + 1), LIST(m->a + 1, m->b + 1));
     price += blocked || conflict(s, m->result, in->result);
     m->a = a, m->b = b, m->result = in->result;
     fill(m, r, in->result, time, next);
@@ -221,8 +210,8 @@ static void focus(search *s, const int *order, int from, int to)
 static void propose(search *s, const int *order, int *changed, uint8_t *moving, int from, int to, int whole_gates)
 {
     const instruction *code = s->p.code;
-    const int at = from + below(s, to - from), mode = whole_gates ? 0 : below(s, 8), earlier = below(s, 2);
-    const int distance = 1 + below(s, 2 << below(s, 7)) * (whole_gates ? 1 + s->p.count / 300 : 1);
+    const int at = from + below(to - from), mode = whole_gates ? 0 : below(8), earlier = below(2);
+    const int distance = 1 + below(2 << below(7)) * (whole_gates ? 1 + s->p.count / 300 : 1);
     int low = at, high = at, out;
     memset(moving, 0, s->p.count);
     if (mode == 0) {
@@ -232,7 +221,7 @@ static void propose(search *s, const int *order, int *changed, uint8_t *moving, 
                 low = k < low ? k : low, high = k > high ? k : high;
             }
     } else {
-        high += mode < 4 ? below(s, 4 * mode) : 0;
+        high += mode < 4 ? below(4 * mode) : 0;
         high = high < to ? high : to - 1;
         for (int k = low; k <= high; k++) moving[order[k]] = 1;
     }
@@ -267,7 +256,7 @@ static void cool(search *s, int *order, int from, int to, double work, double ho
         propose(s, order, changed, moving, from, to, whole_gates);
         if (memcmp(order + from, changed + from, bytes) == 0) continue;
         const double temperature = hot * pow(cold / hot, (double)move / moves), new_price = price_of(s, changed, &m);
-        if (new_price <= price - temperature * log((1 + below(s, 1 << 30)) / (double)(1 << 30))) {
+        if (new_price <= price + tolerance(temperature)) {
             memcpy(order + from, changed + from, bytes);
             price = new_price;
         }
@@ -282,9 +271,10 @@ double anneal(const problem *p, int *order, double work, double gate_heat, uint6
     enum { SWEEPS = 6 };
     const size_t size = p->variables * sizeof(int);
     search s = {*p, .beyond = malloc(size), .upcoming = malloc(size), .seen = calloc(1, size), .spilt = malloc(size),
-                .next = malloc(p->count * sizeof *s.next), .random = seed};
+                .next = malloc(p->count * sizeof *s.next)};
     const int stride = p->count <= WINDOW ? p->count : WINDOW * 2 / 3, windows = (p->count + stride - 1) / stride;
     machine m;
+    begin(seed);
     if (gate_heat > 0) cool(&s, order, 0, p->count, work *= 0.5, gate_heat, gate_heat / 6, 1);
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
         const double hot = 0.42 * pow(0.76, sweep);

@@ -1,116 +1,71 @@
-"""Searches for good instruction orders, and stores them in schedules/.
+"""Searches for good schedules, and stores them in schedules/.
 
-    python tools/tune.py --target cortex-m4 --order 1 --work 1000 --seed 1
+    python tools/tune.py --target cortex-m4 --order 1 --work 300 --moves 20 --seed 1
 
-Every long stretch of the rounds that has no stored order yet is annealed. A stored order is tied to the
-shape of its stretch, so after a change to a circuit, a gadget or the selector, delete the file and run
-the command in it again.
+Every long stretch of the rounds that has nothing stored yet is annealed twice: its order before allocation,
+and, where transitions are covered, its code after. Both are tied to the shape of the stretch, so after a
+change to a circuit, a gadget or the back end, delete the file and run the command in it again.
 """
 
 import argparse
-import ctypes
 import json
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
-from aesgen.backends.assembly.machine import Instruction
-from aesgen.backends.assembly.schedule import FORMAT, schedule, stored_orders
-from aesgen.backends.assembly.spill import SPARE_REGISTERS
+from annealers import anneal_draft, anneal_order
+
+from aesgen.backends.assembly.machine import Instruction, Line
+from aesgen.backends.assembly.revise import Draft, revise
+from aesgen.backends.assembly.schedule import schedule
+from aesgen.backends.assembly.stored import FORMAT, stored_orders, stored_revisions
 from aesgen.backends.assembly.stretch import Stretch
 from aesgen.data import data_folder
 from aesgen.ir.stage import Stage
 from aesgen.options import Options
 from aesgen.pipeline import build
-from aesgen.target import Cost, bundled_target
+from aesgen.target import bundled_target
 
 HOT_STAGES = {Stage.SBOX, Stage.MIX_COLUMNS}
+WARM_STAGES = {*HOT_STAGES, Stage.ADD_ROUND_KEY, Stage.SHIFT_ROWS, Stage.PACK}
 SHORTEST = 40  # instructions; the greedy order does as well on less
-ALU, LOAD, STORE = range(3)
-LIVE_IN, ARRIVING, WANTED, LIVE_OUT, STORED, CONSTANT = (1 << bit for bit in range(6))
+HEAT = 0.3
 
 
-class Problem(ctypes.Structure):
-    _numbers = ("count", "variables", "registers", "spare", "ends_block", "load", "pipelined_load", "store")
-    _fields_ = (
-        *((name, ctypes.c_int) for name in _numbers),
-        *((name, ctypes.POINTER(ctypes.c_int)) for name in ("code", "before")),
-        *((name, ctypes.c_char_p) for name in ("flags", "conflicts")),
-    )
+def tune(options: Options, work: float, moves: float, seed: int) -> dict[str, dict[str, str]]:
+    """`work` and `moves` are in thousands for each instruction of an S-box; other code gets less."""
+    cost, orders, revisions = bundled_target(options.target).cost, {}, {}
 
-
-def integers(numbers):
-    return (ctypes.c_int * len(numbers))(*numbers)
-
-
-def describe(stretch: Stretch, cost: Cost) -> Problem:
-    used = [variable for each in stretch.code for variable in (*each.sources, each.result) if variable]
-    variables = {v: k for k, v in enumerate(dict.fromkeys([*used, *stretch.live_in, *stretch.wanted]))}
-    made = {each.result for each in stretch.code}
-    position = {each: k for k, each in enumerate(stretch.code)}
-    gates, code, before = {}, [], []
-    for each, earlier in stretch.predecessors().items():
-        kind = LOAD if each.is_load else ALU if each.result else STORE
-        sources = [*(variables[v] for v in each.sources), -1, -1]
-        sources = [sources[0], sources[len(each.sources) - 1 if kind == STORE else 1]]
-        gate = gates.setdefault((each.result or each.sources[-1]).origin.label, len(gates))
-        code += [kind, variables.get(each.result, -1), *sources, each.commutes, each.tied, gate]
-        code += [len(before), len(earlier)]
-        before += [position[other] for other in earlier]
-
-    def flags(v):
-        kinds = {
-            LIVE_IN: stretch.live_in,
-            ARRIVING: stretch.arriving,
-            WANTED: stretch.wanted,
-            LIVE_OUT: stretch.live_out,
-        }
-        found = sum(flag for flag, members in kinds.items() if v in members)
-        if v.remat and not v.remat.is_load:
-            return found | CONSTANT
-        return found if v in made or found & (LIVE_IN | ARRIVING) else found | STORED
-
-    conflicts = stretch.conflict and bytes(stretch.conflict(x, y) for x in variables for y in variables)
-    sizes = (len(stretch.code), len(variables), stretch.registers, SPARE_REGISTERS, stretch.ends_block)
-    prices = (cost.load, cost.pipelined_load, cost.store)
-    return Problem(*sizes, *prices, integers(code), integers(before), bytes(map(flags, variables)), conflicts)
-
-
-def load_annealer():
-    with tempfile.TemporaryDirectory() as scratch:
-        library = Path(scratch) / "anneal.so"
-        source = Path(__file__).with_name("anneal.c")
-        subprocess.run(
-            [sys.executable, "-m", "ziglang", "cc", "-O2", "-shared", "-o", library, source], check=True
-        )
-        anneal = ctypes.CDLL(str(library)).anneal
-    anneal.argtypes = [ctypes.c_void_p, ctypes.c_void_p, ctypes.c_double, ctypes.c_double, ctypes.c_uint64]
-    anneal.restype = ctypes.c_double
-    return anneal
-
-
-def tune(options: Options, work: float, seed: int) -> dict[str, str]:
-    """`work` is in thousands of simulated steps for each instruction of an S-box; other code gets less."""
-    anneal, cost, found = load_annealer(), bundled_target(options.target).cost, {}
+    def report(stages: set[Stage], what: str) -> None:
+        print(f"{', '.join(sorted(stages))}: {what}", file=sys.stderr)
 
     def scheduler(stretch: Stretch) -> list[Instruction]:
         code, stages = schedule(stretch), {each.stage for each in stretch.code}
         if len(code) < SHORTEST or not stages & HOT_STAGES or stretch.fingerprint in stored_orders():
             return code
-        position = {each: k for k, each in enumerate(stretch.code)}
-        order, problem = integers([position[each] for each in code]), describe(stretch, cost)
         is_sbox = stages == {Stage.SBOX}
         steps = 1000 * work * len(code) / (1 if is_sbox else 5)
         heat = 0.6 * (options.order + 1) if is_sbox else 0
-        price = anneal(ctypes.byref(problem), order, steps, heat, seed)
-        print(f"{', '.join(sorted(stages))}: {len(code)} instructions, priced {price:.0f}", file=sys.stderr)
-        stored_orders()[stretch.fingerprint] = list(order)
-        found[stretch.fingerprint] = " ".join(map(str, order))
+        order, price = anneal_order(stretch, code, cost, steps, heat, seed)
+        report(stages, f"{len(code)} instructions, priced {price:.0f}")
+        stored_orders()[stretch.fingerprint] = order
+        orders[stretch.fingerprint] = " ".join(map(str, order))
         return schedule(stretch)
 
-    build(options, {}, scheduler=scheduler)
-    return found
+    def reviser(draft: Draft) -> list[Line] | None:
+        stages = {line.stage for line in draft.lines} - {Stage.FRAME}
+        if (
+            len(draft.lines) >= SHORTEST
+            and stages & WARM_STAGES
+            and draft.fingerprint not in stored_revisions()
+        ):
+            tries = 1000 * moves * len(draft.lines) / (1 if stages == {Stage.SBOX} else 8)
+            revision, price = anneal_draft(draft, cost, tries, HEAT, seed)
+            report(stages, f"{len(draft.lines)} lines, revised to {price}")
+            if draft.revised(revision):
+                revisions[draft.fingerprint] = stored_revisions()[draft.fingerprint] = revision
+        return revise(draft)
+
+    build(options, {}, scheduler=scheduler, reviser=reviser)
+    return {"orders": orders, "revisions": revisions}
 
 
 def main() -> None:
@@ -119,16 +74,19 @@ def main() -> None:
     parser.add_argument("--order", type=int, required=True)
     for name in ("cipher", "layout", "leakage"):
         parser.add_argument(f"--{name}")
+    parser.add_argument("--encrypt-only", action="store_true", help="so that encryption can get more effort")
     parser.add_argument("--work", type=float, default=1000)
+    parser.add_argument("--moves", type=float, default=20)
     parser.add_argument("--seed", type=int, default=1)
     chosen = vars(parser.parse_args())
-    work, seed = chosen.pop("work"), chosen.pop("seed")
-    path = data_folder("schedules") / ("-".join(str(v) for v in chosen.values() if v is not None) + ".json")
+    effort = [chosen.pop(name) for name in ("work", "moves", "seed")]
+    parts = ("encrypt" if v is True else str(v) for v in chosen.values() if v is not None and v is not False)
+    path = data_folder("schedules") / f"{'-'.join(parts)}.json"
     if path.exists():
         parser.error(f"delete {path.name} first")
-    orders = tune(Options(**chosen, modes=()), work, seed)
+    found = tune(Options(**chosen, modes=()), *effort)
     command = " ".join(["python tools/tune.py", *sys.argv[1:]])
-    path.write_text(json.dumps({"format": FORMAT, "command": command, "orders": orders}, indent=2) + "\n")
+    path.write_text(json.dumps({"format": FORMAT, "command": command, **found}, indent=2) + "\n")
 
 
 if __name__ == "__main__":

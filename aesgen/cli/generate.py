@@ -1,5 +1,7 @@
 """aesgen generate, and aesgen compile"""
 
+import sys
+import warnings
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
@@ -11,7 +13,7 @@ from typer.core import TyperCommand, TyperOption
 
 from aesgen.cli.check import Compiler
 from aesgen.cli.output import JsonFlag, print_json, progress_display
-from aesgen.errors import AesgenError, unknown
+from aesgen.errors import AesgenError, AesgenWarning, unknown
 from aesgen.options import GOALS, MAX_ORDER
 
 if TYPE_CHECKING:
@@ -162,13 +164,16 @@ def _run(
 ) -> None:
     if out is None and (dump is None or check):
         raise AesgenError("name the folder to write, with -o DIR")
-    if dump is None:
-        with progress_display() as progress:
-            library = build(progress=progress)
-    elif json:
+    if dump is not None and json:
         raise AesgenError("--dump prints text, so it cannot be combined with --json")
-    else:
-        library = build(after_pass=_ir_printer(dump, then_exit=out is None))
+    with warnings.catch_warnings(record=True, action="always", category=AesgenWarning) as caught:
+        if dump is None:
+            with progress_display() as progress:
+                library = build(progress=progress)
+        else:
+            library = build(after_pass=_ir_printer(dump, then_exit=out is None))
+    for warning in caught or ():
+        print(f"warning: {warning.message}", file=sys.stderr)
     if out is not None:
         _deliver(library, out, force, check, cc, json)
 

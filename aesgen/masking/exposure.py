@@ -1,14 +1,19 @@
-"""Which pairs of values may follow each other in a register, latch, bus or memory word.
+"""Which values one probe may see together, in a register, latch, port, bus or memory word.
 
-A transition shows both values to one probe. The back ends ask here and keep the other pairs apart.
-The answers err on the safe side, and `aesgen prove` checks the result without them.
+The back ends ask here and keep the others apart. The answers err on the safe side, and `aesgen prove`
+checks the result without them.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
 
 from aesgen.ir.ops import KINDS
-from aesgen.ir.program import OTHER_SHARE, SOME_SHARE, Block, Load, Op, Part, Role, Statement, Value
+from aesgen.ir.program import OTHER_SHARE, SOME_SHARE, Block, Load, Op, Role, Statement, Value
 
 
 def owner(share: int) -> int:
@@ -20,18 +25,35 @@ VARYING = owner(SOME_SHARE) | owner(OTHER_SHARE)
 ANYONE = -1
 
 
+class View(NamedTuple):
+    """A way to compute a value of a PINI1 product: from one raw value, and older values of one share."""
+
+    raw: Value
+    edge: int  # the bit of the random in `raw`
+    owners: int
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class Exposure:
     """What a probe learns from one value. A public value has none."""
 
     owners: int  # the share indices that it may meet, whatever else is known; none for a gadget's insides
-    live_in_owners: int  # the same, for the values that are live into its block
-    depends: int = 0  # the sharings that it involves, as a bit set
+    depends: int = 0  # the sharings that it involves, as a bit set; in PINI1, the randoms of products
     masks: int = 0  # those whose uniform share hides it whole
     sums: tuple[tuple[int, int], ...] | None = None  # if known: the (share, sum of sharings) that make it
-    part: Part | None = None
-    hides: Value | None = None  # for half a PINI1 term, the raw value that it is made from
-    value: Value | None = None
+    views: tuple[View, ...] = ()
+
+
+def unknown(owners: int = 0) -> Exposure:
+    """Some value of which nothing else is known, and which is like no other."""
+    return Exposure(owners, -1)
+
+
+def common_owners(values: Iterable[Exposure]) -> int:
+    owners = ANYONE
+    for each in values:
+        owners &= each.owners
+    return owners
 
 
 class Exposures(ABC):
@@ -40,7 +62,7 @@ class Exposures(ABC):
     def __init__(self, block: Block, independent: bool) -> None:
         self._of: dict[Value, Exposure] = {}
         self._bits: dict[object, int] = {}  # one for each sharing: an input or a gadget's result
-        self._inputs = 0
+        self.inputs = 0  # the sharings that a value from before the block may involve
         self._after: dict[Statement, int] = {}
         loads = [each for each in block.statements if isinstance(each, Load)]
         if independent:
@@ -58,12 +80,17 @@ class Exposures(ABC):
     def of(self, value: Value) -> Exposure | None:
         return self._of.get(value)
 
-    def leftover(self, owners: int, statement: Statement) -> Exposure:
-        """Whatever a call or a loop left behind."""
-        return Exposure(owners, owners, self._after[statement])
+    def known_after(self, statement: Statement) -> int:
+        """The sharings that a call or a loop may have left a trace of."""
+        return self._after[statement]
 
     @abstractmethod
-    def conflict(self, x: Exposure, y: Exposure) -> bool: ...
+    def safe(self, values: Sequence[Exposure]) -> bool:
+        """Whether one probe may see all of these, of which no two are the same."""
+
+    @abstractmethod
+    def company(self, values: Sequence[Exposure]) -> int:
+        """The share indices of which any values from before the block may join these."""
 
     @abstractmethod
     def _derive(self, op: Op, value: Value) -> Exposure: ...
@@ -74,7 +101,7 @@ class Exposures(ABC):
 
     def _take(self, value: Value) -> None:
         if value.share is not None and value not in self._of:
-            self._of[value] = Exposure(owner(value.share_index), owner(value.share_index), self._everything)
+            self._of[value] = Exposure(owner(value.share_index), self._everything)
 
     @property
     def _everything(self) -> int:
@@ -90,9 +117,17 @@ class Exposures(ABC):
 class FirstOrderIsw(Exposures):
     """Two shares. Every input and gadget result has a uniform share of its own, independent of the others.
 
-    So two values are safe together if they have one share index, if one is hidden by a sharing that the
-    other does not involve, or if no sum of sharings shows both of its shares.
+    So a value that is hidden by a sharing which the others do not involve can be left out. The rest are safe
+    together if they have one share index, or if no sum of sharings shows both of its shares.
     """
+
+    def __init__(self, block: Block, independent: bool) -> None:
+        self._upstream: dict[int, int] = {}
+        self._factors: dict[int, list[Value]] = defaultdict(list)  # the shares that each product takes
+        for each in block.statements:
+            if isinstance(each, Op) and (part := each.results[0].part) and part.role == Role.CROSS:
+                self._factors[part.gadget] += each.args
+        super().__init__(block, independent)
 
     def _name_inputs(self, params: list[Value], loads: list[Load]) -> None:
         names: dict[Value, object] = {value: ("param", k // 2) for k, value in enumerate(params)}
@@ -101,16 +136,11 @@ class FirstOrderIsw(Exposures):
                 share = load.results[0].share_index
                 names[load.results[0]] = (load.args[0], load.access.offset - share * load.access.size)
         for value, name in names.items():
-            self._inputs |= self._bit(name)
+            self.inputs |= self._bit(name)
             self._of[value] = self._sum(value, self._bit(name))
 
     def _sum(self, value: Value, sharings: int) -> Exposure:
-        return self._make(owner(value.share_index), sharings, sharings, ((value.share_index, sharings),))
-
-    def _make(
-        self, owners: int, depends: int, masks: int, sums: tuple[tuple[int, int], ...] | None = None
-    ) -> Exposure:
-        return Exposure(owners, ANYONE if masks & ~self._inputs else owners, depends, masks, sums)
+        return Exposure(owner(value.share_index), sharings, sharings, ((value.share_index, sharings),))
 
     def _derive(self, op: Op, value: Value) -> Exposure:
         args, role = self._args(op), value.part.role if value.part else None
@@ -124,59 +154,106 @@ class FirstOrderIsw(Exposures):
                 Role.BLINDED: 0,
                 Role.REFRESH: owner(0) | owner(1),
             }
-            return self._make(owners[value.part.role], self._everything, sharing)
+            return self._inside(owners[value.part.role], sharing, self._factors[value.part.gadget])
         owners_, depends = 0 if role else owner(value.share_index), args[0].depends | args[-1].depends
         linear = all(arg.sums and len(arg.sums) == 1 for arg in args)
         if op.kind == "xor" and len(args) == 2:
             x, y = args
             if linear:
                 return self._sum(value, x.depends ^ y.depends)
-            return self._make(owners_, depends, x.masks & ~y.depends | y.masks & ~x.depends)
+            return Exposure(owners_, depends, x.masks & ~y.depends | y.masks & ~x.depends)
         if len(args) == 2:
             sums = tuple(each for arg in args for each in arg.sums or ()) if linear else None
-            return self._make(owners_, depends, 0, sums)
+            return Exposure(owners_, depends, 0, sums)
         if op.kind in ("xor", "not"):
             return args[0]
-        return self._make(owners_, depends, args[0].masks if KINDS[op.kind].bijective else 0)
+        return Exposure(owners_, depends, args[0].masks if KINDS[op.kind].bijective else 0)
 
-    def conflict(self, x: Exposure, y: Exposure) -> bool:
-        if x is y or x.owners & y.owners or x.masks & ~y.depends or y.masks & ~x.depends:
-            return False
-        if x.sums is None or y.sums is None:
+    def _inside(self, owners: int, sharing: int, factors: list[Value]) -> Exposure:
+        """A gadget's insides count as involving all that its operands were made from."""
+        if sharing not in self._upstream:
+            depends = self._everything
+            if factors and all(factor in self._of for factor in factors):
+                direct = reduce(or_, (self._of[factor].depends for factor in factors), sharing)
+                depends = reduce(or_, (more for bit, more in self._upstream.items() if bit & direct), direct)
+            self._upstream[sharing] = depends
+        return Exposure(owners, self._upstream[sharing], sharing)
+
+    def safe(self, values: Sequence[Exposure]) -> bool:
+        rest = _unhidden(values, 0)
+        if len(rest) < 2 or common_owners(rest):
             return True
-        spans = [{0}, {0}]
-        for share, sharings in x.sums + y.sums:
-            spans[share] |= {known ^ sharings for known in spans[share]}
-        return len(spans[0] & spans[1]) > 1
+        if any(each.sums is None for each in rest):
+            return False
+        sums = [pair for each in rest for pair in each.sums or ()]
+        first, second = ([sharings for share, sharings in sums if share == side] for side in (0, 1))
+        return _rank(first) + _rank(second) == _rank(first + second)
+
+    def company(self, values: Sequence[Exposure]) -> int:
+        return common_owners(_unhidden(values, self.inputs))
+
+
+def _unhidden(values: Sequence[Exposure], involved: int) -> list[Exposure]:
+    """Without those that look uniform beside the others, and beside any values of the `involved` sharings."""
+    rest = list(values)
+    while True:
+        once, again = 0, involved
+        for each in rest:
+            again |= once & each.depends
+            once |= each.depends
+        fewer = [each for each in rest if not each.masks & ~again]
+        if len(fewer) == len(rest):
+            return rest
+        rest = fewer
+
+
+def _rank(vectors: Iterable[int]) -> int:
+    basis: list[int] = []
+    for vector in vectors:
+        for known in basis:
+            vector = min(vector, vector ^ known)
+        if vector:
+            basis.append(vector)
+    return len(basis)
 
 
 class Pini(Exposures):
     """Any number of shares. Each probe must be explained by one share index.
 
-    In a PINI1 product only r_ij and r_ij ^ b_j are raw; the rest are values of share i. A raw value may
-    meet those that it is computed from or into, and values of share i or j from before its gadget.
+    In a PINI1 product only r_ij and r_ij ^ b_j are raw; the rest are values of share i. A probe may see one
+    raw value, with values of share i or of share j that involve only earlier randoms.
     """
 
     def _derive(self, op: Op, value: Value) -> Exposure:
-        part, depends = value.part, 0
-        for arg in self._args(op):
+        part, args, depends = value.part, self._args(op), 0
+        for arg in args:
             depends |= arg.depends
-        if part and part.role in (Role.RANDOM, Role.BLINDED, Role.REFRESH):
-            ends = owner(part.shares[0]) | owner(part.shares[1])
-            if part.role == Role.REFRESH:
-                return Exposure(ends, ends)
-            return Exposure(0, ends, depends | self._bit(part.gadget), part=part, value=value)
-        hides = op.args[0] if part and part.role == Role.HALF else None
-        return Exposure(owner(value.share_index), owner(value.share_index), depends, hides=hides)
+        plain = Exposure(owner(value.share_index), depends)
+        if not part:
+            return plain
+        ends = owner(part.shares[0]) | owner(part.shares[1])
+        match part.role:
+            case Role.REFRESH:
+                return Exposure(ends)
+            case Role.RANDOM:
+                return Exposure(0, self._bit(value), views=(View(value, self._bit(value), ends),))
+            case Role.BLINDED:
+                random = self._of[op.args[1]].views[0]
+                views = (random._replace(raw=value), random._replace(owners=owner(part.shares[1])))
+                return Exposure(0, depends, views=views)
+            case Role.HALF:
+                return replace(plain, views=(self._of[op.args[0]].views[0]._replace(owners=plain.owners),))
+        return plain
 
-    def conflict(self, x: Exposure, y: Exposure) -> bool:
-        if x is y or x.owners & y.owners:
-            return False
-        raw, other = (x, y) if x.part else (y, x)
-        if not raw.part:
-            return True
-        if other.part:
-            same_pair = other.part.gadget == raw.part.gadget and other.live_in_owners == raw.live_in_owners
-            return not (same_pair and other.part.role != raw.part.role)
-        older = other.depends < self._bit(raw.part.gadget)
-        return not (other.hides is raw.value or (older and other.owners & raw.live_in_owners))
+    def safe(self, values: Sequence[Exposure]) -> bool:
+        return bool(self.company(values))
+
+    def company(self, values: Sequence[Exposure]) -> int:
+        found = common_owners(values)
+        for view in next((each.views for each in values if not each.owners), ()):
+            owners = view.owners
+            for each in values:
+                older = each.owners if 0 <= each.depends < view.edge else 0
+                owners &= next((own.owners for own in each.views if own.raw is view.raw), older)
+            found |= owners
+        return found

@@ -1,17 +1,19 @@
 """Options in, files and manifest out."""
 
+import warnings
 from collections.abc import Callable, Mapping
 
 from aesgen import manifest as manifests
 from aesgen import masking
-from aesgen.backends.assembly import Scheduler, assemble, schedule
+from aesgen.backends.assembly import Reviser, Scheduler, assemble, revise, schedule
 from aesgen.backends.c import write_c
+from aesgen.errors import AesgenWarning
 from aesgen.ir.program import Program
 from aesgen.manifest import Manifest
 from aesgen.masking import SCHEMES, mask_program
 from aesgen.masking.pool import random_words
 from aesgen.options import Options
-from aesgen.pipeline.claim import claim_of, paragraphs
+from aesgen.pipeline.claim import claim_of, paragraphs, shortfall
 from aesgen.pipeline.design import resolve
 from aesgen.pipeline.library import Library
 from aesgen.pipeline.rendering import Renderer
@@ -32,10 +34,13 @@ def build(
     progress: Progress = silent,
     scheduler: Scheduler = schedule,
     after_pass: AfterPass | None = None,
+    reviser: Reviser = revise,
 ) -> Library:
     """`sources` has the text of each option that names a file of the user's."""
     design = resolve(request, sources)
     settings, target, components = design.settings, design.target, design.components
+    if warning := shortfall(settings):
+        warnings.warn(warning, AesgenWarning, stacklevel=3)
     if after_pass:
         after_pass("unmasked", design.program)
 
@@ -57,6 +62,7 @@ def build(
             settings.compact,
             scheduler,
             progress,
+            reviser,
         )
         constants["stack_bytes"] = assembly.stack_bytes
         renderer = Renderer(design, constants, program, assembly)

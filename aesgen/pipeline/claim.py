@@ -4,22 +4,46 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from aesgen.backends.assembly.isa import ISAS
 from aesgen.manifest import Claim
 from aesgen.masking import SCHEMES
 from aesgen.pipeline.design import Design
 from aesgen.pipeline.extras import EXTRAS
 from aesgen.pipeline.settings import Settings
+from aesgen.pipeline.targets import lacking_resources
+from aesgen.target import STALE_READS
 
 _COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
 _DIRECTIVE = re.compile(r"^[ \t]*#(?:.*\\\n)*.*", re.MULTILINE)
 # Any name before a parenthesis, unless that opens a pointer to a function, as in `int (*rng)(...)`.
 _FUNCTION = re.compile(r"\b(?!sizeof\b)(\w+)\s*\((?!\s*\*)")
 
-_RESOURCE_NAMES = {
+_HOLDERS = {  # of one word
+    "register": "register",
     "memory": "memory word",
     "operand-latch": "ALU operand latch",
     "result-latch": "ALU result latch",
+    "bus": "bus",
+    "write-port": "write port",
+    "flags": "flag",
 }
+_MEETINGS = {
+    "joint-operands": "all the operands of two ALU instructions in a row",
+    "store-operand": "a store's data with the ALU operands before or after it",
+    "memory-operands": "what a load or store moves and overwrites, with the operands before or after it",
+    "read-ports": "all the registers that the raw bits of two instructions in a row name",
+    **{name: f"those reads with stale values, to a depth of {depth}" for name, depth in STALE_READS.items()},
+    "held-port": "the second read before a run of loads, with the reads after it",
+    "bus-port": "the second read of a load or store, with a later one",
+    "load-shifter": "the last loaded word with the reads of two instructions",
+}
+_EVIDENCE = {
+    "riscv": "The rules come from the RTL of Ibex, PicoRV32 and VexRiscv. The most that `aesgen leak --core` "
+    "shows is that no first-order leak was found on the RTL signals of these cores. That is not about gates: "
+    "a synthesised PicoRV32 still leaks in its register file's multiplexers, and VexRiscv on a cache miss.",
+    "thumb": "The rules come from published simulators, as no RTL of these cores is at hand.",
+}
+_GENERATE_AGAIN = "Assembly from aesgen 0.1.0 lacks these rules, and leaks: generate it again."
 _INDEXES_BY_SECRETS = (
     "This layout indexes memory by secrets. No branch depends on one, but the code is constant-time only "
     "while its tables lie in uncached RAM with no wait states: a cache or a prefetch buffer can leak the key."
@@ -69,7 +93,7 @@ def paragraphs(design: Design, functions: Sequence[str], left_out: Mapping[str, 
         result.append(
             Paragraph("These functions are left out:", [f"{name} {why}." for name, why in left_out.items()])
         )
-    return [*result, Paragraph(" ".join(_limits(design)))]
+    return [*result, Paragraph(" ".join([*_shares_in_memory(design.settings, functions), *_limits(design)]))]
 
 
 def _probing(settings: Settings) -> list[str]:
@@ -79,20 +103,53 @@ def _probing(settings: Settings) -> list[str]:
     probe = "any one word that is computed, loaded or stored"
     if scheme.single_bits:
         probe = f"one bit of {probe}"
-    if resources:
-        names = _listed([_RESOURCE_NAMES.get(resource, resource) for resource in resources], "or")
-        probe += f", or the old and new content of one {names}"
+    if holders := [_HOLDERS[resource] for resource in resources if resource in _HOLDERS]:
+        probe += f", or the old and new content of one {_listed(holders, 'or')}"
     probes = "one probe learns" if settings.order == 1 else f"{settings.order} probes learn"
     sentences = [
         f"Given uniform and independent shares, {probes} nothing about the secrets in the claimed functions.",
         f"A probe sees {probe}.",
     ]
+    if meetings := [_MEETINGS[resource] for resource in resources if resource not in _HOLDERS]:
+        sentences.append(f"Or it sees {'; or '.join(meetings)}.")
     if scheme.caveat:
         sentences.append(scheme.caveat)
     if not resources:
         sentences.append("Transitions between words are not covered, and real processors do leak them.")
-    elif settings.target.leakage.caveat:
+    elif warning := shortfall(settings):
+        sentences.append(warning)
+    else:
+        sentences += [_EVIDENCE[ISAS[settings.target.backend].family], _GENERATE_AGAIN]
+    if resources and settings.target.leakage.caveat:
         sentences.append(settings.target.leakage.caveat)
+    return sentences
+
+
+def shortfall(settings: Settings) -> str:
+    """What is wrong with the resources of a user's target file, if anything."""
+    if not settings.resources or not (lacking := lacking_resources(settings.target)):
+        return ""
+    return (
+        f"The leakage resources of {settings.target.name} are too few for a real core: add "
+        f"{_listed(lacking, 'and')} to its target file."
+    )
+
+
+def _shares_in_memory(settings: Settings, functions: Sequence[str]) -> list[str]:
+    """A caller's buffer can put two shares into one memory word."""
+    if "memory" not in settings.resources:
+        return []
+    size, sentences = settings.target.word_bits // 8, []
+    if (refresh := f"{settings.prefix}_refresh_shares") in functions:
+        sentences.append(
+            f"{refresh} is covered for shares of at least {size} bytes each, at any alignment. It works on "
+            "shorter ones, but two shares of a byte may then lie in one memory word, which leaks."
+        )
+    if settings.order > 1 and any(name.endswith("_shared") for name in functions):
+        sentences.append(
+            f"The buffer that a _shared function overwrites must be aligned to {size} bytes. It works at any "
+            "alignment, but one memory word then holds parts of two shares, which the claim does not cover."
+        )
     return sentences
 
 

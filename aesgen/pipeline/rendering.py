@@ -47,6 +47,7 @@ class Renderer:
             "circuits": [circuit for part in design.components for circuit in part.circuits],
             "constants": constants,
             "kernels": kernels,
+            "wipes_by_kernel": isinstance(kernels, Assembly) and kernels.has_wipe,
             "tables": program.tables,
             "signatures": {entry.name: declarations(entry) for entry in program.entries},
             "command": command_line(options),

@@ -4,7 +4,7 @@ from aesgen.backends.assembly.isa import ISAS
 from aesgen.backends.c.dialects import DIALECTS
 from aesgen.errors import AesgenError
 from aesgen.pipeline.choices import choose
-from aesgen.target import Target
+from aesgen.target import FIRST_RESOURCES, PORT_RESOURCES, STALE_READS, Target
 
 
 def check_target(target: Target) -> None:
@@ -18,8 +18,21 @@ def check_target(target: Target) -> None:
     for feature in target.features:
         if feature not in isa.possible_features:
             raise AesgenError(f"the {target.backend} backend has no feature {feature!r}")
+    for resource in (resources := target.leakage.resources):
+        if resource not in (*FIRST_RESOURCES, *isa.possible_resources):
+            raise AesgenError(f"the {target.backend} backend has no leakage resource {resource!r}")
+        if resource in PORT_RESOURCES and "read-ports" not in resources:
+            raise AesgenError(f"the leakage resource {resource!r} needs 'read-ports' beside it")
     for register in target.registers:
         choose("register", register, isa.registers)
     for register in isa.arguments:
         if register not in target.registers:
             raise AesgenError(f"{register} carries arguments, so add it to the registers of {target.name}")
+
+
+def lacking_resources(target: Target) -> list[str]:
+    """Those that real cores of its instruction set are known to have, and that its file does not name."""
+    named = {*target.leakage.resources}
+    if named & STALE_READS.keys():
+        named |= STALE_READS.keys()
+    return [name for name in (*FIRST_RESOURCES, *ISAS[target.backend].usual_resources) if name not in named]

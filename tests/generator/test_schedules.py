@@ -3,7 +3,7 @@ import json
 import pytest
 
 from aesgen.backends.assembly import schedule as schedule_function
-from aesgen.backends.assembly.schedule import stored_orders
+from aesgen.backends.assembly.stored import stored_orders
 from aesgen.data import data_folder
 from aesgen.options import Options
 from aesgen.pipeline import build

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from aesgen.backends.assembly import runtime
-from aesgen.backends.assembly.blocks import LEAVE, REFILL, Compiler, Scheduler
+from aesgen.backends.assembly.blocks import LEAVE, LOCATE, REFILL, Compiler, Scheduler
 from aesgen.backends.assembly.frame import Frame
 from aesgen.backends.assembly.isa import ISAS
 from aesgen.backends.assembly.machine import Line
+from aesgen.backends.assembly.revise import Reviser, revise
 from aesgen.backends.assembly.schedule import schedule
 from aesgen.errors import unknown
 from aesgen.ir.program import Program
@@ -16,7 +17,7 @@ from aesgen.masking.exposure import Exposures
 from aesgen.progress import Progress, silent
 from aesgen.target import Target
 
-__all__ = ["Assembly", "Scheduler", "assemble", "schedule"]
+__all__ = ["Assembly", "Reviser", "Scheduler", "assemble", "revise", "schedule"]
 
 _COMMENT_COLUMN = 36
 
@@ -35,6 +36,7 @@ class Assembly:
     directives: tuple[str, ...]
     routines: list[Routine]
     stack_bytes: int
+    has_wipe: bool  # C must leave it to a kernel to wipe shares
 
 
 def assemble(
@@ -46,6 +48,7 @@ def assemble(
     compact: bool = False,
     scheduler: Scheduler = schedule,
     progress: Progress = silent,
+    reviser: Reviser = revise,
 ) -> Assembly:
     """With `exposures`, no conflicting values follow each other in the resources that the target names."""
     isa = ISAS[target.backend](target)
@@ -61,8 +64,8 @@ def assemble(
     # Early loads take more registers, whose instructions are longer and which need clearing.
     groups_loads = target.cost.pipelined_load < target.cost.load and not compact
     for far in (False, True):  # slots beyond the reach of one instruction cost a register
-        frame = Frame(program, isa, usable, resources, far)
-        compiler = Compiler(frame, exposures, scheduler, groups_loads)
+        frame = Frame(program, isa, usable, resources, far, groups_loads)
+        compiler = Compiler(frame, exposures, scheduler, reviser)
         code = {}
         for done, function in enumerate(program.functions):
             progress("allocating registers", done, len(program.functions))
@@ -74,7 +77,10 @@ def assemble(
         return Routine(name, contract, is_entry, isa.function_directives(name), text)
 
     def indented(instructions: list[str]) -> list[str]:
-        return [f"    // stage: {Stage.FRAME}", *(f"    {text}" for text in instructions)]
+        return [
+            f"    // stage: {Stage.FRAME}",
+            *(each if each.endswith(":") else f"    {each}" for each in instructions),
+        ]
 
     routines = []
     for function, lines in code.items():
@@ -83,11 +89,15 @@ def assemble(
         if is_entry:
             name, text = f"{prefix}_kernel_{name}", indented(isa.enter(frame.saved, frame.size)) + text
         routines.append(routine(name, function.contract, text, is_entry))
+    if frame.has_ports:
+        routines.append(routine(LOCATE, runtime.LOCATE_CONTRACT, _text(runtime.locate(frame), frame)))
     if frame.pool:
         routines.append(routine(REFILL, runtime.REFILL_CONTRACT, _text(runtime.refill(frame), frame)))
     leave = [*_text(runtime.leave(frame), frame), *indented(isa.leave(frame.saved, frame.size))[1:]]
     routines.append(routine(LEAVE, runtime.LEAVE_CONTRACT, leave))
-    return Assembly(isa.directives, routines, frame.stack_bytes)
+    if has_wipe := "memory-operands" in resources:
+        routines.append(routine(f"{prefix}_kernel_wipe", runtime.WIPE_CONTRACT, indented(isa.wipe()), True))
+    return Assembly(isa.directives, routines, frame.stack_bytes, has_wipe)
 
 
 def _text(lines: list[Line], frame: Frame, in_frame_stage: bool = False) -> list[str]:

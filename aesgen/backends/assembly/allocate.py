@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from aesgen.backends.assembly.emitter import Emitter
 from aesgen.backends.assembly.frame import Frame
-from aesgen.backends.assembly.machine import Instruction, Location, Slot, StackArgument, Variable
+from aesgen.backends.assembly.machine import Instruction, Line, Location, Slot, StackArgument, Variable
 from aesgen.backends.assembly.spill import LiveRange, Plan
 from aesgen.masking.exposure import ANYONE
 
@@ -20,7 +20,8 @@ def _share_index(live: LiveRange) -> int:
 
 class Allocator:
     def __init__(self, frame: Frame, emitter: Emitter) -> None:
-        self._frame, self._emit, self._guard = frame, emitter, emitter.guard
+        self._frame, self._emit = frame, emitter
+        emitter.is_free = self._is_free
         self.register_of: dict[Variable, str] = {}
         self.slot_of: dict[Variable, Slot | StackArgument] = {}
         self._occupant: dict[Location, Variable] = {}
@@ -30,11 +31,23 @@ class Allocator:
         self._wanted_by: dict[Location, Variable] = {}
         self._slot_hints: dict[Variable, Slot] = {}
         self._due: dict[str, int] = {}  # when each wanted register gets its variable
+        self._placed: Collection[Location] = ()  # hold what a call, a loop or the end of the block takes
+        self._named: Collection[str] = ()  # by the immediates of this stretch
+
+    def _is_free(self, register: str) -> bool:
+        return register not in self._occupant and register not in self._placed
 
     def expect(self, wants: Wants, later: Wants = ()) -> None:
         self._wanted_at = {variable: location for location, variable in wants}
         self._wanted_by = dict(wants)
         self._slot_hints = {variable: slot for slot, variable in (*later, *wants) if isinstance(slot, Slot)}
+
+    def foresee(self, code: list[Instruction]) -> None:
+        """Note the registers that immediates will name, which had better hold no share."""
+        frame, stack = self._frame, self._frame.isa.stack
+        lines = [Line("load", "", (stack,), k * frame.isa.word_bytes) for k in range(8)]
+        lines += [Line(each.op, "", (stack,), each.imm) for each in code if len(each.sources) == 1]
+        self._named = {register for line in lines for register in frame.ports(line)}
 
     def bind(self, variable: Variable, location: Location) -> None:
         self._occupant[location] = variable
@@ -62,12 +75,13 @@ class Allocator:
         for variable in sorted(params, key=lambda each: each not in self._wanted_at):
             if variable in entering:
                 self.bind(variable, self._pick_register(entering[variable], {self._frame.isa.link}))
-                self._guard.hold(self.register_of[variable], variable.exposure)
+                self._emit.guard.hold(self.register_of[variable], variable.exposure)
             else:
                 self.bind(variable, self.pick_slot(variable))
 
     def run(self, code: list[Instruction], plan: Plan, live_out: Collection[Variable]) -> None:
         self._note_due(plan)
+        self._placed = ()
         fetched = [live for ranges in plan.fetches.values() for live in ranges]
         ending: dict[int, list[LiveRange]] = defaultdict(list)
         for live in dict.fromkeys([*plan.entering, *fetched, *plan.made.values()]):
@@ -99,7 +113,7 @@ class Allocator:
             instruction = code[at]
             if instruction.op == "store":
                 base, source = self._operands(instruction.sources)
-                self._emit.store(instruction.sources[1], source, base, instruction.imm, instruction.size)
+                self._emit.store(instruction.sources[1], source, base, instruction)
             elif not instruction.is_load:
                 self._compute(instruction, plan.made[instruction], [live.variable for live in ending[at]])
                 retire(at, but=instruction.result)  # its slot may be one that a source has just left
@@ -132,14 +146,11 @@ class Allocator:
     ) -> None:
         frame, remat = self._frame, load or variable.remat
         if remat is None:
-            address = frame.address(self.slot_of[variable])
-            self._emit.load(variable, to, frame.isa.stack, address, frame.isa.word_bytes)
+            self._emit.reload(variable, to, self.slot_of[variable])
         elif remat.is_load:
-            self._emit.load(
-                variable, to, (*bases, frame.pool)[0], remat.imm, remat.size or frame.isa.word_bytes
-            )
+            self._emit.load(variable, to, (*bases, frame.pool)[0], remat)
         else:
-            self._emit.compute(remat, [], to, ())
+            self._emit.emit(self._emit.computation(remat, to, ()))
         self.bind(variable, to)
 
     def _operands(self, variables: Sequence[Variable]) -> tuple[str, ...]:
@@ -156,11 +167,8 @@ class Allocator:
 
         def cost(sources: tuple[Variable, ...]) -> tuple[bool, ...]:
             copies = sources[0] not in dying if sources else False
-            return (
-                instruction.tied and copies,
-                self._emit.blocked(self._emit.passage(instruction, sources)),
-                copies,
-            )
+            line = self._emit.computation(instruction, "", self._operands(sources))
+            return instruction.tied and copies, self._emit.is_blocked(line), copies
 
         sources = instruction.sources
         if instruction.commutes:
@@ -179,7 +187,7 @@ class Allocator:
             to = self._pick_register(live, reusable=[self.register_of[v] for v in sources if v in dying])
         for variable in dying:
             self.release(variable)
-        self._emit.compute(instruction, self._emit.passage(instruction, sources), to, registers)
+        self._emit.emit(self._emit.computation(instruction, to, registers))
         self.bind(live.variable, to)
 
     def _pick_register(
@@ -188,7 +196,7 @@ class Allocator:
         variable = live.variable
 
         def cost(register: str) -> tuple[int, ...]:
-            clashes = register not in reusable and self._guard.clashes(register, variable.exposure)
+            clashes = register not in reusable and self._emit.guard.clashes(register, variable.exposure)
             due = self._due.get(register)
             wanted = self._wanted_at.get(variable) == register and due == live.start
             in_the_way = not wanted and due is not None and due < live.end
@@ -196,8 +204,9 @@ class Allocator:
             return (
                 clashes + in_the_way - wanted,
                 not wanted,
+                (register in self._named) == bool(variable.exposure),
                 register not in reusable[:1],
-                self._guard.is_blank(register),
+                self._emit.guard.is_blank(register),
             )
 
         free = [register for register in self._free_registers() if register not in banned]
@@ -206,8 +215,8 @@ class Allocator:
     def _free_registers(self) -> list[str]:
         return [register for register in self._frame.registers if register not in self._occupant]
 
-    def spare_register(self) -> str:
-        return next(register for register in self._free_registers() if register not in self._wanted_by)
+    def spare_register(self, but: str = "") -> str:
+        return next(each for each in self._free_registers() if each not in self._wanted_by and each != but)
 
     def _make_room(self, keep: Collection[Variable]) -> None:
         if len(self.register_of) >= len(self._frame.registers):
@@ -232,12 +241,7 @@ class Allocator:
             self.bind(variable, slot)
 
     def _store(self, variable: Variable, slot: Slot) -> None:
-        if slot.owners == 0:  # the insides of a gadget conflict with each other too
-            self._emit.blank(slot)
-        isa = self._frame.isa
-        self._emit.store(
-            variable, self.register_of[variable], isa.stack, self._frame.address(slot), isa.word_bytes
-        )
+        self._emit.spill(variable, self.register_of[variable], slot)
         self.written.add(slot)
 
     def place(
@@ -262,6 +266,7 @@ class Allocator:
         self._fill_registers(
             {location: variable for location, variable in wants if isinstance(location, str)}
         )
+        self._placed = {location for location, _ in wants}
         self.register_of, self.slot_of = {}, homes
         self._occupant = {home: variable for variable, home in homes.items()}
 

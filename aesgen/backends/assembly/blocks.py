@@ -17,6 +17,7 @@ from aesgen.backends.assembly.machine import (
     StackArgument,
     Variable,
 )
+from aesgen.backends.assembly.revise import Draft, Reviser, write_out
 from aesgen.backends.assembly.select import Selector
 from aesgen.backends.assembly.spill import plan_spills
 from aesgen.backends.assembly.stretch import Stretch
@@ -24,7 +25,9 @@ from aesgen.ir.program import Block, Call, Function, Loop, Refill, Statement, Va
 from aesgen.ir.stage import Stage
 from aesgen.masking.exposure import ANYONE, VARYING, Exposures
 
-REFILL, LEAVE = "refill", "leave"
+REFILL, LEAVE, LOCATE = "refill", "leave", "locate"
+
+_LONGEST_ADDRESS = 32  # instructions, in a frame of up to 60 KiB
 
 Scheduler = Callable[[Stretch], list[Instruction]]
 
@@ -54,10 +57,10 @@ class _Step:
 
 class Compiler:
     def __init__(
-        self, frame: Frame, exposures: type[Exposures] | None, scheduler: Scheduler, groups_loads: bool
+        self, frame: Frame, exposures: type[Exposures] | None, scheduler: Scheduler, reviser: Reviser
     ) -> None:
         self.frame, self.exposures = frame, exposures
-        self.scheduler, self.groups_loads = scheduler, groups_loads
+        self.scheduler, self.reviser = scheduler, reviser
         self.routines: dict[Function, Compiled] = {}
         self.fixed: dict[Value, int | Element] = {}
         self.labels = (f".Lloop{number}" for number in count(1))
@@ -71,28 +74,21 @@ class Compiler:
         if self.frame.pool:
             for slot in (self.frame.source, self.frame.blank):
                 block.emit.plain("store", "", isa.stack, isa.arguments[0], imm=self.frame.address(slot))
+        if self.frame.has_ports:  # no register holds a share yet
+            block.emit.lines.append(Line("call-far", label=LOCATE))
         block.compile(given=abi)
         block.emit.stage = Stage.FRAME
         block.emit.plain("const", isa.arguments[0], imm=0)
-        block.emit.plain("call-far", label=LEAVE)
+        block.call(Line("call-far", label=LEAVE), Footprint())
         return block.emit.lines
 
     def routine(self, function: Function) -> list[Line]:
-        block, isa = self._start(function, inherits=True), self.frame.isa
+        block = self._start(function, inherits=True)
+        block.emit.guard.hold(self.frame.isa.link, None)
         compiled = block.compile()
-        lines, clobbers = compiled.lines, compiled.clobbers
-        linking = ("call", "call-far", "label") if isa.jumps_by_call else ("call", "call-far")
-        if any(line.result == isa.link or line.op in linking for line in lines):
-            slot = self.frame.free_slot(ANYONE, clobbers)
-            address, spare = self.frame.address(slot), block.allocator.spare_register()
-            unused = next(register for register in self.frame.registers if register not in compiled.params)
-            lines.insert(0, Line("store", unused, (isa.stack, isa.link), address, None, isa.word_bytes))
-            lines.append(Line("return-from", spare, (), address))
-            clobbers.add(slot)
-        else:
-            lines.append(Line("return"))
-        self.routines[function] = compiled
-        return lines
+        block.go_back(compiled)
+        self.routines[function] = replace(compiled, footprint=block.emit.guard.footprint())
+        return block.emit.lines
 
     def _start(self, function: Function, inherits: bool) -> "_BlockCompiler":
         self.fixed |= {array.pointer: Element(array) for array in function.arrays}
@@ -104,7 +100,7 @@ class _BlockCompiler:
         self._compiler, self._frame, self._block = compiler, compiler.frame, block
         self._exposures = compiler.exposures(block, independent) if compiler.exposures else None
         self._selector = Selector(self._frame.isa, self._exposures, compiler.fixed)
-        self.emit = Emitter(self._frame, Guard(self._frame.places, self._exposures, inherits))
+        self.emit = Emitter(self._frame, Guard(self._frame, self._exposures, inherits))
         self.allocator = Allocator(self._frame, self.emit)
 
     def compile(self, given: Sequence[Location] = (), loop: Loop | None = None) -> Compiled:
@@ -133,6 +129,7 @@ class _BlockCompiler:
             if loop and len(steps) == 1:
                 stretch = self._keep_in_registers(code, stretch, params, step.args)
             plan = plan_spills(code, stretch)
+            allocator.foresee(code)
             # A refill moves nothing in memory, so what goes there now may as well go where it is wanted next.
             after = next(each for each in steps[number:] if not isinstance(each.statement, Refill))
             if receives:
@@ -140,9 +137,13 @@ class _BlockCompiler:
                 allocator.receive(params, plan)
                 homes += [allocator.register_of.get(v) or allocator.slot_of[v] for v in params]
             allocator.expect(wants_of(step), wants_of(after))
+            before, length = self.emit.guard.fork(), len(self.emit.lines)
+            self.emit.asked = []
             allocator.run(code, plan, stretch.live_out)
             wants = wants_of(step) if step.inner or returns_home else self._where_they_are(step.args)
-            self._finish(step, wants)
+            allocator.place(wants, step.live_across, step.inner.clobbers if step.inner else ())
+            self._revise(step, wants, before, length)
+            self._finish(step)
         results = [location for location, _ in wants]
         over_shares = bool(loop and loop.over_shares)
         if loop:
@@ -203,12 +204,8 @@ class _BlockCompiler:
         return body, [*statement.args, *captured, times]
 
     def _stretch(self, step: _Step, arriving: list[Variable], wants: Wants) -> Stretch:
-        exposures = self._exposures
-
-        def conflict(x: Variable, y: Variable) -> bool:
-            return bool(
-                exposures and x.exposure and y.exposure and exposures.conflict(x.exposure, y.exposure)
-            )
+        def safe(*variables: Variable) -> bool:
+            return self.emit.guard.safe(each.exposure for each in variables if each.exposure)
 
         wanted = [variable for location, variable in wants if isinstance(location, str)]
         stored = (
@@ -224,8 +221,9 @@ class _BlockCompiler:
             {*step.live_across, *stored},
             not step.inner and not wants,
             len(self._frame.registers),
-            self._compiler.groups_loads,
-            conflict if exposures else None,
+            self._frame.groups_loads,
+            safe if self._exposures else None,
+            self._frame.resources,
         )
 
     def _keep_in_registers(
@@ -264,35 +262,110 @@ class _BlockCompiler:
             allocator.expect(list(wants.items()))
         return list(wants.items())
 
-    def _finish(self, step: _Step, wants: Wants) -> None:
+    def _revise(self, step: _Step, wants: Wants, before: Guard, length: int) -> None:
+        """Write the stretch again if there is a better version. It began with this guard, at this line."""
+        emit, needs = self.emit, step.inner.footprint.needs if step.inner else {}
+        live_out = [*(location for location, _ in wants), *self.allocator.slot_of.values()]
+        draft = Draft(emit.asked, live_out, self._frame, before, needs)
+        if self._frame.rules and (lines := self._compiler.reviser(draft)):
+            emit.guard, emit.lines = before, emit.lines[:length]
+            write_out(emit, lines, live_out)
+
+    def _finish(self, step: _Step) -> None:
         allocator, emit, inner = self.allocator, self.emit, step.inner
-        allocator.place(wants, step.live_across, inner.clobbers if inner else ())
         if step.randoms and not isinstance(step.statement, Refill):
             emit.plain(
                 "add", self._frame.pool, self._frame.pool, imm=step.randoms * self._frame.isa.word_bytes
             )
         if inner and step.statement:
-            emit.clear(emit.guard.unfit(inner.footprint.needs), allocator.spare_register())
-            emit.lines += inner.lines
+            if isinstance(step.statement, Loop):
+                emit.clear(lambda: emit.guard.unfit(inner.footprint.needs), allocator.spare_register())
+                emit.lines += inner.lines
+            else:
+                for line in inner.lines[:-1]:
+                    emit.emit(line)
+                self.call(inner.lines[-1], inner.footprint)
             emit.guard.run(inner.footprint, step.statement)
             allocator.written |= inner.clobbers
             for variable, location in zip(step.results, inner.results, strict=False):
                 allocator.bind(variable, location)
+                if isinstance(location, str):
+                    emit.guard.hold(location, variable.exposure)
+
+    def call(self, call: Line, footprint: Footprint) -> None:
+        """Where a linker could make a jump name any register, it goes through one that is loaded first."""
+        emit, frame = self.emit, self._frame
+        if frame.has_ports:
+            self._load_destination(frame.isa.link, call.label, call.stage)
+            call = replace(call, op="call-register", sources=(frame.isa.link,), comment=call.label)
+        emit.clear(lambda: emit.guard.unfit(footprint.needs), self.allocator.spare_register())
+        emit.emit(call)
+
+    def _load_destination(self, register: str, label: str, stage: Stage) -> None:
+        frame = self._frame
+        address = frame.address(frame.destination(label))
+        self.emit.emit(replace(self.emit.public("load", register, frame.isa.stack, imm=address), stage=stage))
+
+    def go_back(self, compiled: Compiled) -> None:
+        """Return from a routine."""
+        emit, frame, isa = self.emit, self._frame, self._frame.isa
+        linking = ("call", "call-far", "call-register", *(["label"] if isa.jumps_by_call else []))
+        emit.stage, spare = Stage.FRAME, self.allocator.spare_register()
+        steps = [emit.public("return")]
+        if any(line.result == isa.link or line.op in linking for line in emit.lines):
+            slot = frame.free_slot(ANYONE, compiled.clobbers)
+            compiled.clobbers.add(slot)
+            unused = next(register for register in frame.registers if register not in compiled.params)
+            # Being public throughout, this store can only make things cleaner for what follows.
+            emit.lines.insert(
+                0, Line("store", unused, (isa.stack, isa.link), frame.address(slot), None, isa.word_bytes)
+            )
+            steps = isa.steps(emit.public("return-from", spare, imm=frame.address(slot)))
+        for line in steps[:-1]:
+            emit.emit(line)
+        emit.clear(list, following=1)
+        emit.emit(steps[-1])
 
     def _go_round(self, counter: Location, over_shares: bool) -> None:
-        emit, frame, spare = self.emit, self._frame, self.allocator.spare_register()
+        emit, frame, isa = self.emit, self._frame, self._frame.isa
+        spare, label = self.allocator.spare_register(), next(self._compiler.labels)
         for slot in sorted(self.allocator.written, key=lambda slot: slot.index):
             if over_shares and slot.owners != ANYONE and slot.owners & VARYING:
                 emit.blank(slot)
-        emit.clear(emit.guard.unfit(emit.guard.footprint(over_shares).needs), spare)
-        label = next(self._compiler.labels)
-        emit.lines.insert(
-            0, Line("label", label=label, stage=emit.lines[0].stage if emit.lines else emit.stage)
-        )
+
+        def clear(but: str = "") -> None:
+            free = self.allocator.spare_register(but)
+            emit.clear(lambda: emit.guard.unfit(emit.guard.footprint(over_shares).needs), free)
+
+        clear()
         if isinstance(counter, str):
-            emit.plain("count-down", "", counter, label=label)
-            return
-        emit.plain("load", spare, frame.isa.stack, imm=frame.address(counter), comment="count")
-        emit.plain("add", spare, spare, imm=-1)
-        emit.plain("store", "", frame.isa.stack, spare, imm=frame.address(counter), comment="count")
-        emit.plain("branch-nonzero", "", spare, label=label)
+            *steps, branch = isa.steps(emit.public("count-down", "", counter, label=label))
+            for line in steps:
+                emit.emit(line)
+        else:
+            emit.plain("load", spare, isa.stack, imm=frame.address(counter), comment="count")
+            emit.plain("add", spare, spare, imm=-1)
+            emit.plain("store", "", isa.stack, spare, imm=frame.address(counter), comment="count")
+            branch = emit.public("branch-nonzero", "", spare, label=label)
+        if frame.has_ports and self._length() >= isa.branch_reach:
+            to = self.allocator.spare_register(*branch.sources)
+            self._load_destination(to, label, emit.stage)
+            branch = replace(branch, op="jump-nonzero", sources=(*branch.sources, to))
+        elif frame.has_ports:
+            branch = replace(branch, op="branch-near")
+        clear(*branch.sources[:1])
+        emit.emit(branch)
+        emit.lines.insert(0, Line("label", label=label, stage=emit.lines[0].stage))
+
+    def _length(self) -> int:
+        """At most, in lines of text. Far addresses take several, and there may be some clearing to come."""
+        frame = self._frame
+        late = (Element, StackArgument)
+        sizes = (
+            _LONGEST_ADDRESS
+            if isinstance(line.imm, late)
+            else len(frame.isa.render(line, frame.resolve(line.imm)))
+            for line in self.emit.lines
+            if line.op != "label"
+        )
+        return sum(sizes) + len(frame.registers) + 2 * len(frame.places)

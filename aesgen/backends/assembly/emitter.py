@@ -1,134 +1,166 @@
 """Writes instructions, each after whatever clearing keeps it from showing two shares at once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from aesgen.backends.assembly.frame import Frame
-from aesgen.backends.assembly.guard import BUS, LATCHES, LOADS, OPERAND_A, OPERAND_B, RESULT, STORES, Guard
-from aesgen.backends.assembly.machine import Immediate, Instruction, Line, Slot, Variable
+from aesgen.backends.assembly.guard import Guard
+from aesgen.backends.assembly.machine import Immediate, Instruction, Line, Slot, StackArgument, Variable
+from aesgen.backends.assembly.rules import BUS, BUS_B, CARRY, LATCHES, LOADS, SHIFTER, STALE, STORES, Place
 from aesgen.backends.comments import describe, marked, plain_label
 from aesgen.ir.program import Role
 from aesgen.ir.stage import Stage
-from aesgen.masking.exposure import Exposure
+from aesgen.masking.exposure import owner, unknown
 
-Passage = list[tuple[str, Exposure | None, bool]]
-"""Each latch that a value may enter, and whether it surely does."""
+CLEAR = "clear"
 
 
 class Emitter:
     def __init__(self, frame: Frame, guard: Guard) -> None:
         self._frame, self.guard = frame, guard
         self.lines: list[Line] = []
+        self.asked: list[Line] = []  # the same without the clearing
         self.stage = Stage.FRAME
+        self.is_free: Callable[[str], bool] = lambda register: False
+
+    def emit(self, line: Line) -> None:
+        for step in self._frame.isa.steps(line):
+            self.asked.append(step)
+            if not self._put(step):
+                self._detour(step)
+
+    def _put(self, line: Line) -> bool:
+        """Fails if the line's bits name a register whose value is in its way, and is still needed."""
+        guard, frame = self.guard, self._frame
+        while obstacles := guard.obstacles(passage := guard.passage(line)):
+            registers = [place for place in obstacles if isinstance(place, str) and place in frame.registers]
+            if not all(self._may_clear(register, line) for register in registers):
+                return False
+            # A dead share that an immediate names would be in the way of the next such line too.
+            idle = [each for each in passage.ports if guard.held[each] and self._may_clear(each, line)]
+            if line.op == "load" and line.result in registers and frame.groups_loads:
+                obstacles.append(LOADS)
+            self._clear_one([*obstacles, *(each for each in idle if not guard.is_blank(each))], line.result)
+        guard.follow(passage)
+        self.lines.append(line)
+        return True
+
+    def _may_clear(self, register: str, line: Line) -> bool:
+        return register not in line.sources and (register == line.result or self.is_free(register))
+
+    def _detour(self, line: Line) -> None:
+        """The same without the immediate that was in the way. That may take a register."""
+        frame = self._frame
+        free = (each for each in (line.result, *frame.registers) if self._may_clear(each, line))
+        spare = next(free, line.result if line.op == "load" else frame.pool)
+        steps = frame.isa.detour(line, frame.resolve(line.imm), spare)
+        if spare == frame.pool:
+            park = Line("store", "", (frame.isa.stack, spare), frame.address(frame.blank), stage=line.stage)
+            park = replace(park, size=frame.isa.word_bytes, slot=frame.blank)
+            steps = [park, *steps, replace(park, op="load", result=spare, sources=park.sources[:1])]
+        for each in steps:
+            self._surely(each)
+
+    def _surely(self, line: Line) -> None:
+        if not self._put(line):
+            raise ValueError(f"no clearing makes this safe: {line}")
+
+    def public(
+        self, op: str, result: str = "", *sources: str, imm: Immediate | None = None, **more: str
+    ) -> Line:
+        size = self._frame.isa.word_bytes
+        comment, label = more.get("comment", ""), more.get("label", "")
+        return Line(op, result, sources, imm, None, size, label, self.stage, comment)
 
     def plain(
         self, op: str, result: str = "", *sources: str, imm: Immediate | None = None, **more: str
     ) -> None:
-        """An instruction on public values, which can only make things cleaner."""
-        size = self._frame.isa.word_bytes
-        comment, label = more.get("comment", ""), more.get("label", "")
-        self.lines.append(Line(op, result, sources, imm, None, size, label, self.stage, comment))
-        self.guard.write(result, None)
+        """An instruction on public values."""
+        self.emit(self.public(op, result, *sources, imm=imm, **more))
 
-    def passage(self, instruction: Instruction, sources: Sequence[Variable]) -> Passage:
-        assert instruction.result
-        result = instruction.result.exposure
-        if not sources:
-            return []
-        a, b = sources[0].exposure, sources[-1].exposure
-        if len(sources) == 2:
-            return [(OPERAND_A, a, True), (OPERAND_B, b, True), (RESULT, result, True)]
-        if instruction.op in ("and", "xor", "add"):
-            return [(OPERAND_A, a, True), (RESULT, result, True)]
-        # Moves and shifts take another path through some cores, so they are not trusted to clear anything.
-        return [(OPERAND_A, a, False), (OPERAND_B, a, False), (RESULT, result, False)]
-
-    def blocked(self, passage: Passage) -> bool:
-        return any(self.guard.clashes(place, value) for place, value, _ in passage)
-
-    def compute(
-        self, instruction: Instruction, passage: Passage, result: str, sources: tuple[str, ...]
-    ) -> None:
-        """A result never conflicts with its own operands, so it may always overwrite one."""
+    def computation(self, instruction: Instruction, result: str, sources: tuple[str, ...]) -> Line:
         variable = instruction.result
         assert variable
-        dirty = []
-        if result not in sources and self.guard.clashes(result, variable.exposure):
-            dirty.append(result)
-        if self.blocked(passage):
-            dirty += LATCHES
-        self.clear(dirty)
-        for place, value, surely in [*passage, (result, variable.exposure, True)]:
-            self.guard.write(place, value, surely)
-        comment = marked(variable.origin, _describe(variable))
-        self.lines.append(
-            Line(
-                instruction.op,
-                result,
-                sources,
-                instruction.imm,
-                instruction.shift,
-                0,
-                "",
-                self.stage,
-                comment,
-            )
+        on_shares = any(each.exposure for each in (variable, *instruction.sources))
+        return Line(
+            instruction.op,
+            result,
+            sources,
+            instruction.imm,
+            instruction.shift,
+            stage=self.stage,
+            comment=marked(variable.origin, _describe(variable)),
+            value=variable.exposure,
+            keeps_flags=on_shares and self._frame.spares_flags,
+            instruction=instruction,
         )
 
+    def is_blocked(self, line: Line) -> bool:
+        return bool(self.guard.obstacles(self.guard.passage(line)))
+
     def move(self, variable: Variable, to: str, source: str) -> None:
-        instruction = Instruction("move", variable, (variable,), self.stage)
-        self.compute(instruction, self.passage(instruction, [variable]), to, (source,))
+        self.emit(self.computation(Instruction("move", variable, (variable,), self.stage), to, (source,)))
 
     def load_blocked(self, variable: Variable) -> bool:
         return any(self.guard.clashes(place, variable.exposure) for place in (BUS, LOADS))
 
-    def load(self, variable: Variable, to: str, base: str, offset: Immediate | None, size: int) -> None:
-        if self.load_blocked(variable) or self.guard.clashes(to, variable.exposure):
-            self._dummy_load(to)
-        for place in (BUS, LOADS, to):
-            self.guard.write(place, variable.exposure)
-        self.lines.append(Line("load", to, (base,), offset, None, size, "", self.stage, _describe(variable)))
+    def load(self, variable: Variable, to: str, base: str, load: Instruction) -> None:
+        line = self._access("load", variable, to, (base,), load.imm)
+        self.emit(replace(line, size=load.size or line.size, instruction=load))
 
-    def store(self, variable: Variable, source: str, base: str, offset: Immediate | None, size: int) -> None:
-        if any(self.guard.clashes(place, variable.exposure) for place in (BUS, STORES)):
-            self.blank(self._frame.blank)
-        for place in (BUS, STORES):
-            self.guard.write(place, variable.exposure)
-        self.lines.append(
-            Line("store", "", (base, source), offset, None, size, "", self.stage, _describe(variable))
-        )
+    def store(self, variable: Variable, source: str, base: str, store: Instruction) -> None:
+        """A whole word of a share replaces one of that share. Anything else may replace any."""
+        line = self._access("store", variable, "", (base, source), store.imm)
+        old = unknown()
+        if variable.origin.share is not None and store.size == line.size:
+            old = unknown(owner(variable.origin.share_index))
+        self.emit(replace(line, size=store.size, overwrites=old, instruction=store))
 
-    def blank(self, slot: Slot) -> None:
-        frame = self._frame
-        self.plain("store", "", frame.isa.stack, frame.pool, imm=frame.address(slot), comment="clear")
-        for place in (BUS, STORES):
-            self.guard.write(place, None)
+    def reload(self, variable: Variable, to: str, slot: Slot | StackArgument) -> None:
+        line = self._access("load", variable, to, (self._frame.isa.stack,), self._frame.address(slot))
+        self.emit(replace(line, slot=slot) if isinstance(slot, Slot) else line)
 
-    def _dummy_load(self, to: str) -> None:
-        self.plain(
-            "load", to, self._frame.isa.stack, imm=self._frame.address(self._frame.blank), comment="clear"
-        )
-        for place in (BUS, LOADS):
-            self.guard.write(place, None)
+    def spill(self, variable: Variable, source: str, slot: Slot) -> None:
+        line = self._access("store", variable, "", (self._frame.isa.stack, source), self._frame.address(slot))
+        self.emit(replace(line, slot=slot))
 
-    def clear(self, places: Sequence[str], spare: str = "") -> None:
-        """Put public values there. Clearing the loads takes a register that holds nothing, `spare`."""
-        pool, two_operands = self._frame.pool, self._frame.isa.two_operands
-        registers = [place for place in places if place in self._frame.registers]
-        if LOADS in places:
-            self._dummy_load(registers.pop() if registers else spare)
-        if STORES in places or (BUS in places and LOADS not in places):
-            self.blank(self._frame.blank)
-        clears_latches = any(place in LATCHES for place in places)
-        if registers and not two_operands:
-            self.plain("xor", registers.pop(), pool, pool, comment="clear")
-            clears_latches = True
-        elif clears_latches:
-            self.plain("and", pool, pool, pool, comment="clear")
-        if clears_latches:
-            for place in LATCHES:
-                self.guard.write(place, None)
-        for register in registers:
-            self.plain("move", register, pool, comment="clear")
+    def _access(
+        self, op: str, variable: Variable, to: str, sources: tuple[str, ...], offset: Immediate | None
+    ) -> Line:
+        size, value = self._frame.isa.word_bytes, variable.exposure if to else None
+        return Line(op, to, sources, offset, None, size, "", self.stage, _describe(variable), value)
+
+    def clear(self, find: Callable[[], Sequence[Place]], spare: str = "", following: int = 0) -> None:
+        """Clear until `find` gives no place, and no stale share will outlast the `following` instructions.
+
+        Clearing the loads takes a register that holds nothing, `spare`.
+        """
+        while places := find() or ([STALE] if self.guard.has_stale(following) else []):
+            self._clear_one(places, spare)
+
+    def _clear_one(self, places: Sequence[Place], spare: str) -> None:
+        """With the one instruction that is likely to do most."""
+        frame, isa, pool = self._frame, self._frame.isa, self._frame.pool
+        registers = [place for place in places if isinstance(place, str) and place in frame.registers]
+        slots = [place for place in places if isinstance(place, Slot)]
+        if any(place in places for place in (LOADS, BUS_B, SHIFTER)):
+            to = registers[0] if registers else isa.sink or spare
+            line = self.public("load", to, isa.stack, imm=frame.address(frame.source))
+        elif slots or STORES in places or BUS in places:
+            slot = (*slots, frame.blank)[0]
+            line = replace(self.public("store", "", isa.stack, pool, imm=frame.address(slot)), slot=slot)
+        elif registers and not isa.two_operands and any(place in LATCHES for place in places):
+            line = self.public("xor", registers[0], pool, pool)
+        elif registers:
+            line = self.public("move", registers[0], pool)
+        elif CARRY in places:
+            line = self.public("compare", "", pool, pool)
+        else:
+            line = self.public("and", pool, pool, pool)
+        self._surely(replace(line, comment=CLEAR))
+
+    def blank(self, place: Place, spare: str = "") -> None:
+        self._clear_one([place], spare)
 
 
 def _describe(variable: Variable) -> str:

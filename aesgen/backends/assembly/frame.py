@@ -6,24 +6,38 @@ From the stack pointer up: slots, arrays, the pool of randoms, saved registers.
 from collections.abc import Collection, Iterable, Sequence
 from itertools import filterfalse
 
-from aesgen.backends.assembly.guard import MEMORY, places_of
 from aesgen.backends.assembly.isa.base import Isa
-from aesgen.backends.assembly.machine import Element, Immediate, Slot, StackArgument
+from aesgen.backends.assembly.machine import Element, Immediate, Line, Slot, StackArgument
+from aesgen.backends.assembly.rules import rules_of
 from aesgen.errors import AesgenError
 from aesgen.ir.program import Array, Call, Function, Program
 from aesgen.masking.exposure import ANYONE
 from aesgen.masking.pool import pool_words
+from aesgen.target import STALE_READS
 
 WIPE_WORDS = 4  # the frame is wiped this many words at a time
 _FEWEST_REGISTERS = 5
+_PORT_PERIOD = 32  # an offset names a register by its lowest five bits
 
 
 class Frame:
     def __init__(
-        self, program: Program, isa: Isa, usable: Sequence[str], resources: Sequence[str], far: bool
+        self,
+        program: Program,
+        isa: Isa,
+        usable: Sequence[str],
+        resources: Sequence[str],
+        far: bool,
+        groups_loads: bool,
     ) -> None:
         self.isa, self._word_bytes = isa, isa.word_bytes
-        self._guards_memory = MEMORY in resources
+        self.groups_loads = groups_loads
+        self.resources, self.rules = resources, rules_of(resources)
+        self.places = tuple(dict.fromkeys(place for rule in self.rules for place in rule.places))
+        self.stale_depth = max((STALE_READS.get(resource, 0) for resource in resources), default=0)
+        self.spares_flags = "flags" in resources and isa.can_keep_flags
+        self.has_ports = "read-ports" in resources
+        self._guards_memory = "memory" in resources or "memory-operands" in resources
         if missing := [register for register in isa.arguments if register not in usable]:
             raise AesgenError(f"{missing[0]} carries arguments, so it cannot be reserved")
         usable = self.usable = tuple(register for register in isa.working if register in usable)
@@ -36,10 +50,10 @@ class Frame:
             raise AesgenError(f"{len(self.usable)} registers are too few for this code; reserve fewer")
         self.pool = pinned[0] if program.shares > 1 else ""
         isa.scratch = pinned[needed - 1] if far else ""
-        self.places = places_of(resources, self.registers)
 
         self._slots: dict[int, list[Slot]] = {}
-        self.slot_bytes = 0
+        self._slot_count = 0
+        self.destinations: dict[str, Slot] = {}  # of the jumps that go through a register
         # These two are never handed out: one holds the random source, and one takes dummy accesses.
         self.source, self.blank = self._new_slot(ANYONE), self._new_slot(ANYONE)
         self._pool_words = max(map(pool_words, program.entries))
@@ -69,9 +83,26 @@ class Frame:
             slots.append(slot := self._new_slot(owners if self._guards_memory else ANYONE))
         return slot
 
+    def destination(self, label: str) -> Slot:
+        if label not in self.destinations:
+            self.destinations[label] = self._new_slot(ANYONE)
+        return self.destinations[label]
+
     def _new_slot(self, owners: int) -> Slot:
-        self.slot_bytes += self._word_bytes
-        return Slot(owners, self.slot_bytes // self._word_bytes - 1)
+        self._slot_count += 1
+        return Slot(owners, self._slot_count - 1)
+
+    def ports(self, line: Line) -> tuple[str, ...]:
+        return self.isa.ports(line, self.resolve(line.imm)) if self.has_ports else ()
+
+    def _rounded(self, size: int, unit: int) -> int:
+        """The frame grows in steps that change no register which an offset names."""
+        unit = max(unit, _PORT_PERIOD) if self.has_ports else unit
+        return -(-size // unit) * unit
+
+    @property
+    def slot_bytes(self) -> int:
+        return self._rounded(self._slot_count * self._word_bytes, 1)
 
     @property
     def pool_offset(self) -> int:
@@ -79,8 +110,8 @@ class Frame:
 
     @property
     def size(self) -> int:
-        unit = WIPE_WORDS * self._word_bytes
-        return -(-(self.pool_offset + self._pool_words * self._word_bytes) // unit) * unit
+        end = self.pool_offset + self._pool_words * self._word_bytes
+        return self._rounded(end, WIPE_WORDS * self._word_bytes)
 
     @property
     def stack_bytes(self) -> int:
@@ -90,7 +121,7 @@ class Frame:
         return slot.index * self._word_bytes if isinstance(slot, Slot) else slot
 
     def resolve(self, imm: Immediate | None) -> int:
-        """Once all slots are known."""
+        """Final once all slots are known."""
         if isinstance(imm, Element):
             return self.slot_bytes + self._arrays[imm.array] + imm.offset
         if isinstance(imm, StackArgument):

@@ -9,7 +9,7 @@ from aesgen.masking.exposure import Exposure
 
 @dataclass(frozen=True, eq=False)
 class Slot:
-    """A word of the stack frame. Each serves one share index for good, so its contents never conflict."""
+    """A word of the stack frame. Each serves one share index for good, or else the insides of gadgets."""
 
     owners: int
     index: int  # in the frame
@@ -73,3 +73,8 @@ class Line:
     label: str = ""  # that it defines or jumps to
     stage: Stage = Stage.FRAME
     comment: str = ""
+    value: Exposure | None = None  # of the result
+    slot: Slot | None = None  # that it loads or stores
+    overwrites: Exposure | None = None  # what a store through a pointer may find there
+    keeps_flags: bool = False  # it must not take a form that sets them
+    instruction: Instruction | None = None  # that it was made from

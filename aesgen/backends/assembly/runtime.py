@@ -1,58 +1,93 @@
-"""The two routines that every assembly file has: one calls the random source, and one ends an entry."""
+"""The routines beside the kernels: to call the random source, to end an entry, and to find routines."""
 
-from aesgen.backends.assembly.emitter import Emitter
+from dataclasses import replace
+
+from aesgen.backends.assembly.emitter import CLEAR, Emitter
 from aesgen.backends.assembly.frame import WIPE_WORDS, Frame
-from aesgen.backends.assembly.guard import LATCHES, LOADS, STORES, Guard
+from aesgen.backends.assembly.guard import Guard
 from aesgen.backends.assembly.machine import Line
+from aesgen.backends.assembly.rules import CARRY, OPERAND_A, SIGN, STORES
 from aesgen.ir.stage import Stage
+from aesgen.masking.exposure import unknown
 
 _FAILED = ".Lfailed"
 _ERR_RNG = -3
 
 REFILL_CONTRACT = "Asks the random source for as many bytes as the third argument register says."
 LEAVE_CONTRACT = "Wipes the frame and the registers, and returns from the entry."
+WIPE_CONTRACT = "Zeros bytes, clearing the latches after each store. It takes only a pointer and a length."
+LOCATE_CONTRACT = (
+    "Notes in the frame where each jump goes. The offset of a direct jump could name any two registers."
+)
+
+
+def _scrub(emit: Emitter, frame: Frame, registers: list[str]) -> None:
+    """Clear these, and all the latches and buses."""
+    spared = (SIGN, CARRY) if frame.spares_flags else ()
+    emit.guard.distrust([*registers, *(place for place in frame.places if place not in spared)])
+    for register in registers:
+        emit.blank(register)
+    emit.clear(emit.guard.dirty, registers[0])
 
 
 def refill(frame: Frame) -> list[Line]:
     """The source is the user's code, and may save any register on the stack: it must find no share."""
     isa, pool = frame.isa, frame.pool
     state, buffer, size, function = isa.arguments[:4]
-    emit = Emitter(frame, Guard((), None, False))
+    emit = Emitter(frame, Guard(frame, None, False))
     emit.stage = Stage.RANDOM
     emit.plain("move", pool, isa.link)
     others = [register for register in frame.registers if register not in (*isa.arguments[:4], isa.link)]
-    emit.clear([*others, *LATCHES, STORES])
+    if frame.rules:
+        _scrub(emit, frame, [state, buffer, function, *others])
+    else:
+        for place in (*others, OPERAND_A, STORES):
+            emit.blank(place)
     emit.plain("load", function, isa.stack, imm=frame.address(frame.source))
     emit.plain("load", state, function, imm=isa.word_bytes)
     emit.plain("load", function, function, imm=0)
     emit.plain("address", buffer, imm=frame.pool_offset)
     emit.plain("call-register", "", function)
     emit.plain("branch-nonzero", "", state, label=_FAILED)
-    if frame.places:  # it may have left randoms anywhere
+    if frame.rules:  # it may have left randoms anywhere
         scratch = [register for register in others if register not in isa.callee_saved]
-        emit.clear([buffer, size, function, *scratch, *LATCHES, LOADS, STORES])
+        _scrub(emit, frame, [buffer, size, function, *scratch])
     emit.plain("move", isa.link, pool)
     emit.plain("address", pool, imm=frame.pool_offset)
     emit.plain("return")
-    emit.plain("label", label=_FAILED)
+    emit.lines.append(emit.public("label", label=_FAILED))
     emit.plain("const", state, imm=_ERR_RNG, comment="and on into leave")
     return emit.lines
 
 
 def leave(frame: Frame) -> list[Line]:
     isa = frame.isa
-    _, cursor, left, zero = isa.arguments[:4]
-    emit = Emitter(frame, Guard((), None, False))
+    status, cursor, left, zero = isa.arguments[:4]
+    emit = Emitter(frame, Guard(frame, None, False))
+    if frame.rules:
+        _scrub(emit, frame, [register for register in frame.registers if register != status])
     emit.plain("address", cursor, imm=0)
     emit.plain("const", left, imm=frame.size // (WIPE_WORDS * isa.word_bytes))
     emit.plain("const", zero, imm=0)
-    emit.plain("label", label=".Lwipe")
+    emit.lines.append(emit.public("label", label=".Lwipe"))
     for word in range(WIPE_WORDS):
-        emit.plain("store", "", cursor, zero, imm=word * isa.word_bytes)
+        emit.emit(
+            replace(emit.public("store", "", cursor, zero, imm=word * isa.word_bytes), overwrites=unknown())
+        )
+    emit.clear(emit.guard.dirty)
     emit.plain("add", cursor, cursor, imm=WIPE_WORDS * isa.word_bytes)
     emit.plain("count-down", "", left, label=".Lwipe")
-    emit.plain("and", zero, zero, zero, comment="clear")
-    for register in frame.usable:
-        if register not in (*isa.arguments[:4], *frame.saved):
-            emit.plain("move", register, zero, comment="clear")
+    if not frame.rules:
+        emit.plain("and", zero, zero, zero, comment=CLEAR)
+        for register in frame.usable:
+            if register not in (*isa.arguments[:4], *frame.saved):
+                emit.plain("move", register, zero, comment=CLEAR)
     return emit.lines
+
+
+def locate(frame: Frame) -> list[Line]:
+    isa, lines = frame.isa, []
+    for label, slot in frame.destinations.items():
+        lines.append(Line("code-address", frame.pool, label=label))
+        lines.append(Line("store", "", (isa.stack, frame.pool), frame.address(slot), size=isa.word_bytes))
+    return [*lines, Line("return")]

@@ -1,18 +1,15 @@
 """Puts a straight stretch of code in order: by a stored search result if there is one, or else greedily."""
 
-import json
 from collections.abc import Sequence
-from functools import cache
 
 from aesgen.backends.assembly.machine import Instruction, Variable
 from aesgen.backends.assembly.spill import plan_spills
-from aesgen.backends.assembly.stretch import Conflict, Stretch
+from aesgen.backends.assembly.stored import stored_orders
+from aesgen.backends.assembly.stretch import Safe, Stretch
 from aesgen.backends.ordering import on_demand
-from aesgen.data import data_folder
 
-FORMAT = 1
 _LONGEST_RETRY = 1500  # instructions, up to which a second order is tried
-_LOOKAHEAD = 6  # how many instructions are tried in search of one that needs no clearing
+_LOOKAHEAD = 16  # how many instructions are tried in search of one that needs no clearing
 
 
 def schedule(stretch: Stretch) -> list[Instruction]:
@@ -27,17 +24,7 @@ def schedule(stretch: Stretch) -> list[Instruction]:
         ends = [each for each in stretch.code if each.result and each.result not in computed_on]
         if _traffic(depth_first := _tighten(stretch, ends), stretch) < traffic:
             code = depth_first
-    return _avoid_conflicts(code, stretch, stretch.conflict) if stretch.conflict else code
-
-
-@cache
-def stored_orders() -> dict[str, list[int]]:
-    orders: dict[str, list[int]] = {}
-    for path in sorted(data_folder("schedules").glob("*.json")):
-        table = json.loads(path.read_bytes())
-        if table["format"] == FORMAT:
-            orders |= {name: [*map(int, order.split())] for name, order in table["orders"].items()}
-    return orders
+    return _avoid_conflicts(code, stretch, stretch.safe) if stretch.safe else code
 
 
 def _is_valid(code: Sequence[Instruction], stretch: Stretch) -> bool:
@@ -66,8 +53,9 @@ def _tighten(stretch: Stretch, goals: list[Instruction]) -> list[Instruction]:
     return on_demand((*eager, *stretch.code), stretch.predecessors(), stores)
 
 
-def _avoid_conflicts(code: list[Instruction], stretch: Stretch, conflict: Conflict) -> list[Instruction]:
-    """Prefer an instruction that can follow the last one through the ALU's latches."""
+def _avoid_conflicts(code: list[Instruction], stretch: Stretch, safe: Safe) -> list[Instruction]:
+    """Prefer an instruction that can follow the last one through the ALU. This interleaves gadgets."""
+    is_joint = "joint-operands" in stretch.resources or "read-ports" in stretch.resources
     before, waiting = stretch.predecessors(), code[::-1]
     done: dict[Instruction, None] = {}
     latches: tuple[Variable, ...] = ()
@@ -79,7 +67,7 @@ def _avoid_conflicts(code: list[Instruction], stretch: Stretch, conflict: Confli
         return [(a, b, each.result), (b, a, each.result)] if each.commutes else [(a, b, each.result)]
 
     def clashes(passage: tuple[Variable, ...]) -> bool:
-        return any(map(conflict, latches, passage))
+        return not all(map(safe, latches, passage)) or (is_joint and not safe(*latches[:2], *passage[:2]))
 
     while waiting:
         chosen = waiting[-1]

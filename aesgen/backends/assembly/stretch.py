@@ -2,12 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from aesgen.backends.assembly.machine import Instruction, Variable
 
-Conflict = Callable[[Variable, Variable], bool]
+Safe = Callable[..., bool]
+"""Whether one probe may see all the variables that it is given."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,8 @@ class Stretch:
     ends_block: bool  # or else a call or a loop follows, which leaves no register alone
     registers: int
     groups_loads: bool  # a load that follows a load is cheaper
-    conflict: Conflict | None
+    safe: Safe | None
+    resources: Sequence[str]
 
     @property
     def fingerprint(self) -> str:
@@ -30,7 +32,7 @@ class Stretch:
             [each.op, *(numbers.setdefault(v, len(numbers)) for v in (*each.sources, each.result))]
             for each in self.code
         ]
-        setting = [self.registers, self.conflict is not None]
+        setting = [self.registers, self.safe is not None]
         return hashlib.sha256(json.dumps([setting, shape]).encode()).hexdigest()[:16]
 
     def predecessors(self) -> dict[Instruction, list[Instruction]]:

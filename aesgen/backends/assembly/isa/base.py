@@ -27,6 +27,11 @@ class Isa(ABC):
     two_operands = False  # results overwrite a source
     rotates_by_register = False
     jumps_by_call = False  # a long jump overwrites the link register
+    can_keep_flags = False  # every operation has a form that leaves them alone
+    sink = ""  # a register that drops what is written to it
+    branch_reach = 0  # in instructions; for cores with read ports, where a longer branch is a hazard
+    possible_resources: tuple[str, ...]  # beyond those of every ISA
+    usual_resources: tuple[str, ...]  # those of them that real cores are known to need
 
     def __init__(self, target: Target) -> None:
         self.word_bits, self.word_bytes = target.word_bits, target.word_bits // 8
@@ -65,6 +70,22 @@ class Isa(ABC):
     @abstractmethod
     def leave(self, saved: Sequence[str], frame_bytes: int) -> list[str]:
         """Undo `enter` and return, keeping the first argument register."""
+
+    def steps(self, line: Line) -> list[Line]:
+        """The line in as many parts as the leakage rules must tell apart."""
+        return [line]
+
+    def ports(self, line: Line, imm: int) -> tuple[str, ...]:
+        """The registers that the bits of a step name for reading, the one for port B last."""
+        raise NotImplementedError
+
+    def detour(self, line: Line, imm: int, spare: str) -> list[Line]:
+        """Steps that do the same, of which none names a register by accident beside a share."""
+        raise NotImplementedError
+
+    def wipe(self) -> list[str]:
+        """A function that zeros memory, in which no two overwritten words meet in the operand latches."""
+        raise NotImplementedError
 
     def function_directives(self, name: str) -> list[str]:
         return [f".type {name}, %function"]

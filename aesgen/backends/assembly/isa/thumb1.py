@@ -3,6 +3,7 @@
 from aesgen.backends.assembly.isa.thumb2 import LOW, MNEMONICS, SIZE_SUFFIXES, Thumb2, flags_suffix
 from aesgen.backends.assembly.machine import Line
 from aesgen.ir.ops import ones
+from aesgen.target import THUMB_RESOURCES
 
 # In instructions, of which `bl` takes four bytes.
 _CONDITIONAL_REACH, _JUMP_REACH = 62, 510
@@ -29,6 +30,8 @@ class Thumb1(Thumb2):
     two_operands = True
     rotates_by_register = True
     jumps_by_call = True
+    can_keep_flags = False
+    usual_resources = THUMB_RESOURCES
 
     def takes_immediate(self, op: str, number: int) -> bool:
         return op == "add" and abs(number) < 256

@@ -6,6 +6,7 @@ from aesgen.backends.assembly.isa.base import Isa
 from aesgen.backends.assembly.machine import Line
 from aesgen.ir.ops import ones
 from aesgen.ir.program import Table
+from aesgen.target import THUMB_RESOURCES
 
 LOW = tuple(f"r{number}" for number in range(8))
 MNEMONICS = {
@@ -28,7 +29,7 @@ def is_modified_immediate(number: int) -> bool:
 
 
 def flags_suffix(narrow: bool) -> str:
-    """The 16-bit forms set the flags. Those are only live just before a branch, so that does no harm."""
+    """The 16-bit forms set the flags. Those are only live just before a branch."""
     return "s" if narrow else ""
 
 
@@ -46,6 +47,9 @@ class Thumb2(Isa):
     directives = (".syntax unified", ".thumb")
     shifted_operands = True
     scaled_index = True
+    can_keep_flags = True
+    possible_resources = THUMB_RESOURCES
+    usual_resources: tuple[str, ...] = ("joint-operands", "store-operand", "flags")
 
     def takes_immediate(self, op: str, number: int) -> bool:
         if op == "add":
@@ -69,7 +73,7 @@ class Thumb2(Isa):
 
     def render(self, line: Line, imm: int) -> list[str]:
         d, sources = line.result, line.sources
-        low = all(register in LOW for register in (d, *sources))
+        low = all(register in LOW for register in (d, *sources)) and not line.keeps_flags
         match line.op, sources:
             case "load", (base,):
                 return self._access("ldr", d, base, imm, line.size, d)
@@ -84,6 +88,8 @@ class Thumb2(Isa):
                 return [f"uadd8 {d}, {a}, {a}"]
             case "select", (a, b):
                 return [f"sel {d}, {a}, {b}"]
+            case "compare", (a, b):
+                return [f"cmp {a}, {b}"]
             case "mul", (a, b):
                 return [f"mul{flags_suffix(low and d == a)} {d}, {b}, {a}"]
             case "const", () if isinstance(line.imm, Table):
@@ -153,6 +159,16 @@ class Thumb2(Isa):
     def leave(self, saved: Sequence[str], frame_bytes: int) -> list[str]:
         restored = ", ".join((*saved[:-1], "pc"))
         return [*self._add("sp", "sp", self._below(saved, frame_bytes)), f"pop {{{restored}}}"]
+
+    def wipe(self) -> list[str]:
+        def zero(size: int) -> list[str]:
+            store = f"str{SIZE_SUFFIXES[size]} r2, [r0]"
+            return [store, "ands r2, r2", f"adds r0, #{size}", f"subs r1, #{size}"]
+
+        words = ["1:", *zero(4), "2:", "cmp r1, #4", "bcs 1b"]
+        last_bytes = ["cmp r1, #0", "bne 3f", "bx lr"]
+        one_byte = ["3:", *zero(1), "4:", "lsls r3, r0, #30", "beq 2b", "cmp r1, #0", "bne 3b", "bx lr"]
+        return ["movs r2, #0", "b 4f", *words, *last_bytes, *one_byte]
 
     def _below(self, saved: Sequence[str], frame_bytes: int) -> int:
         return frame_bytes + self.saved_bytes(saved) - 4 * len(saved)

@@ -171,6 +171,11 @@ def test_images_that_cannot_be_the_folders(sbox, tmp_path, monkeypatch, capsys):
         aesgen.prove(image)
 
 
+def marked_code(binary):
+    """The first bytes of each marked line."""
+    return {binary.image.source_line(at): binary.image.read(at, 2) for at in sorted(binary.marked)[::-1]}
+
+
 @slow
 def test_marks_follow_the_images_instructions(tmp_path):
     folder = generated(tmp_path / "out", target="cortex-m4", encrypt_only=True, optimize="size")
@@ -179,9 +184,7 @@ def test_marks_follow_the_images_instructions(tmp_path):
     edit(shifted / "aesgen_kernels.S", "\naesgen_kernel_init:", "\nnop; nop; nop\naesgen_kernel_init:")
     binary = Binary.build(folder, elf=link(shifted, tmp_path, f"{ARM} {BARE} {SMALL}", CIPHER))
     assert own.marked
-    assert {binary.image.source_line(at): binary.image.read(at, 2) for at in binary.marked} == {
-        own.image.source_line(at): own.image.read(at, 2) for at in own.marked
-    }
+    assert marked_code(binary) == marked_code(own)
     assert {"aesgen_init", "aesgen_encrypt"}.isdisjoint(binary.absent)
     assert "aesgen_init_shared" in binary.absent
 

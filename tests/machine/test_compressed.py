@@ -1,5 +1,6 @@
 """RISC-V's short encodings: the checkers read them, and no flag puts one into a kernel."""
 
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,7 @@ from aesgen.verify.build.toolchain import build_image
 from aesgen.verify.isa.microcode import UnknownInstruction
 from aesgen.verify.isa.riscv import riscv
 from tests.machine.snippets import CORES, assemble
-from tests.verify.folders import require_compiler
+from tests.verify.folders import edit, require_compiler
 
 GCC, CLANG, ZIG = "riscv64-unknown-elf-gcc", "clang --target=riscv32", None
 OLD = Path(__file__).with_name("rv32e-0.1.0")  # the S-box, as that release compiled it
@@ -89,17 +90,18 @@ def test_no_flag_changes_a_kernel(sbox, cc, flags):
     assert kernel_bytes(folder, cc, flags.split()) == plain
 
 
-def test_without_its_directives_a_kernel_is_compressed_and_leaks(sbox, tmp_path):
+def test_without_its_directives_a_kernel_is_compressed(sbox, tmp_path):
     require_compiler(GCC)
     kernels = shutil.copytree(sbox[0], tmp_path / "out") / "aesgen_kernels.S"
-    assert aesgen.prove(kernels.parent, cc=f"{GCC} -march=rv32ec")
-    kernels.write_text("".join(line for line in kernels.open() if ".option" not in line))
-    assert aesgen.prove(kernels.parent, cc=f"{GCC} -march=rv32ec").verdict == "leaks"
+    kernels.write_text(re.sub(r"\.option .*", "", kernels.read_text()))
+    assert len(kernel_bytes(kernels.parent, f"{GCC} -march=rv32ec")) < len(sbox[1])
 
 
-def test_a_released_folder_is_judged_as_it_is_built():
+def test_compression_breaks_a_released_folder_and_the_directives_mend_it(tmp_path):
     require_compiler(GCC)
-    assert aesgen.prove(OLD, cc=f"{GCC} -march=rv32ec").verdict == "leaks"
-    report = aesgen.prove(OLD, cc=GCC)
+    folder, cc = shutil.copytree(OLD, tmp_path / "out"), f"{GCC} -march=rv32ec"
+    assert aesgen.prove(folder, cc=cc).verdict == "leaks"
+    edit(folder / "aesgen_kernels.S", "    .text", ".option norvc\n.option norelax\n.text")
+    report = aesgen.prove(folder, cc=cc)
     assert report
     assert any("too few for a real core" in limit for limit in report.limits)

@@ -85,7 +85,9 @@ def _effects(image: Image, isa: Isa, addresses: range) -> list[_Effect]:
         steps = [step for step in instruction.steps if not isinstance(step, Latch)]
         targets = (step.target for step in steps if isinstance(step, Jump) and isinstance(step.target, int))
         meaning = (
-            (instruction.condition, *(_meaning(step, isa) for step in steps)) if steps else instruction.text
+            (instruction.condition, *(_meaning(step, instruction, isa) for step in steps))
+            if steps
+            else instruction.text
         )
         lines.append(_Effect(instruction.address, meaning, next(targets, None)))
         previous = instruction
@@ -105,8 +107,10 @@ def _as_one_call(first: Instruction, second: Instruction) -> Instruction | None:
     return None
 
 
-def _meaning(step: Step, isa: Isa) -> Hashable:
+def _meaning(step: Step, instruction: Instruction, isa: Isa) -> Hashable:
     match step:
+        case Compute(target, int(address)) if instruction.is_relative:
+            return "distance", target, address - instruction.address
         case Compute(target, value):
             return target, _in_any_order(value, isa), bool(step.flags)
         case Jump(int(), condition):

@@ -3,12 +3,14 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
+from aesgen.errors import CannotRun
 from aesgen.progress import Progress
 from aesgen.verify.leak.assessment import MOST_LEAKS
 from aesgen.verify.leak.report import Leak, LeakReport, Point
@@ -16,8 +18,9 @@ from aesgen.verify.leak.rtl.core import Core
 from aesgen.verify.leak.rtl.script import Script
 from aesgen.verify.leak.rtl.simulation import Measurement, Simulator
 from aesgen.verify.leak.statistics import threshold
+from aesgen.verify.leak.tape import Tape
 from aesgen.verify.leak.timeline import Timeline
-from aesgen.verify.symbolic import OUTSIDE, Binary
+from aesgen.verify.symbolic import OUTSIDE, Binary, Observer, Site
 
 _CONTROL_TRACES = 100
 
@@ -30,6 +33,7 @@ class Assessment:
     ) -> None:
         self._binary, self._core, self._scripts = binary, core, scripts
         self._setup, self._progress = setup, progress
+        self._decoder = binary.executor(Tape(binary.isa.bits), Observer())
         progress("building the core", 0, 1)
         self._simulator = Simulator(binary, core, setup.seed)
 
@@ -103,11 +107,17 @@ class Assessment:
             cycle, test, t = found[at].item()
             signal, measure = self._simulator.describe(test)
             sites = map(
-                self._binary.site, self._last_two(run.counters[: cycle + 1, self._core.stage_of(signal)])
+                self._site, self._last_two(run.counters[: cycle + 1, self._core.stage_of(signal)])
             )
             function = script.stops[min(run.stops[cycle], len(script.stops) - 1)].call.function
             point = Point(start + cycle, function, f"{measure} of {signal}", *sites)
             yield Leak((point,), round(t, 2), round(float(second_t[at]), 2))
+
+    def _site(self, address: int) -> Site:
+        """A core also starts on instructions that a jump then cancels, which the executor never met."""
+        with suppress(CannotRun):
+            self._decoder.instruction(address)
+        return self._binary.site(address)
 
     def _last_two(self, addresses: NDArray[np.uint32]) -> tuple[int, int]:
         """The instruction in a stage, and the one before it."""

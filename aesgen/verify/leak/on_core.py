@@ -8,7 +8,7 @@ from aesgen.errors import AesgenError, CannotRun, unknown
 from aesgen.progress import Progress
 from aesgen.verify.claim import claimed, left_out
 from aesgen.verify.leak.report import LeakReport
-from aesgen.verify.leak.rtl.assessment import Assessment
+from aesgen.verify.leak.rtl.assessment import CoreAssessment
 from aesgen.verify.leak.rtl.core import Core
 from aesgen.verify.leak.rtl.fit import check_instructions, check_machine
 from aesgen.verify.leak.rtl.recording import Recording
@@ -62,7 +62,7 @@ def assess(
         left_out=left_out(manifest, header, called) if functions is None else {},
         untested=tuple(name for name in needed if name not in run),
     )
-    return Assessment(binary, core, chosen, setup, progress).run()
+    return CoreAssessment(binary, core, chosen, setup, progress).run()
 
 
 def _named(functions: str | Iterable[str], called: Sequence[str], prefix: str) -> list[str]:

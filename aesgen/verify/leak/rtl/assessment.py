@@ -25,7 +25,7 @@ from aesgen.verify.symbolic import OUTSIDE, Binary, Observer, Site
 _CONTROL_TRACES = 100
 
 
-class Assessment:
+class CoreAssessment:
     """A trace is all the scripts, one after another, each from the core's reset."""
 
     def __init__(
@@ -106,9 +106,7 @@ class Assessment:
         for at in order[np.unique(found["cycle"][order], return_index=True)[1]]:
             cycle, test, t = found[at].item()
             signal, measure = self._simulator.describe(test)
-            sites = map(
-                self._site, self._last_two(run.counters[: cycle + 1, self._core.stage_of(signal)])
-            )
+            sites = map(self._site, self._last_two(run.counters[: cycle + 1, self._core.stage_of(signal)]))
             function = script.stops[min(run.stops[cycle], len(script.stops) - 1)].call.function
             point = Point(start + cycle, function, f"{measure} of {signal}", *sites)
             yield Leak((point,), round(t, 2), round(float(second_t[at]), 2))

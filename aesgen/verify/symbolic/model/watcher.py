@@ -1,6 +1,7 @@
 """What the executor tells the model of each instruction."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Protocol
 
 from aesgen.verify.isa.microcode import Instruction, Isa, Reg, Store
 from aesgen.verify.symbolic.domain import OUTSIDE, Held, Observer, Resource, Value
@@ -10,11 +11,23 @@ Content = tuple[Value, int]
 """A value, and the address of the instruction that left it."""
 
 
+class Code(Protocol):
+    """What the executor knows of instructions that need not run."""
+
+    relocated: Callable[[Instruction], bool]
+    kernels: Collection[int]
+
+    def instruction(self, address: int) -> Instruction: ...
+
+
 class Watcher:
     """The executor calls only the methods that a subclass overrides."""
 
     def __init__(self, isa: Isa, resources: Collection[str], observer: Observer) -> None:
         self.isa, self.observer = isa, observer
+
+    def attach(self, code: Code) -> None:
+        """Once, before any instruction."""
 
     def start(self, instruction: Instruction, registers: Sequence[Value], is_relocated: bool) -> None:
         """Before its steps. `is_relocated` says that another link may give it other bits."""

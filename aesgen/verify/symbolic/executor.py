@@ -102,6 +102,8 @@ class Executor:
         self._compiled: dict[int, tuple[int, list[Action]]] = {}
         self._next = self.return_address
         self._is_dirty = False
+        for attach in self._hooks("attach"):
+            attach(self)
 
     def start_dirty(self) -> None:
         """From now on, what no code has a right to count on is a word that may be anything."""

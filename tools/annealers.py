@@ -10,7 +10,7 @@ from pathlib import Path
 
 from aesgen.backends.assembly.machine import Instruction, Slot
 from aesgen.backends.assembly.revise import Draft, written
-from aesgen.backends.assembly.rules import Passage
+from aesgen.backends.assembly.rules import BUS, LOADS, OPERAND_A, OPERAND_B, RESULT, STORES, Passage
 from aesgen.backends.assembly.spill import SPARE_REGISTERS
 from aesgen.backends.assembly.stretch import Stretch
 from aesgen.masking.exposure import ANYONE, unknown
@@ -42,6 +42,7 @@ class Ordering(ctypes.Structure):
 class Revising(ctypes.Structure):
     _fields_ = (
         *fields(ctypes.c_int, "count registers slot_count rules two_operands load pipelined_load store"),
+        *fields(ctypes.c_int, "loads stores bus a b result"),
         *fields(Integers, "lines slots names before"),
         ("needs", Masks),
         ("oracle", Oracle),
@@ -131,13 +132,17 @@ class DraftInC:
         }
         for number in range(len(draft.lines)):
             self._add_line(number)
+        self.start = [self._held(place) for place in (LOADS, STORES, BUS, OPERAND_A, OPERAND_B, RESULT)]
         for name, register in self.registers.items():
-            word = self._word(next(iter(draft.guard.held[name]), None))
+            word = self._held(name)
             self.lines += [0, bits(0, 0, 0, 0, True, name in self._live_out), register, NONE, NONE, 0]
             self.lines += [self._value(name), word, 0, NONE, NONE, NONE, 0, 0]
 
     def _word(self, exposure):
         return self.words.setdefault(exposure, len(self.words))
+
+    def _held(self, place):
+        return self._word(next(iter(self.draft.guard.held[place]), None))
 
     def _value(self, maker):
         return self.values.setdefault(self.draft.originals.get(maker, maker), len(self.values))
@@ -218,7 +223,7 @@ def anneal_draft(draft: Draft, cost: Cost, moves, heat, seed):
     problem = Revising(
         *(len(draft.lines), len(frame.registers), len(described.slots)),
         bits(*(rule in frame.resources and not (rule == "flags" and frame.spares_flags) for rule in RULES)),
-        *(frame.isa.two_operands, *prices(cost)),
+        *(frame.isa.two_operands, *prices(cost), *described.start),
         *(lines, integers(described.describe_slots()), names, integers(described.before)),
         integers([draft.needs.get(register, ANYONE) for register in frame.registers], ctypes.c_int64),
         oracle(exposures, lambda words: draft.guard.safe(exposures[k] for k in words)),

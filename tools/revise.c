@@ -23,6 +23,7 @@ typedef struct { int port, kind; } slot; /* those of one kind above 0 may swap *
 
 typedef struct {
     int count, registers, slot_count, rules, two_operands, load, pipelined_load, store;
+    int loads, stores, bus, a, b, result; /* the words in these at the start */
     line *lines;
     slot *slots;
     int *names; /* which slot each has become */
@@ -194,7 +195,11 @@ static int *at_end; /* by register: the line whose value it must hold */
 
 static int end_price(const machine *m)
 {
-    int price = 0;
+    /* What follows knows these only by their share. */
+    const int64_t *owners = p.oracle.owners;
+    const int64_t latches = owners[m->alu.a[0]] & owners[m->alu.b[0]] & owners[m->alu.result[0]] & owners[m->alu.stored];
+    int price = !latches + !(owners[m->stores] & owners[m->bus]) + !owners[m->loads];
+    price += !price && !(latches & owners[m->stores] & owners[m->loads]);
     for (int r = 0; r < p.registers; r++) {
         if (at_end[r] >= 0 && !holds(m, r, at_end[r])) return INVALID;
         price += !(p.oracle.owners[word_in(m, r)] & p.needs[r]) && word_in(m, r);
@@ -322,6 +327,8 @@ int revise(const problem *given, int *result, long moves, double hot, double col
     begin(seed);
     list_users(makers);
     for (int r = 0; r < p.registers; r++) states[0].maker[r] = p.count + r, ends[r] = NONE;
+    states[0].loads = p.loads, states[0].stores = p.stores, states[0].bus = p.bus;
+    states[0].alu.a[0] = p.a, states[0].alu.b[0] = p.b, states[0].alu.result[0] = p.result;
     for (int k = 0; k < makers; k++) {
         position[k] = k < p.count ? order[k] = k : NONE;
         if (p.lines[k].flags & LIVE_OUT) ends[p.lines[k].reg] = k;

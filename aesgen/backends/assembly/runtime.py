@@ -25,8 +25,6 @@ def _scrub(emit: Emitter, frame: Frame, registers: list[str]) -> None:
     """Clear these, and all the latches and buses."""
     spared = (SIGN, CARRY) if frame.spares_flags else ()
     emit.guard.distrust([*registers, *(place for place in frame.places if place not in spared)])
-    for register in registers:
-        emit.blank(register)
     emit.clear(emit.guard.dirty, registers[0])
 
 

@@ -5,6 +5,7 @@ follows the generator's output as that changes. `Enumeration` shows that it leak
 without the prover: it follows one lane through every value of the secrets and the masks.
 """
 
+import re
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from itertools import count, product
 
 import aesgen
 from aesgen.circuit import Circuit
+from aesgen.data import data_folder
 from aesgen.target import FIRST_RESOURCES
 from aesgen.verify.isa.microcode import Compute, Op, Reg
 from aesgen.verify.symbolic import RNG, Binary, Caller, Observer, SecretDependence
@@ -259,6 +261,14 @@ class Mutant:
         self.plant(editor)
         editor.save(shutil.copytree(original.binary.folder, folder))
         return Enumeration(folder)
+
+
+def with_first_resources(target, folder):
+    """A target file with only the resources that the mutants are about."""
+    text = (data_folder("targets") / f"{target}.toml").read_text()
+    path = folder / f"{target}.toml"
+    path.write_text(re.sub(r"resources = \[[^]]*]", f"resources = {list(FIRST_RESOURCES)}", text))
+    return path
 
 
 def small_library(circuit, target, order=1):

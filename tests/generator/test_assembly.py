@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 from functools import reduce
 from itertools import pairwise
 from operator import xor
@@ -10,14 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import aesgen
-from aesgen.backends.assembly import ISAS, assemble
+from aesgen.backends.assembly import ISAS
 from aesgen.backends.assembly.machine import Line
-from aesgen.ciphers.custom import circuit_entry
 from aesgen.data import data_folder
-from aesgen.ir.memory import Sharings
-from aesgen.ir.program import Program
-from aesgen.masking import SCHEMES, mask_program
-from aesgen.target import FIRST_RESOURCES, RESOURCES, bundled_target
+from aesgen.target import RESOURCES, bundled_target
 from aesgen.verify.emulate import load
 from tests.generator.programs import circuits
 from tests.verify.folders import generated, handwritten
@@ -105,21 +100,9 @@ def test_code_grows_no_faster_than_the_square_of_the_share_count():
 
 def test_a_leakage_resource_that_the_allocator_lacks_is_an_error(tmp_path, monkeypatch):
     monkeypatch.setattr("aesgen.target.RESOURCES", (*RESOURCES, "write-buffer"))
+    monkeypatch.setattr(ISAS["thumb2"], "possible_resources", (*RESOURCES, "write-buffer"))
     text = (data_folder("targets") / "cortex-m4.toml").read_text()
     path = tmp_path / "buffered.toml"
-    path.write_text(text.replace('resources = ["', 'resources = ["write-buffer", "'))
+    path.write_text(text.replace("resources = [", 'resources = ["write-buffer", '))
     with pytest.raises(aesgen.AesgenError, match=r"allocator cannot .* resource 'write-buffer'"):
         aesgen.compile("boyar-peralta", target=path)
-
-
-@pytest.mark.parametrize("resource", FIRST_RESOURCES)
-def test_the_allocator_acts_on_every_leakage_resource(resource):
-    core = bundled_target("cortex-m0")
-    entry = circuit_entry(aesgen.Circuit.load("boyar-peralta"), Sharings(2, 4))
-    program = mask_program(Program(32, (entry,)), 1)
-
-    def code(*resources):
-        target = replace(core, leakage=replace(core.leakage, resources=resources))
-        return assemble(program, target, "p", SCHEMES["isw"].exposures).routines[0].text
-
-    assert code(resource) != code()

@@ -1,31 +1,75 @@
 import json
+import re
+from random import Random
 
 import pytest
 
+import aesgen
 from aesgen.backends.assembly import schedule as schedule_function
+from aesgen.backends.assembly.revise import revise, written
 from aesgen.backends.assembly.stored import stored_orders
 from aesgen.data import data_folder
 from aesgen.options import Options
 from aesgen.pipeline import build
 
 
-@pytest.mark.parametrize("path", sorted(data_folder("schedules").glob("*.json")), ids=lambda path: path.stem)
-def test_every_stored_order_is_used(path):
+def stored_files():
+    for path in sorted(data_folder("schedules").glob("*.json")):
+        is_long = re.search(r"-[23](-encrypt)?$", path.stem)
+        yield pytest.param(path, id=path.stem, marks=[pytest.mark.slow] if is_long else [])
+
+
+@pytest.mark.parametrize("path", stored_files())
+def test_everything_stored_is_used(path):
     """If not, the generator has changed: delete the file, and run the command in it again."""
     stored = json.loads(path.read_bytes())
-    flags = stored["command"].split()[2:]
-    chosen = {flag[2:]: value for flag, value in zip(flags[::2], flags[1::2], strict=True)}
+    chosen = dict(re.findall(r"--(\w+) (\S+)", stored["command"]))
     options = {name: chosen[name] for name in ("target", "cipher", "layout", "leakage") if name in chosen}
+    options["encrypt_only"] = "--encrypt-only" in stored["command"]
     used = set()
 
-    def watching(stretch):
+    def scheduler(stretch):
         code = schedule_function(stretch)
         if code == [stretch.code[k] for k in stored_orders().get(stretch.fingerprint, ())]:
             used.add(stretch.fingerprint)
         return code
 
-    build(Options(**options, order=int(chosen["order"]), modes=()), {}, scheduler=watching)
-    assert used >= set(stored["orders"])
+    def reviser(draft):
+        if lines := revise(draft):
+            used.add(draft.fingerprint)
+        return lines
+
+    build(Options(**options, order=int(chosen["order"]), modes=()), {}, scheduler=scheduler, reviser=reviser)
+    assert used >= {*stored["orders"], *stored.get("revisions", ())}
+
+
+def test_a_damaged_revision_is_refused_or_does_no_harm(tmp_path):
+    """Each stretch takes the damage that the check of a revision lets through."""
+    random, verdicts = Random(1), []
+
+    def damaged(words, draft):
+        words, at = [*words], random.randrange(len(words) - 1)
+        number, _, place = words[at].partition(":")
+        other_place = random.choice([*draft.frame.registers, "0", "1", "sp", ""])
+        swapped = [words[at + 1], words[at]]
+        changes = [swapped, [f"{number}:{other_place}", swapped[0]], [f"{number}:{place}~", swapped[0]]]
+        words[at : at + 2] = random.choice(changes)
+        return words
+
+    def reviser(draft):
+        places = [
+            draft.slots.index(at) if at in draft.slots else at or "" for at in map(written, draft.lines)
+        ]
+        words = [f"{number}:{place}" for number, place in enumerate(places)]
+        for _ in range(150 if len(words) > 1 else 0):
+            verdicts.append(bool(draft.revised(" ".join(changed := damaged(words, draft)))))
+            words = changed if verdicts[-1] else words
+        assert draft.revised("0:r0 nonsense") is None or len(words) == 1
+        return draft.revised(" ".join(words))
+
+    build(Options(target="cortex-m4", circuit="boyar-peralta"), {}, reviser=reviser).write(tmp_path)
+    assert 20 < sum(verdicts) < len(verdicts) - 20
+    assert aesgen.check(tmp_path) and aesgen.prove(tmp_path).ok
 
 
 def test_an_order_that_breaks_a_dependency_is_not_used(monkeypatch):

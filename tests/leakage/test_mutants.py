@@ -5,8 +5,9 @@ from functools import cache
 import pytest
 
 from aesgen import leak, prove
+from aesgen.errors import AesgenWarning
 from aesgen.verify.symbolic import Binary
-from tests.mutants import MUTANTS, Enumeration, small_library
+from tests.mutants import MUTANTS, Enumeration, small_library, with_first_resources
 
 SLOW_TARGETS = [pytest.param(target, marks=pytest.mark.slow) for target in ("cortex-m0", "rv32e", "rv64i")]
 
@@ -18,7 +19,10 @@ def sound_run(tmp_path_factory):
     @cache
     def run(circuit, target):
         folder = tmp_path_factory.mktemp("sound")
-        small_library(circuit, target).write(folder)
+        with pytest.warns(AesgenWarning):
+            small_library(circuit, with_first_resources(target, tmp_path_factory.mktemp("core"))).write(
+                folder
+            )
         original = Enumeration(folder)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(Binary, "build", lambda *_: original.binary)  # spares the compiler

@@ -52,7 +52,7 @@ def test_a_mark_counts_only_in_a_call_that_may_unmask(tmp_path):
 def test_a_resource_that_the_executor_lacks_is_an_error(tmp_path, monkeypatch):
     folder = compiled(tmp_path / "out", target="rv32i")
     text = (target.data_folder("targets") / "rv32i.toml").read_text()
-    text = text.replace('resources = ["', 'resources = ["write-buffer", "')
+    text = text.replace("resources = [", 'resources = ["write-buffer", ')
     manifest = Manifest.read(folder)
     claim = replace(manifest.claim, resources=("write-buffer", *manifest.claim.resources))
     manifest = replace(

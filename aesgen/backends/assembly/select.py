@@ -146,7 +146,11 @@ class Selector:
                 source = left.variable if turn else self.variable(x)
                 return _Pending(self._emit(kind, result, (source,), turned), "ror" if turn else "", turn)
         right = self._view(y)
-        if turn and right.op == "ror":  # rotate one by the difference, and the result by the rest
+        # The checkers excuse two shares in one instruction only where their plain sum is given out.
+        may_shift = not (result.made_public and self._exposures)
+        if (
+            turn and right.op == "ror" and (may_shift or right.amount == turn)
+        ):  # rotate one by the difference, and the result by the rest
             difference = (right.amount - turn) % self._isa.word_bits
             shift = ("ror", difference) if difference else None
             return _Pending(
@@ -155,7 +159,7 @@ class Selector:
         for plain, fused in ((x, right), (y, left)):
             if fused.op == "not" and kind == "and":
                 return _Pending(self._emit("andn", result, (self.variable(plain), fused.variable)))
-            if fused.op in ("shl", "shr", "ror") and fused not in self._settled:
+            if fused.op in ("shl", "shr", "ror") and fused not in self._settled and may_shift:
                 sources = (self.variable(plain), fused.variable)
                 return _Pending(self._emit(kind, result, sources, None, (fused.op, fused.amount)))
         return _Pending(self._emit(kind, result, (self.variable(x), self.variable(y))))

@@ -2,23 +2,33 @@
 
 import re
 from dataclasses import replace
+from functools import cache
 
 import pytest
 
 import aesgen
-from aesgen.backends.assembly import assemble
+from aesgen.backends.assembly import ISAS, assemble
+from aesgen.backends.assembly.emitter import Emitter
+from aesgen.backends.assembly.frame import Frame
+from aesgen.backends.assembly.guard import Guard
 from aesgen.ciphers.custom import circuit_entry
 from aesgen.data import data_folder
 from aesgen.errors import AesgenWarning
 from aesgen.ir.memory import Sharings
 from aesgen.ir.program import Program
 from aesgen.masking import SCHEMES, mask_program
+from aesgen.masking.exposure import owner, unknown
 from aesgen.pipeline.targets import lacking_resources
 from aesgen.target import FIRST_RESOURCES, THUMB_RESOURCES, bundled_target, bundled_targets
 from aesgen.verify.emulate import load
 from tests.verify.commands import run
 
 SLOW = pytest.mark.slow
+
+
+@cache
+def masked(circuit):
+    return mask_program(Program(32, (circuit_entry(aesgen.Circuit.load(circuit), Sharings(2, 4)),)), 1)
 
 
 def target_file(folder, like, resources):
@@ -33,23 +43,31 @@ def target_file(folder, like, resources):
     [
         *(("cortex-m0", (), resource) for resource in (*FIRST_RESOURCES, *THUMB_RESOURCES)),
         *(("rv32e", (), resource) for resource in ("read-ports", "write-port")),
-        *(
-            ("rv32e", ("read-ports",), resource)
-            for resource in ("stale-reads-1", "held-port", "bus-port", "load-shifter")
-        ),
+        *(("rv32e", ("read-ports",), resource) for resource in ("stale-reads-1", "bus-port", "load-shifter")),
         ("rv32e", ("read-ports", "stale-reads-1"), "stale-reads-4"),
     ],
 )
 def test_the_allocator_acts_on_every_leakage_resource(core, base, resource):
-    core = bundled_target(core)
-    entry = circuit_entry(aesgen.Circuit.load("canright"), Sharings(2, 4))
-    program = mask_program(Program(32, (entry,)), 1)
+    core, program = bundled_target(core), masked("canright")
 
     def code(*resources):
         target = replace(core, leakage=replace(core.leakage, resources=resources))
         return assemble(program, target, "p", SCHEMES["isw"].exposures).routines[0].text
 
     assert code(*base, resource) != code(*base)
+
+
+@pytest.mark.parametrize(("resources", "clears"), [(["read-ports"], 0), (["read-ports", "held-port"], 1)])
+def test_a_load_does_not_separate_two_shares_in_the_held_port(resources, clears):
+    core, program = bundled_target("rv32i"), masked("affine")
+    frame = Frame(program, ISAS["riscv"](core), core.registers, resources, False, False)
+    emit = Emitter(frame, Guard(frame, None, False))
+    for share, register in enumerate(("a0", "a1")):
+        emit.guard.hold(register, unknown(owner(share)))
+    emit.plain("xor", "t0", "t1", "a0")
+    emit.plain("load", "t2", "sp", imm=0)
+    emit.plain("xor", "t0", "t1", "a1")
+    assert len(emit.lines) == 3 + clears
 
 
 @pytest.mark.parametrize(

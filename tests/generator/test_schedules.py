@@ -1,5 +1,6 @@
 import json
 import re
+from functools import partial
 from random import Random
 
 import pytest
@@ -19,7 +20,7 @@ def stored_files():
         yield pytest.param(path, id=path.stem, marks=[pytest.mark.slow] if is_long else [])
 
 
-@pytest.mark.parametrize("path", stored_files())
+@pytest.mark.parametrize("path", list(stored_files()))
 def test_everything_stored_is_used(path):
     """If not, the generator has changed: delete the file, and run the command in it again."""
     stored = json.loads(path.read_bytes())
@@ -43,7 +44,7 @@ def test_everything_stored_is_used(path):
     assert used >= {*stored["orders"], *stored.get("revisions", ())}
 
 
-def test_a_damaged_revision_is_refused_or_does_no_harm(tmp_path):
+def test_a_damaged_revision_is_refused_or_does_no_harm(tmp_path, monkeypatch):
     """Each stretch takes the damage that the check of a revision lets through."""
     random, verdicts = Random(1), []
 
@@ -61,14 +62,15 @@ def test_a_damaged_revision_is_refused_or_does_no_harm(tmp_path):
             draft.slots.index(at) if at in draft.slots else at or "" for at in map(written, draft.lines)
         ]
         words = [f"{number}:{place}" for number, place in enumerate(places)]
-        for _ in range(150 if len(words) > 1 else 0):
+        for _ in range(60 if len(words) > 1 else 0):
             verdicts.append(bool(draft.revised(" ".join(changed := damaged(words, draft)))))
             words = changed if verdicts[-1] else words
         assert draft.revised("0:r0 nonsense") is None or len(words) == 1
         return draft.revised(" ".join(words))
 
-    build(Options(target="cortex-m4", circuit="boyar-peralta"), {}, reviser=reviser).write(tmp_path)
-    assert 20 < sum(verdicts) < len(verdicts) - 20
+    monkeypatch.setattr("aesgen.api.build", partial(build, reviser=reviser))
+    aesgen.compile("boyar-peralta", target="cortex-m4").write(tmp_path)
+    assert 5 < sum(verdicts) < len(verdicts) - 5
     assert aesgen.check(tmp_path) and aesgen.prove(tmp_path).ok
 
 

@@ -148,9 +148,8 @@ class Selector:
         right = self._view(y)
         # The checkers excuse two shares in one instruction only where their plain sum is given out.
         may_shift = not (result.made_public and self._exposures)
-        if (
-            turn and right.op == "ror" and (may_shift or right.amount == turn)
-        ):  # rotate one by the difference, and the result by the rest
+        if turn and right.op == "ror" and (may_shift or right.amount == turn):
+            # Rotate one by the difference, and the result by the rest.
             difference = (right.amount - turn) % self._isa.word_bits
             shift = ("ror", difference) if difference else None
             return _Pending(

@@ -75,6 +75,18 @@ def test_the_result_does_not_depend_on_the_threads(monkeypatch):
     assert reports[0] == reports[1] != ()
 
 
+@pytest.mark.parametrize(
+    ("core", "depth"), [("ibex", 1), pytest.param("vexriscv", 3, marks=pytest.mark.slow)]
+)
+def test_how_far_a_core_runs_past_a_branch(tmp_path, core, depth):
+    """Only a cancelled instruction joins the two shares."""
+    clear = "lw t2, 0(a0); " * 2 + "nop; " * 5
+    start, end = f"lw t3, 0(a1); {clear}lw t4, 4(a1); {clear}", f"li t3, 0; {clear}li t4, 0; {clear}nop"
+    for gap, verdict in ((depth - 1, "leaks"), (depth, "no leak found")):
+        body = f"{start}beqz zero, 1f; {'nop; ' * gap}xor t2, t3, t4; 1: {clear}{end}"
+        assert leak(snippet(tmp_path / str(gap), body), 100, core=core).verdict == verdict
+
+
 def test_a_blind_control_is_no_pass(tmp_path):
     assert leak(snippet(tmp_path, "lw t0, 4(a1)"), 100, core="ibex").verdict == "undecided"
 

@@ -22,6 +22,8 @@ MODELS = {
     "read ports alone": ("rv32i", ("read-ports",)),
     "riscv": ("rv32i", (*PORTS, "stale-reads-1")),
     "vexriscv": ("rv32i", (*PORTS, "stale-reads-4", "bus-port", "load-shifter")),
+    "branch shadow": ("rv32i", ("read-ports", "stale-reads-1", "branch-shadow")),
+    "jump shadow": ("rv32i", ("read-ports", "stale-reads-4", "jump-shadow")),
     "m4": ("thumb-2", ("joint-operands", "store-operand", "flags")),
     "m0": ("armv6-m", ("joint-operands", "store-operand", "flags", "memory-operands")),
 }
@@ -46,6 +48,8 @@ REGISTERS = {
     "armv6-m": {"a0": 1, "a1": 2, "b0": 3, "c": 4, "r": 5, "d": 6, "e": 7, "P": 0},
 }
 N = "and zero, zero, zero"
+BOTH = "xor zero, a0, a1"
+TAKEN, BACK = "beqz zero, 1f", "bnez zero, 1b"
 
 # For each sequence, the resource in which it leaks, or None if it is safe.
 ANSWERS = {
@@ -91,6 +95,27 @@ ANSWERS = {
         f"sw a0, 0(P); {N}; sw zero, 0(P); xor d, r, a1": None,
         f"lw e, 48(P); xor f, c, c; {N}; xor d, r, a1": "read-ports",
         f"lw e, 48(P); lw f, 0(P); {N}; xor d, r, a1": None,
+    },
+    "branch shadow": {
+        f"{TAKEN}; {BOTH}; 1: {N}": "branch-shadow",
+        f"{TAKEN}; {N}; {BOTH}; 1: {N}": None,
+        f"{TAKEN}; xor d, a0, r; 1: xor e, c, a1": "branch-shadow",
+        f"{TAKEN}; xor d, a0, r; 1: {N}; xor e, c, a1": None,
+        f"{TAKEN}; lw d, 20(P); 1: xor e, r, a0": "branch-shadow",
+        f"xor held, c, r; {TAKEN}; xor d, held, r; 1: xor e, a0, r": None,
+        f"{TAKEN}; jal zero, 1f; 1: {N}": "branch-shadow",
+        f"{TAKEN}; .word 0; 1: {N}": "branch-shadow",
+        f"bnez zero, 1f; xor d, a0, r; {N}; 1: xor e, c, a1": None,
+    },
+    "jump shadow": {
+        f"{TAKEN}; {N}; {N}; {BOTH}; 1: {N}": "jump-shadow",
+        f"{TAKEN}; {N}; {N}; {N}; {BOTH}; 1: {N}": None,
+        f"{TAKEN}; xor d, a0, r; {N}; xor e, c, a1; 1: {N}": "jump-shadow",
+        f"{TAKEN}; {N}; {N}; xor d, a0, r; 1: lw e, 52(P)": "jump-shadow",
+        f"xor held, c, r; {TAKEN}; xor d, held, r; {N}; {N}; 1: xor e, a0, r": "jump-shadow",
+        f"beqz zero, 2f; {N}; {N}; {N}; 1: {N}; {BOTH}; 2: {N}; {BACK}; {N}": "jump-shadow",
+        f"beqz zero, 2f; {N}; {N}; {N}; 1: {N}; {N}; {BOTH}; 2: {N}; {BACK}; {N}": None,
+        f"bnez zero, 1f; {N}; beqz zero, 2f; {N}; {N}; {N}; 1: {BOTH}; 2: {N}": None,
     },
     "m4": {
         "eor d, a0, r; eor e, c, a1": "joint-operands",

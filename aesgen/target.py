@@ -13,7 +13,8 @@ ASSEMBLY_BACKENDS = ("thumb2", "thumb1", "riscv")  # each is a module in backend
 FIRST_RESOURCES = ("register", "memory", "operand-latch", "result-latch", "bus")  # too few for a real core
 STALE_READS = {f"stale-reads-{depth}": depth for depth in range(1, 9)}
 THUMB_RESOURCES = ("joint-operands", "store-operand", "memory-operands", "flags")
-PORT_RESOURCES = ("held-port", "bus-port", "load-shifter", *STALE_READS)  # each adds to "read-ports"
+# Each of these adds to "read-ports".
+PORT_RESOURCES = ("held-port", "bus-port", "load-shifter", "branch-shadow", "jump-shadow", *STALE_READS)
 RISCV_RESOURCES = ("read-ports", "write-port", *PORT_RESOURCES)
 RESOURCES = (*FIRST_RESOURCES, *THUMB_RESOURCES, *RISCV_RESOURCES)
 FEATURES = ("and-not", "rotate", "unaligned", "shuffle", "multiply", "dsp", "16-registers")

@@ -35,6 +35,8 @@ _MEETINGS = {
     **{name: f"those reads with stale values, to a depth of {depth}" for name, depth in STALE_READS.items()},
     "held-port": "the second read before a run of loads, with the reads after it",
     "bus-port": "the second read of a load or store, with a later one",
+    "branch-shadow": "the registers that the word after a taken branch names, with the reads around it",
+    "jump-shadow": "the same for the three words after any jump, and the first two of a loop that ends",
     "load-shifter": "the last loaded word with the reads of two instructions",
 }
 _EVIDENCE = {

@@ -43,7 +43,10 @@ def target_file(folder, like, resources):
     [
         *(("cortex-m0", (), resource) for resource in (*FIRST_RESOURCES, *THUMB_RESOURCES)),
         *(("rv32e", (), resource) for resource in ("read-ports", "write-port")),
-        *(("rv32e", ("read-ports",), resource) for resource in ("stale-reads-1", "bus-port", "load-shifter")),
+        *(
+            ("rv32e", ("read-ports",), resource)
+            for resource in ("stale-reads-1", "bus-port", "load-shifter", "jump-shadow")
+        ),
         ("rv32e", ("read-ports", "stale-reads-1"), "stale-reads-4"),
     ],
 )

@@ -100,6 +100,12 @@ def assemble(
     return Assembly(isa.directives, routines, frame.stack_bytes, has_wipe)
 
 
+def _commented(text: str, comment: str) -> str:
+    if text.endswith(":"):
+        return text
+    return f"    {text:{_COMMENT_COLUMN}} // {comment}" if comment else f"    {text}"
+
+
 def _text(lines: list[Line], frame: Frame, in_frame_stage: bool = False) -> list[str]:
     stage, text = Stage.FRAME if in_frame_stage else None, list[str]()
     labels: dict[str, int] = {}
@@ -108,10 +114,8 @@ def _text(lines: list[Line], frame: Frame, in_frame_stage: bool = False) -> list
             text.append(f"    // stage: {(stage := line.stage)}")
         if line.op == "label":
             labels[line.label] = len(text)
-            text.append(f"{line.label}:")
-            continue
         imm = len(text) - labels[line.label] if line.label in labels else frame.resolve(line.imm)
-        for each in frame.isa.render(line, imm):
-            commented = f"{each:{_COMMENT_COLUMN}} // {line.comment}" if line.comment else each
-            text.append(each if each.endswith(":") else f"    {commented}")
+        for each in [f"{line.label}:"] if line.op == "label" else frame.isa.render(line, imm):
+            text.append(_commented(each, line.comment))
+        text += (_commented(each, "shadow") for each in frame.isa.padding(line, frame.resources))
     return text

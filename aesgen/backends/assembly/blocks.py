@@ -368,4 +368,5 @@ class _BlockCompiler:
             for line in self.emit.lines
             if line.op != "label"
         )
-        return sum(sizes) + len(frame.registers) + 2 * len(frame.places)
+        padding = (len(frame.isa.padding(line, frame.resources)) for line in self.emit.lines)
+        return sum(sizes) + sum(padding) + len(frame.registers) + 2 * len(frame.places)

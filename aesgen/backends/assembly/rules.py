@@ -210,6 +210,10 @@ def _load_shifter(p: Passage) -> None:
         p.put(SHIFTER, p.result)
 
 
+def _shadow(p: Passage) -> None:
+    """Nothing meets there, as the ISA fills whatever a jump cancels with words that name no register."""
+
+
 class Rule(NamedTuple):
     apply: Callable[[Passage], None]
     places: tuple[str, ...] = ()  # that it fills
@@ -230,6 +234,7 @@ _RULES = {
     "held-port": Rule(_held_port, (HELD_B,)),
     "bus-port": Rule(_bus_port, (BUS_B,)),
     "load-shifter": Rule(_load_shifter, (SHIFTER,)),
+    **dict.fromkeys(("branch-shadow", "jump-shadow"), Rule(_shadow)),
 }
 
 

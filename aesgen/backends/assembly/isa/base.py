@@ -1,7 +1,7 @@
 """What the scheduler and allocator need to know of an instruction set."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from aesgen.backends.assembly.machine import Line
 from aesgen.target import Target
@@ -74,6 +74,10 @@ class Isa(ABC):
     def steps(self, line: Line) -> list[Line]:
         """The line in as many parts as the leakage rules must tell apart."""
         return [line]
+
+    def padding(self, line: Line, resources: Collection[str]) -> list[str]:
+        """What follows a jump or a label, where a core reads ahead and computes on what it finds."""
+        return []
 
     def ports(self, line: Line, imm: int) -> tuple[str, ...]:
         """The registers that the bits of a step name for reading, the one for port B last."""

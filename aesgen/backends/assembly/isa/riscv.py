@@ -1,6 +1,6 @@
 """RISC-V: the 32-bit and 64-bit base sets and RV32E, with rotations and and-not where Zbkb is present."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from aesgen.backends.assembly.isa.base import Isa
@@ -17,6 +17,8 @@ _BY_NUMBER = (
     *(f"s{number}" for number in range(2, 12)),
     *(f"t{number}" for number in range(3, 7)),
 )
+_BRANCHES = ("branch-nonzero", "branch-near", "jump-nonzero")
+_JUMPS = ("call", "call-far", "call-register", "return")
 _SIZES = {1: "b", 2: "h", 4: "w", 8: "d"}
 _BRANCH_REACH = 510  # 4 KiB in instructions, of which `call` takes eight bytes
 
@@ -51,7 +53,7 @@ class RiscV(Isa):
     sink = "zero"
     branch_reach = 1020
     possible_resources = RISCV_RESOURCES
-    usual_resources = ("read-ports", "stale-reads-1", "write-port", "held-port")
+    usual_resources = ("read-ports", "stale-reads-1", "write-port", "held-port", "branch-shadow")
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
@@ -104,6 +106,12 @@ class RiscV(Isa):
                 load = replace(line, op="load", result=self.link, sources=(self.stack,))
                 return [load, Line("return", stage=line.stage)]
         return [line]
+
+    def padding(self, line: Line, resources: Collection[str]) -> list[str]:
+        words = int(line.op in _BRANCHES and "branch-shadow" in resources)
+        if "jump-shadow" in resources:
+            words = 3 if line.op in (*_BRANCHES, *_JUMPS) else 2 * (line.op == "label")
+        return ["and zero, zero, zero"] * words
 
     def ports(self, line: Line, imm: int) -> tuple[str, ...]:
         """A far address takes more instructions. Those read the result's register, and name no other."""

@@ -71,7 +71,8 @@ def test_a_damaged_revision_is_refused_or_does_no_harm(tmp_path, monkeypatch):
     monkeypatch.setattr("aesgen.api.build", partial(build, reviser=reviser))
     aesgen.compile("boyar-peralta", target="cortex-m4").write(tmp_path)
     assert 5 < sum(verdicts) < len(verdicts) - 5
-    assert aesgen.check(tmp_path) and aesgen.prove(tmp_path).ok
+    assert [step.name for step in aesgen.check(tmp_path).steps if step.status != "passed"] == ["regenerate"]
+    assert aesgen.prove(tmp_path).ok
 
 
 def test_an_order_that_breaks_a_dependency_is_not_used(monkeypatch):

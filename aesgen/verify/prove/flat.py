@@ -82,6 +82,10 @@ class FlatProver:
                 self._progress("eliminating randoms", done, len(left))
             yield (seen,)
 
+    def clears(self, word: Word, lanes: int) -> bool:
+        """Whether elimination proves these lanes of the word safe, even together."""
+        return self._eliminator.residue([{word: keep(lanes, self._graph.width)}]) is None
+
     def judge(self, probes: Probes) -> Finding | None:
         """None if the probes are proved safe."""
         if self._residue(probes) is None:

@@ -59,10 +59,14 @@ class SingleBits:
 
     def proves(self, word: Word) -> bool:
         """Whether each bit of it, taken alone, is independent of the secrets."""
+        return not self.open_lanes(word)
+
+    def open_lanes(self, word: Word) -> int:
+        """Those of which that is not shown."""
         shape = self._shapes[word.number]
         if isinstance(shape, Padded):
-            return not shape.secret & ~self._covered(shape.pad)
-        return shape is not None and not shape.secret & ~self._balanced(shape.polynomial)
+            return shape.secret & ~self._covered(shape.pad)
+        return self._graph.ones if shape is None else shape.secret & ~self._balanced(shape.polynomial)
 
     def _shape(self, word: Word) -> Shape:
         graph, operands = self._graph, [self._shapes[operand.number] for operand in word.operands]

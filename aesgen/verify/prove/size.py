@@ -6,22 +6,24 @@ from aesgen.errors import CannotRun
 from aesgen.manifest import Manifest
 from aesgen.verify.build.toolchain import sources
 
-MOST_STEPS = 1_000_000  # in one pass of a kernel
+MOST_STEPS = 2_000_000  # in one run
 _STEPS_PER_RANDOM = 20  # a pair of shares in a product, with its loads and stores
-_BYTES_PER_STEP, _SECONDS_PER_STEP = 12_000, 0.002  # over all the runs of a folder, and with transitions
+_BYTES_PER_STEP, _SECONDS_PER_STEP = 3_000, 0.0005  # with transitions; the time is that of all the runs
+_PASSES_WITH_A_KEY, _PASSES_WITHOUT = 7, 2  # of the longest kernel, in one run
 
 
 def steps(folder: Path, manifest: Manifest) -> int:
-    """Of the longest pass. Loops show in the randoms that it draws, and straight code in its lines."""
+    """Of the longest run. Loops show in the randoms that a kernel draws, and straight code in its lines."""
     randoms = max(manifest.randomness.values(), default=0) * 8 // manifest.target.word_bits
     lines = sum(path.read_bytes().count(b"\n") for path in sources(folder))
-    return max(lines, randoms * _STEPS_PER_RANDOM)
+    passes = _PASSES_WITH_A_KEY if "key_bytes" in manifest.constants else _PASSES_WITHOUT
+    return passes * max(lines, randoms * _STEPS_PER_RANDOM)
 
 
 def check_size(folder: Path, manifest: Manifest, large: bool) -> None:
     if not large and (count := steps(folder, manifest)) > MOST_STEPS:
         raise CannotRun(
-            f"a pass of this code has about {count:,} steps, and `prove` stops at {MOST_STEPS:,}. "
+            f"a run of this code has about {count:,} steps, and `prove` stops at {MOST_STEPS:,}. "
             f"It may take {count * _BYTES_PER_STEP / 2**30:.0f} GiB for each core, and "
             f"{count * _SECONDS_PER_STEP / 60:.0f} minutes of CPU time; give --large to go on"
         )

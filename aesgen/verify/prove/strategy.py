@@ -83,8 +83,13 @@ def _prove_single_bits(trace: Trace, progress: Progress) -> tuple[str, list[Find
     """What the shapes of the words leave open, such as a transition, is tried as any other probe is."""
     progress("following the masks", 0, 1)
     shapes = SingleBits(trace.graph)
-    left = [(seen,) for seen in maximal(trace.observations) if len(seen) > 1 or not shapes.proves(seen[0])]
-    return (FLAT, _search(FlatProver(trace, 1, progress), left)) if left else (SINGLE_BITS, [])
+    left = [seen for seen in maximal(trace.observations) if len(seen) > 1 or not shapes.proves(seen[0])]
+    if not left:
+        return SINGLE_BITS, []
+    prover = FlatProver(trace, 1, progress)
+    # Most open lanes are ones in which a sum has cancelled, and those go quickly without the rest.
+    hard = (seen for seen in left if len(seen) > 1 or not prover.clears(seen[0], shapes.open_lanes(seen[0])))
+    return FLAT, _search(prover, ((seen,) for seen in hard))
 
 
 def compose(trace: Trace, progress: Progress = silent) -> tuple[str, Objection | None]:

@@ -1,14 +1,14 @@
 /* Simulated annealing over the order of one straight stretch of instructions; tune.py drives it.
  *
  * The price of an order is a quick imitation of aesgen's spiller and allocator. It only steers the search: the
- * generator validates whatever order comes out, and `aesgen bench` says what it really costs.
+ * generator validates whatever order comes out, and `aesgen bench` says what it really costs. It knows transitions
+ * only by pairs: the rules of real cores are cheaper to meet after allocation, in revise.c.
  */
 
 #include "oracle.h"
 
 enum { ALU, LOAD, STORE };
 enum { LIVE_IN = 1, ARRIVING = 2, WANTED = 4, LIVE_OUT = 8, STORED = 16, CONSTANT = 32 };
-enum { JOINT = 1, STORE_OPERAND = 2, PORTS = 16 };
 enum { MOST_REGISTERS = 32, NEVER = 1 << 28, WINDOW = 280, MARGIN = 50 };
 
 #define LIFETIME_PRICE 0.006 /* for each live value at each step: a slope where the count of spills is flat */
@@ -16,7 +16,7 @@ enum { MOST_REGISTERS = 32, NEVER = 1 << 28, WINDOW = 280, MARGIN = 50 };
 typedef struct { int kind, result, a, b, commutes, tied, gate, first_before, before_count; } instruction;
 
 typedef struct {
-    int count, variables, registers, spare, ends_block, rules, load, pipelined_load, store;
+    int count, variables, registers, spare, ends_block, load, pipelined_load, store;
     const instruction *code;
     const int *before;        /* the predecessors of each instruction, one list after another */
     const uint8_t *flags;     /* by variable */
@@ -128,7 +128,6 @@ static int compute(search *s, machine *m, const instruction *in, int ra, int rb,
         price += in->tied + (in->tied && conflict(s, m->content[r], a));
         blocked |= !in->tied && conflict(s, m->content[r], in->result);
     }
-    if (s->p.rules & (JOINT | PORTS) && !blocked) blocked = meet(&s->p.oracle, LIST(a + 1, b + 1), LIST(m->a + 1, m->b + 1));
     price += blocked || conflict(s, m->result, in->result);
     m->a = a, m->b = b, m->result = in->result;
     fill(m, r, in->result, time, next);

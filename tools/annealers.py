@@ -32,7 +32,7 @@ class Oracle(ctypes.Structure):
 
 class Ordering(ctypes.Structure):
     _fields_ = (
-        *fields(ctypes.c_int, "count variables registers spare ends_block rules load pipelined_load store"),
+        *fields(ctypes.c_int, "count variables registers spare ends_block load pipelined_load store"),
         *fields(Integers, "code before"),
         ("flags", ctypes.c_char_p),
         ("oracle", Oracle),
@@ -100,7 +100,6 @@ def anneal_order(stretch: Stretch, start: list[Instruction], cost: Cost, steps, 
 
     problem = Ordering(
         *(len(stretch.code), len(variables), stretch.registers, SPARE_REGISTERS, stretch.ends_block),
-        bits(*(rule in stretch.resources for rule in RULES)),
         *(*prices(cost), integers(code), integers(before), bytes(map(flags, variables))),
         oracle(
             [None, *(v.exposure for v in listed)], lambda words: stretch.safe(*(listed[k - 1] for k in words))

@@ -1,10 +1,12 @@
 """Searches for good schedules, and stores them in schedules/.
 
-    python tools/tune.py --target cortex-m4 --order 1 --work 300 --moves 20 --seed 1
+    python tools/tune.py --target cortex-m4 --order 1 --work 1000 --seed 1
+    python tools/tune.py --target cortex-m4 --order 1 --moves 20 --seed 1
 
-Every long stretch of the rounds that has nothing stored yet is annealed twice: its order before allocation,
-and, where transitions are covered, its code after. Both are tied to the shape of the stretch, so after a
-change to a circuit, a gadget or the back end, delete the file and run the command in it again.
+The first anneals the order of every long stretch of the rounds. The second anneals the code that the
+allocator makes of it, where transitions are covered. Each skips what is stored already. Both are tied to the
+shape of a stretch, so after a change to a circuit, a gadget or the back end, delete the files and run the
+commands in them again: the orders first, and `--encrypt-only` before the rest.
 """
 
 import argparse
@@ -64,8 +66,11 @@ def tune(options: Options, work: float, moves: float, seed: int) -> dict[str, di
                 revisions[draft.fingerprint] = stored_revisions()[draft.fingerprint] = revision
         return revise(draft)
 
-    build(options, {}, scheduler=scheduler, reviser=reviser)
-    return {"orders": orders, "revisions": revisions}
+    if moves:
+        build(options, {}, reviser=reviser)
+        return {"revisions": revisions}
+    build(options, {}, scheduler=scheduler)
+    return {"orders": orders}
 
 
 def main() -> None:
@@ -75,16 +80,17 @@ def main() -> None:
     for name in ("cipher", "layout", "leakage"):
         parser.add_argument(f"--{name}")
     parser.add_argument("--encrypt-only", action="store_true", help="so that encryption can get more effort")
-    parser.add_argument("--work", type=float, default=1000)
-    parser.add_argument("--moves", type=float, default=20)
+    search = parser.add_mutually_exclusive_group()
+    search.add_argument("--work", type=float, default=1000, help="search for orders")
+    search.add_argument("--moves", type=float, default=0, help="search for revisions")
     parser.add_argument("--seed", type=int, default=1)
     chosen = vars(parser.parse_args())
-    effort = [chosen.pop(name) for name in ("work", "moves", "seed")]
+    work, moves, seed = (chosen.pop(name) for name in ("work", "moves", "seed"))
     parts = ("encrypt" if v is True else str(v) for v in chosen.values() if v is not None and v is not False)
-    path = data_folder("schedules") / f"{'-'.join(parts)}.json"
+    path = data_folder("schedules") / f"{'-'.join(parts)}{'-revised' if moves else ''}.json"
     if path.exists():
         parser.error(f"delete {path.name} first")
-    found = tune(Options(**chosen, modes=()), *effort)
+    found = tune(Options(**chosen, modes=()), work, moves, seed)
     command = " ".join(["python tools/tune.py", *sys.argv[1:]])
     path.write_text(json.dumps({"format": FORMAT, "command": command, **found}, indent=2) + "\n")
 

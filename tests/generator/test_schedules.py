@@ -16,7 +16,7 @@ from aesgen.pipeline import build
 
 def stored_files():
     for path in sorted(data_folder("schedules").glob("*.json")):
-        is_long = re.search(r"-[23](-encrypt)?$", path.stem)
+        is_long = re.search(r"-[23](-encrypt|-revised)*$", path.stem)
         yield pytest.param(path, id=path.stem, marks=[pytest.mark.slow] if is_long else [])
 
 
@@ -41,7 +41,7 @@ def test_everything_stored_is_used(path):
         return lines
 
     build(Options(**options, order=int(chosen["order"]), modes=()), {}, scheduler=scheduler, reviser=reviser)
-    assert used >= {*stored["orders"], *stored.get("revisions", ())}
+    assert used >= {*stored.get("orders", ()), *stored.get("revisions", ())}
 
 
 def test_a_damaged_revision_is_refused_or_does_no_harm(tmp_path, monkeypatch):

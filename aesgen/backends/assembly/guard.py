@@ -67,7 +67,8 @@ class Guard:
         self.held.update(passage.leaves)
         register = passage.line.result
         self.overwritten.append((register, self.held[register]))
-        self.hold(register, passage.line.value)
+        if passage.line.op != "return-from":  # which may leave its spare register as it is
+            self.hold(register, passage.line.value)
 
     def safe(self, words: Iterable[Exposure]) -> bool:
         known = [word for word in dict.fromkeys(words) if word not in self._inherited]

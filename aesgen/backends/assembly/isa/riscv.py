@@ -125,7 +125,7 @@ class RiscV(Isa):
                 return self.link, self.sink
             case "const", ():
                 return self.sink, named
-            case "load" | "address", _:
+            case "load" | "address" | "add", _:
                 is_near = isinstance(line.imm, int) and _fits(imm)
                 return (*(line.sources or (self.stack,)), *(() if is_near else (line.result,)), named)
             case _, (a,):

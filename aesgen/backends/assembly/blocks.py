@@ -8,6 +8,7 @@ from aesgen.backends.assembly.allocate import Allocator, Wants
 from aesgen.backends.assembly.emitter import Emitter
 from aesgen.backends.assembly.frame import Frame
 from aesgen.backends.assembly.guard import Footprint, Guard
+from aesgen.backends.assembly.jumps import Jumps
 from aesgen.backends.assembly.machine import (
     Element,
     Instruction,
@@ -23,11 +24,9 @@ from aesgen.backends.assembly.spill import plan_spills
 from aesgen.backends.assembly.stretch import Stretch
 from aesgen.ir.program import Block, Call, Function, Loop, Refill, Statement, Value, ValueType, uses
 from aesgen.ir.stage import Stage
-from aesgen.masking.exposure import ANYONE, VARYING, Exposures
+from aesgen.masking.exposure import Exposures
 
 REFILL, LEAVE, LOCATE = "refill", "leave", "locate"
-
-_LONGEST_ADDRESS = 32  # instructions, in a frame of up to 60 KiB
 
 Scheduler = Callable[[Stretch], list[Instruction]]
 
@@ -79,14 +78,14 @@ class Compiler:
         block.compile(given=abi)
         block.emit.stage = Stage.FRAME
         block.emit.plain("const", isa.arguments[0], imm=0)
-        block.call(Line("call-far", label=LEAVE), Footprint())
+        block.jumps.call(Line("call-far", label=LEAVE), Footprint())
         return block.emit.lines
 
     def routine(self, function: Function) -> list[Line]:
         block = self._start(function, inherits=True)
         block.emit.guard.hold(self.frame.isa.link, None)
         compiled = block.compile()
-        block.go_back(compiled)
+        block.jumps.go_back(compiled.params)
         self.routines[function] = replace(compiled, footprint=block.emit.guard.footprint())
         return block.emit.lines
 
@@ -102,6 +101,7 @@ class _BlockCompiler:
         self._selector = Selector(self._frame.isa, self._exposures, compiler.fixed)
         self.emit = Emitter(self._frame, Guard(self._frame, self._exposures, inherits))
         self.allocator = Allocator(self._frame, self.emit)
+        self.jumps = Jumps(self._frame, self.emit, self.allocator)
 
     def compile(self, given: Sequence[Location] = (), loop: Loop | None = None) -> Compiled:
         """`given` fixes where the parameters are."""
@@ -147,7 +147,7 @@ class _BlockCompiler:
         results = [location for location, _ in wants]
         over_shares = bool(loop and loop.over_shares)
         if loop:
-            self._go_round(results[-1], over_shares)
+            self.jumps.go_round(results[-1], next(self._compiler.labels), over_shares)
         footprint = self.emit.guard.footprint(over_shares)
         return Compiled(self.emit.lines, homes, results, footprint, allocator.written)
 
@@ -284,89 +284,10 @@ class _BlockCompiler:
             else:
                 for line in inner.lines[:-1]:
                     emit.emit(line)
-                self.call(inner.lines[-1], inner.footprint)
+                self.jumps.call(inner.lines[-1], inner.footprint)
             emit.guard.run(inner.footprint, step.statement)
             allocator.written |= inner.clobbers
             for variable, location in zip(step.results, inner.results, strict=False):
                 allocator.bind(variable, location)
                 if isinstance(location, str):
                     emit.guard.hold(location, variable.exposure)
-
-    def call(self, call: Line, footprint: Footprint) -> None:
-        """Where a linker could make a jump name any register, it goes through one that is loaded first."""
-        emit, frame = self.emit, self._frame
-        if frame.has_ports:
-            self._load_destination(frame.isa.link, call.label, call.stage)
-            call = replace(call, op="call-register", sources=(frame.isa.link,), comment=call.label)
-        emit.clear(lambda: emit.guard.unfit(footprint.needs), self.allocator.spare_register())
-        emit.emit(call)
-
-    def _load_destination(self, register: str, label: str, stage: Stage) -> None:
-        frame = self._frame
-        address = frame.address(frame.destination(label))
-        self.emit.emit(replace(self.emit.public("load", register, frame.isa.stack, imm=address), stage=stage))
-
-    def go_back(self, compiled: Compiled) -> None:
-        """Return from a routine."""
-        emit, frame, isa = self.emit, self._frame, self._frame.isa
-        linking = ("call", "call-far", "call-register", *(["label"] if isa.jumps_by_call else []))
-        emit.stage, spare = Stage.FRAME, self.allocator.spare_register()
-        steps = [emit.public("return")]
-        if any(line.result == isa.link or line.op in linking for line in emit.lines):
-            slot = frame.free_slot(ANYONE, compiled.clobbers)
-            compiled.clobbers.add(slot)
-            unused = next(register for register in frame.registers if register not in compiled.params)
-            # Being public throughout, this store can only make things cleaner for what follows.
-            emit.lines.insert(
-                0, Line("store", unused, (isa.stack, isa.link), frame.address(slot), None, isa.word_bytes)
-            )
-            steps = isa.steps(emit.public("return-from", spare, imm=frame.address(slot)))
-        for line in steps[:-1]:
-            emit.emit(line)
-        emit.clear(list, following=1)
-        emit.emit(steps[-1])
-
-    def _go_round(self, counter: Location, over_shares: bool) -> None:
-        emit, frame, isa = self.emit, self._frame, self._frame.isa
-        spare, label = self.allocator.spare_register(), next(self._compiler.labels)
-        for slot in sorted(self.allocator.written, key=lambda slot: slot.index):
-            if over_shares and slot.owners != ANYONE and slot.owners & VARYING:
-                emit.blank(slot)
-
-        def clear(but: str = "") -> None:
-            free = self.allocator.spare_register(but)
-            emit.clear(lambda: emit.guard.unfit(emit.guard.footprint(over_shares).needs), free)
-
-        clear()
-        if isinstance(counter, str):
-            *steps, branch = isa.steps(emit.public("count-down", "", counter, label=label))
-            for line in steps:
-                emit.emit(line)
-        else:
-            emit.plain("load", spare, isa.stack, imm=frame.address(counter), comment="count")
-            emit.plain("add", spare, spare, imm=-1)
-            emit.plain("store", "", isa.stack, spare, imm=frame.address(counter), comment="count")
-            branch = emit.public("branch-nonzero", "", spare, label=label)
-        if frame.has_ports and self._length() >= isa.branch_reach:
-            to = self.allocator.spare_register(*branch.sources)
-            self._load_destination(to, label, emit.stage)
-            branch = replace(branch, op="jump-nonzero", sources=(*branch.sources, to))
-        elif frame.has_ports:
-            branch = replace(branch, op="branch-near")
-        clear(*branch.sources[:1])
-        emit.emit(branch)
-        emit.lines.insert(0, Line("label", label=label, stage=emit.lines[0].stage))
-
-    def _length(self) -> int:
-        """At most, in lines of text. Far addresses take several, and there may be some clearing to come."""
-        frame = self._frame
-        late = (Element, StackArgument)
-        sizes = (
-            _LONGEST_ADDRESS
-            if isinstance(line.imm, late)
-            else len(frame.isa.render(line, frame.resolve(line.imm)))
-            for line in self.emit.lines
-            if line.op != "label"
-        )
-        padding = (len(frame.isa.padding(line, frame.resources)) for line in self.emit.lines)
-        return sum(sizes) + sum(padding) + len(frame.registers) + 2 * len(frame.places)

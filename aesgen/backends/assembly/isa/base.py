@@ -60,7 +60,9 @@ class Isa(ABC):
 
         move, const, address (imm bytes above the stack pointer), call, call-far, call-register, return,
         return-from (the stack word at imm, with `result` free to use), branch-nonzero (to `label`, which is
-        imm instructions back) and count-down (subtract one, then branch-nonzero).
+        imm instructions back) and count-down (subtract one, then branch-nonzero). Where there are flags:
+        compare. Where there are read ports: code-address (of `label`), branch-near (as branch-nonzero, but
+        known to reach) and jump-nonzero (to the address in the second source).
         """
 
     @abstractmethod

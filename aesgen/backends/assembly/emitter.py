@@ -159,8 +159,8 @@ class Emitter:
             line = self.public("and", pool, pool, pool)
         self._surely(replace(line, comment=CLEAR))
 
-    def blank(self, place: Place, spare: str = "") -> None:
-        self._clear_one([place], spare)
+    def blank(self, place: Place) -> None:
+        self._clear_one([place], "")
 
 
 def _describe(variable: Variable) -> str:

@@ -6,7 +6,7 @@ from aesgen.backends.assembly.emitter import CLEAR, Emitter
 from aesgen.backends.assembly.frame import WIPE_WORDS, Frame
 from aesgen.backends.assembly.guard import Guard
 from aesgen.backends.assembly.machine import Line
-from aesgen.backends.assembly.rules import CARRY, OPERAND_A, SIGN, STORES
+from aesgen.backends.assembly.rules import CARRY, SIGN, STORES
 from aesgen.ir.stage import Stage
 from aesgen.masking.exposure import unknown
 
@@ -39,8 +39,11 @@ def refill(frame: Frame) -> list[Line]:
     if frame.rules:
         _scrub(emit, frame, [state, buffer, function, *others])
     else:
-        for place in (*others, OPERAND_A, STORES):
-            emit.blank(place)
+        emit.blank(STORES)
+        latches = ("and", pool) if isa.two_operands else ("xor", others.pop())
+        emit.plain(*latches, pool, pool, comment=CLEAR)
+        for register in others:
+            emit.blank(register)
     emit.plain("load", function, isa.stack, imm=frame.address(frame.source))
     emit.plain("load", state, function, imm=isa.word_bytes)
     emit.plain("load", function, function, imm=0)

@@ -51,5 +51,6 @@ def test_mutant(name, target, sound_run, tmp_path, monkeypatch):
     named = {probe.resource.split()[0] for finding in proof.findings for probe in finding.probes}
     if mutant.leak == "value":
         assert "value" in found
+        assert prove(folder, leakage="value").verdict == "leaks"
     else:
         assert mutated.leaks == found == named == {mutant.leak}

@@ -4,14 +4,14 @@ import pytest
 
 import aesgen
 from aesgen.layouts import LAYOUTS
-from aesgen.target import bundled_target
 from tests.generator.pairs import keywords, name, option_sets
 from tests.verify.folders import generated, require_compiler
 
 pytestmark = pytest.mark.slow
 
 CLAIMING = [row for row in option_sets() if not LAYOUTS[row["layout"]].indexes_by_secrets]
-PORTABLE = [row for row in CLAIMING if bundled_target(row["target"]).backend == "c"]
+# A compiler's output is outside the claim, and docs/security.md says where it cannot be proved.
+PORTABLE = [row for row in CLAIMING if row["target"] in ("c32", "c64") and row["order"]]
 
 
 @pytest.mark.parametrize("row", CLAIMING, ids=name)

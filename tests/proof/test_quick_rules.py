@@ -174,3 +174,17 @@ def test_one_share_of_each_secret_is_safe():
         is_proved = needs_one_share_of_each(symbolic.graph, symbolic.trace.observations)
         verdicts.add((is_proved, exhaustive.is_secure(2)))
     assert {(True, True), (False, False)} <= verdicts and (True, False) not in verdicts
+
+
+@pytest.mark.parametrize("with_products", [False, True])
+def test_a_random_that_serves_two_gadgets_cancels(with_products):
+    def program(m):
+        a, b, c, d = (m.sharing(2) for _ in range(4))
+        r = m.random()
+        m.random = lambda: r
+        x, y = (isw(m, a, b), isw(m, c, d)) if with_products else (refresh(m, a), refresh(m, b))
+        m.xor(m.xor(x[1], y[1]), 0 if with_products else m.xor(a[0], b[0]))
+
+    symbolic = Symbolic(2)
+    program(symbolic)
+    assert prove_trace(symbolic.trace, 1).verdict == "leaks"

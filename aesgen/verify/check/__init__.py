@@ -82,6 +82,7 @@ def check(folder: str | Path, cc: str | None = None, progress: Progress = silent
         return f"no warning from {images[0].command}"
 
     def run(suite: Suite) -> str:
+        gc.collect()  # the emulator of the suite before
         with start(images[0], manifest) as machine:
             try:
                 return suite.run(machine, Random(suite.name))

@@ -53,6 +53,7 @@ class Emulator(Machine):
         self._junk = Random(0)
         self._clobbered = (*isa.arguments, *isa.temporaries, isa.link)
 
+        _require_memory(_TRANSLATION_BYTES)
         self._cpu = processor_for(isa, self._target.build)
         self._uc = uc = self._cpu.engine
         uc.ctl_set_tcg_buffer_size(_TRANSLATION_BYTES)
@@ -264,3 +265,11 @@ class Emulator(Machine):
 
     def _where(self) -> str:
         return f"at {self.image.describe(self._cpu.pc)}"
+
+
+def _require_memory(size: int) -> None:
+    """Unicorn ends the whole process, with status 1, if it cannot have its buffer."""
+    try:
+        mmap.mmap(-1, 2 * size).close()
+    except OSError:
+        raise MemoryError from None

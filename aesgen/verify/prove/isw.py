@@ -74,6 +74,15 @@ class Gadgets:
             if not self._accept(rows):
                 self.broken.add(name)
         self.all_whole = not self.broken
+        self.spoilt = self._made_from_broken()
+
+    def _made_from_broken(self) -> set[Word]:
+        """By dataflow, not by name: two gadgets that reuse a random have one name, which cancels in a sum."""
+        spoilt = {row.parts[-1] for name in self.broken for row in self.outputs[name]}
+        for word in self._graph.words if spoilt else ():
+            if not spoilt.isdisjoint(word.operands):
+                spoilt.add(word)
+        return spoilt
 
     def explains(self, word: Word) -> bool:
         return word in self.linear or word in self.inside or word in self.public or word.kind is Kind.RANDOM

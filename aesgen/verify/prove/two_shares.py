@@ -53,9 +53,9 @@ class TwoShares:
             if not pending:
                 return True
             word = pending.pop()
+            if word in gadgets.spoilt:
+                return False
             if share := gadgets.linear.get(word):
-                if gadgets.broken and not gadgets.broken.isdisjoint(dict(share.sharing)):
-                    return False
                 forms[share.position].add(share.sharing)
             elif (term := gadgets.terms.get(word)) and (not term.products or word in gadgets.inside):
                 if term.random in gadgets.broken:

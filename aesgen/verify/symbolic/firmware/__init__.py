@@ -85,7 +85,8 @@ def load(elf: str | Path, folder: Path, manifest: Manifest, cc: str | None) -> F
     if inlined := functions.strays(linked, isa, present, entries.values(), match.addresses):
         doubts.append(
             f"the library was inlined or cloned into {', '.join(inlined)}, which cannot be called on its "
-            "own. Compile the library's C with -fno-lto"
+            "own; or that is hidden, or has lost its symbol. Compile the library's C with -fno-lto "
+            "-fvisibility=default, and keep local symbols"
         )
     if all(name in absent for name in claimed(manifest, header)):
         doubts.append("the image has none of the claimed functions")

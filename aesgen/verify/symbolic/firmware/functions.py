@@ -57,7 +57,9 @@ def strays(
     inner = set(kernels)
     while more := {start for start in library - set(entries) if named[start] & inner} - inner:
         inner |= more
-    users = ((span, name) for span, name in code if span.start not in library and named[span.start] & inner)
+    # Code with no symbol may be the library's and the user's at once, so it is never taken for the library's.
+    outside = ((span, name) for span, name in code if not name or span.start not in library)
+    users = ((span, name) for span, name in outside if named[span.start] & inner)
     return sorted({name or f"the code at {span.start:#x}" for span, name in users})
 
 

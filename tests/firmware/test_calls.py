@@ -138,3 +138,10 @@ def test_generated_code_with_its_callback(tmp_path):
     buffers = '{ kind = "output", words = 16 }, { kind = "shares", words = 8 }'
     arguments = f'{buffers}, {{ kind = "callback" }}, {{ kind = "public" }}'
     assert prove(image, tmp_path, described("aesgen_circuit", arguments, "returns = 0", "cortex-m4"))
+
+
+def test_a_long_call_needs_large(gadgets, monkeypatch):
+    monkeypatch.setattr("aesgen.verify.prove.described.call.MOST_STEPS", 5)
+    with pytest.raises(Crash, match="after 5 instructions; give --large"):
+        aesgen.prove(gadgets, calls=GADGETS / "sound.toml")
+    assert aesgen.prove(gadgets, calls=GADGETS / "sound.toml", large=True).ok

@@ -233,3 +233,17 @@ def test_a_key_from_a_stand_in_is_secret_to_the_images_functions(tmp_path):
     report = aesgen.prove(folder, elf=link(copy, tmp_path, f"{ARM} {BARE} {SMALL}", CIPHER))
     assert report.verdict == "leaks"
     assert report.findings[0].probes[0].function == "aesgen_encrypt"
+
+
+def test_an_inlined_copy_is_found_among_code_with_no_symbols(tmp_path):
+    folder = tmp_path / "out"
+    aesgen.generate(target="cortex-m4", layout="packed", optimize="size", modes=(), leakage="value").write(
+        folder
+    )
+    main = """aesgen_ctx ctx; uint8_t key[16], text[64]; volatile size_t len = 64;
+    __attribute__((flatten, noinline)) static int work(void)
+    { return aesgen_init(&ctx, key, 16, rng, 0) || aesgen_encrypt(&ctx, text, text, len); }
+    int main(void) { return work() + 1; }"""
+    flags = "-Os -flto -Wl,-u,aesgen_encrypt,-u,aesgen_decrypt,--discard-all"
+    (doubt,) = Binary.build(folder, elf=link(folder, tmp_path, f"{ARM} {BARE} {flags}", main)).doubts
+    assert "inlined or cloned into the code at 0x" in doubt

@@ -50,7 +50,7 @@ def prove(
     if calls is not None:
         if cc is not None or elf is not None or Path(folder).is_dir():
             raise AesgenError("--calls takes a linked program alone: aesgen prove FILE.elf --calls FILE.toml")
-        return prove_described(Path(folder), Path(calls), order, leakage, probe_bits, flat, progress)
+        return prove_described(Path(folder), Path(calls), order, leakage, probe_bits, flat, large, progress)
     if Path(folder).is_file():
         raise AesgenError(
             f"{folder} is a file. Name a folder that aesgen wrote, with your image as --elf FILE, "

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 from aesgen.errors import AesgenError, CannotRun
 from aesgen.progress import Progress, silent
+from aesgen.verify.host import processors
 
 Result = TypeVar("Result")
 
@@ -20,7 +21,7 @@ _OUT_OF_MEMORY = 3  # a worker's exit status
 
 def side_by_side(jobs: Sequence[Callable[[Progress], Result]], progress: Progress) -> list[Result]:
     """Their results, in order. Where this process cannot fork, it does the jobs itself."""
-    count = min(len(jobs), os.cpu_count() or 1, MOST_WORKERS)
+    count = min(len(jobs), processors(), MOST_WORKERS)
     can_fork = "fork" in multiprocessing.get_all_start_methods()
     if count < 2 or not can_fork or multiprocessing.current_process().daemon:
         return [job(progress) for job in jobs]

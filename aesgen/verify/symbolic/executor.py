@@ -58,6 +58,10 @@ class SecretDependence(AesgenError):
         self.instruction, self.use, self.value = instruction, use, value
 
 
+class Endless(Crash):
+    """A call has run past the executor's `most_instructions`."""
+
+
 class Uint64(int):
     """An argument of that C type, which takes two words on a 32-bit processor."""
 
@@ -85,6 +89,7 @@ class Executor:
         self.return_address, self.random_address = outside.start, outside.stop
         self.good_draws: int | None = None  # the random source fails after so many more
         self.has_failed = False  # whether it did in the last call
+        self.most_instructions = MOST_INSTRUCTIONS
         self.executed = 0  # instructions, over all calls
         self.before: dict[int, Action] = {}  # called each time that the code reaches an address
         self.marked: Collection[int] = ()  # the instructions that claim to compute a public word
@@ -191,7 +196,7 @@ class Executor:
         compiled, before = self._compiled, self.before
         address = last = entry
         try:
-            for count in range(MOST_INSTRUCTIONS):
+            for count in range(self.most_instructions):
                 if address not in compiled:
                     if address == self.random_address:
                         address = self._random_callback(self.instruction(last))
@@ -211,7 +216,7 @@ class Executor:
         except Crash as crash:
             text = self._decoded[last].text if last in self._decoded else "?"
             raise Crash(f"the code crashes at `{text}` ({last:#x}): {crash}") from None
-        raise Crash(f"the code has not returned after {MOST_INSTRUCTIONS:,} instructions")
+        raise Endless(f"the code has not returned after {self.most_instructions:,} instructions")
 
     def _random_callback(self, caller: Instruction) -> int:
         """The callback's own code is outside the claim, and is not trusted to clear a latch or the bus."""

@@ -26,6 +26,7 @@ def prove_described(
     leakage: str | None,
     probe_bits: int | None,
     flat: bool,
+    large: bool,
     progress: Progress,
 ) -> ProofReport:
     """`order` changes the number of probes, and not that of shares."""
@@ -38,7 +39,8 @@ def prove_described(
     _check_core(image, target, elf)
     runs = [
         Run(
-            each.name, partial(call.record, image, described, each, _entry(image, each.name), model.resources)
+            each.name,
+            partial(call.record, image, described, each, _entry(image, each.name), model.resources, large),
         )
         for each in described.function
     ]

@@ -10,9 +10,11 @@ from aesgen.verify.isa.microcode import Instruction
 from aesgen.verify.prove.described.description import Description, Parameter, Signature
 from aesgen.verify.prove.machine_code import MachineSymbols, Recorder
 from aesgen.verify.prove.report import UNKNOWN, Finding
+from aesgen.verify.prove.size import MOST_STEPS
 from aesgen.verify.prove.trace import Trace
 from aesgen.verify.symbolic import OUTSIDE, RNG, Crash, Executor, Held, SecretDependence, Site, Value
 from aesgen.verify.symbolic.binary import set_global_pointer
+from aesgen.verify.symbolic.executor import Endless
 from aesgen.verify.symbolic.memory import Change, Memory
 
 _GAP = 1 << 12  # between buffers, so that code which overruns one meets no other
@@ -24,6 +26,7 @@ def record(
     function: Signature,
     entry: int,
     resources: Sequence[str],
+    large: bool,
     progress: Progress,
 ) -> Trace:
     isa, decoded = isa_of(image), dict[int, Instruction]()
@@ -39,6 +42,8 @@ def record(
     executor.memory = memory = _DescribedMemory(image, executor, description.random_address)
     set_global_pointer(executor, image)
     executor.start_dirty()
+    if not large:
+        executor.most_instructions = MOST_STEPS
     arguments = [
         _pass(parameter, f"argument {number}", description.order + 1, executor, memory)
         for number, parameter in enumerate(function.arguments, 1)
@@ -49,6 +54,8 @@ def record(
     except SecretDependence as stop:
         trace.stop_at_dependence(stop.value, stop.use, stop.instruction.address)
         return trace
+    except Endless as crash:
+        raise Crash(f"{function.name}: {crash}{'' if large else '; give --large to go on'}") from None
     except Crash as crash:
         raise Crash(f"{function.name}: {crash}") from None
     idle = [f"never reads all the shares of {name}" for name in dict.fromkeys(memory.unread.values())]

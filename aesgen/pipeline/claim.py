@@ -139,7 +139,7 @@ def shortfall(settings: Settings) -> str:
 
 def _shares_in_memory(settings: Settings, functions: Sequence[str]) -> list[str]:
     """A caller's buffer can put two shares into one memory word."""
-    if "memory" not in settings.resources:
+    if not {"memory", "memory-operands"} & {*settings.resources}:
         return []
     size, sentences = settings.target.word_bits // 8, []
     if (refresh := f"{settings.prefix}_refresh_shares") in functions:

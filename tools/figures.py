@@ -21,7 +21,7 @@ CASES = [
     ("cortex-m0", 0, {"layout": "sbox-table"}),
     *(("rv32i", order, {}) for order in (0, 1)),
     *(("rv32i", order, VALUE) for order in (2, 3)),
-    *((target, 1, {}) for target in ("rv32e", "rv32-zbkb", "rv64i")),
+    *((target, 1, {}) for target in ("vexriscv", "rv32e", "rv32-zbkb", "rv64i")),
     *((target, order, {}) for target in ("ssse3", "avx2", "c64") for order in (0, 1)),
     *(("ssse3", order, {}) for order in (2, 3)),
     *(

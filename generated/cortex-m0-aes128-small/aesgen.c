@@ -21,17 +21,9 @@ int aesgen_kernel_refresh_shares(const aesgen_source *source, void *shares, size
 int aesgen_kernel_encrypt(const aesgen_source *source, void *keys, void *out, const void *in, size_t batches);
 int aesgen_kernel_encrypt_shared(const aesgen_source *source, void *keys, void *shares);
 
-/* Zeros that no optimiser can drop. */
-static void wipe(void *secret, size_t len)
-{
-#if defined(__GNUC__) || defined(__clang__)
-    memset(secret, 0, len);
-    __asm__ __volatile__("" : : "r"(secret) : "memory");
-#else
-    volatile unsigned char *byte = (volatile unsigned char *)secret;
-    while (len--) *byte++ = 0;
-#endif
-}
+/* On this core a store shows the word that it overwrites, so memset would mix neighbouring shares. */
+void aesgen_kernel_wipe(void *secret, size_t len);
+#define wipe aesgen_kernel_wipe
 
 /* What a context holds after a good init, and only then. */
 #define READY UINT32_C(0x52454459)
@@ -132,7 +124,7 @@ static SMALL int run_shares(int (*kernel)(const aesgen_source *, void *, void *)
     if (!is_ready(ctx) || (shares == NULL && len != 0)) return AESGEN_ERR_ARGUMENT;
     if (len != (size_t)AESGEN_SHARES * AESGEN_BATCH_BYTES) return AESGEN_ERR_LENGTH;
     status = kernel(&ctx->source, ctx->round_keys, shares);
-    if (status != 0) memset(shares, 0, len);
+    if (status != 0) wipe(shares, len);
     return status;
 }
 

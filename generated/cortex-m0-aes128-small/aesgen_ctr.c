@@ -26,17 +26,9 @@ int aesgen_kernel_encrypt(const aesgen_source *source, void *keys, void *out, co
 #define SMALL
 #endif
 
-/* Zeros that no optimiser can drop. */
-static void wipe(void *secret, size_t len)
-{
-#if defined(__GNUC__) || defined(__clang__)
-    memset(secret, 0, len);
-    __asm__ __volatile__("" : : "r"(secret) : "memory");
-#else
-    volatile unsigned char *byte = (volatile unsigned char *)secret;
-    while (len--) *byte++ = 0;
-#endif
-}
+/* On this core a store shows the word that it overwrites, so memset would mix neighbouring shares. */
+void aesgen_kernel_wipe(void *secret, size_t len);
+#define wipe aesgen_kernel_wipe
 
 /* What a context holds after a good init, and only then. */
 #define READY UINT32_C(0x52454459)

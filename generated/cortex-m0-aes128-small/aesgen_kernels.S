@@ -35,7 +35,7 @@ refresh:
     ldr r2, [r7, #0]                     // x random
     eors r1, r2                          // x share 0
     str r1, [r0, #0]                     // x share 0
-    ldr r3, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ldr r3, [r0, #4]                     // x share 1
     ands r7, r7                          // clear
     eors r3, r2                          // x share 1
@@ -59,19 +59,23 @@ product:
     eors r5, r6                          // c share 0
     str r0, [sp, #8]                     // c
     ldr r0, [r2, #4]                     // b share 1
+    ands r7, r7                          // clear
     ands r3, r0                          // c share 1
     eors r6, r3                          // c share 1
+    ands r7, r7                          // clear
     ldr r2, [r1, #4]                     // a share 1
+    ands r7, r7                          // clear
     ldr r3, [sp, #8]                     // c
+    ands r7, r7                          // clear
     str r5, [r3, #0]                     // c share 0
     ands r7, r7                          // clear
-    ands r0, r2                          // c share 1
+    ands r4, r2                          // c share 1
+    eors r6, r4                          // c share 1
     ands r7, r7                          // clear
-    ands r2, r4                          // c share 1
-    eors r6, r2                          // c share 1
-    eors r0, r6                          // c share 1
+    ands r2, r0                          // c share 1
+    eors r2, r6                          // c share 1
     str r7, [sp, #4]                     // clear
-    str r0, [r3, #4]                     // c share 1
+    str r2, [r3, #4]                     // c share 1
     adds r7, #4
     // stage: frame
     bx lr
@@ -171,11 +175,11 @@ sbox:
     str r7, [sp, #32]                    // clear
     str r7, [sp, #36]                    // clear
     str r7, [sp, #40]                    // clear
-    ands r7, r7                          // clear
     mov r3, r7                           // clear
     mov r4, r7                           // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
+    ands r7, r7                          // clear
     ldr r1, [sp, #12]                    // count
     subs r1, #1
     str r1, [sp, #12]                    // count
@@ -194,6 +198,8 @@ sbox:
     add r1, sp, #176                     // secrets
     add r2, sp, #128                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     // stage: sbox
     bl product
@@ -205,51 +211,64 @@ sbox:
     mov r1, r0                           // bundle
     mov r0, r2                           // secrets
     mov r2, r4                           // secrets
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #240                     // secrets
     add r1, sp, #224                     // secrets
     add r2, sp, #216                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #304                     // secrets
     add r1, sp, #264                     // secrets
     add r2, sp, #192                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #312                     // secrets
     add r1, sp, #248                     // secrets
     add r2, sp, #136                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #320                     // secrets
     add r1, sp, #208                     // secrets
     add r2, sp, #256                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #328                     // secrets
     add r1, sp, #200                     // secrets
     add r2, sp, #272                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #336                     // secrets
     add r1, sp, #280                     // secrets
     add r2, sp, #184                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #128                     // secrets
     movs r2, #0x2                        // count
     str r2, [sp, #8]                     // count
-    ands r7, r7                          // clear
     mov r4, r7                           // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
+    ands r7, r7                          // clear
 .Lloop2:
     mov r1, r0                           // secrets
     adds r1, #168                        // secrets
@@ -291,11 +310,11 @@ sbox:
     eors r1, r2                          // t40 share i
     str r1, [r4, #96]                    // t40 share i
     adds r0, #4                          // secrets
-    ldr r6, [sp, #4]                     // clear
-    ands r7, r7                          // clear
-    mov r2, r7                           // clear
+    ldr r2, [sp, #0]                     // clear
     mov r3, r7                           // clear
     mov r5, r7                           // clear
+    mov r6, r7                           // clear
+    ands r7, r7                          // clear
     ldr r1, [sp, #8]                     // count
     subs r1, #1
     str r1, [sp, #8]                     // count
@@ -308,8 +327,8 @@ sbox:
     add r0, sp, #128                     // secrets
     movs r1, #0x2                        // count
     str r7, [sp, #4]                     // clear
-    ands r7, r7                          // clear
     mov r4, r7                           // clear
+    ands r7, r7                          // clear
 .Lloop3:
     mov r2, r0                           // secrets
     adds r2, #208                        // secrets
@@ -323,21 +342,22 @@ sbox:
     eors r3, r4                          // t46 share i
     str r3, [r0, #112]                   // t46 share i
     adds r0, #4                          // secrets
-    ldr r4, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
     ands r7, r7                          // clear
-    mov r3, r7                           // clear
     subs r1, #1
     bne .Lloop3
     add r0, sp, #144                     // secrets
     add r1, sp, #360                     // secrets
     add r2, sp, #240                     // secrets
+    mov r6, r7                           // clear
     bl product
     add r0, sp, #128                     // secrets
     movs r1, #0x2                        // count
     str r7, [sp, #4]                     // clear
-    ands r7, r7                          // clear
     mov r4, r7                           // clear
+    ands r7, r7                          // clear
 .Lloop4:
     mov r2, r0                           // secrets
     adds r2, #216                        // secrets
@@ -351,7 +371,7 @@ sbox:
     adds r4, #160                        // secrets
     str r3, [r4, #0]                     // t52 share i
     adds r0, #4                          // secrets
-    ldr r3, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     ands r7, r7                          // clear
     subs r1, #1
@@ -359,24 +379,29 @@ sbox:
     add r0, sp, #296                     // secrets
     add r1, sp, #240                     // secrets
     add r2, sp, #168                     // secrets
+    mov r6, r7                           // clear
     bl product
     add r0, sp, #240                     // secrets
     add r1, sp, #288                     // secrets
     add r2, sp, #184                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #184                     // secrets
     add r1, sp, #288                     // secrets
     add r2, sp, #280                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #128                     // secrets
     movs r1, #0x2                        // count
     str r7, [sp, #4]                     // clear
-    ands r7, r7                          // clear
     mov r4, r7                           // clear
+    ands r7, r7                          // clear
 .Lloop5:
     mov r2, r0                           // secrets
     adds r2, #168                        // secrets
@@ -393,33 +418,38 @@ sbox:
     str r4, [r5, #24]                    // t51 share i
     str r2, [r5, #32]                    // t53 share i
     adds r0, #4                          // secrets
-    ldr r4, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
     ands r7, r7                          // clear
-    mov r3, r7                           // clear
     subs r1, #1
     bne .Lloop5
     add r0, sp, #144                     // secrets
     add r1, sp, #288                     // secrets
     add r2, sp, #312                     // secrets
+    mov r6, r7                           // clear
     bl product
     add r0, sp, #296                     // secrets
     add r1, sp, #280                     // secrets
     add r2, sp, #152                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #152                     // secrets
     add r1, sp, #160                     // secrets
     add r2, sp, #280                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #128                     // secrets
     movs r1, #0x2                        // count
     str r7, [sp, #4]                     // clear
-    ands r7, r7                          // clear
     mov r4, r7                           // clear
+    ands r7, r7                          // clear
 .Lloop6:
     mov r2, r0                           // secrets
     adds r2, #232                        // secrets
@@ -438,7 +468,7 @@ sbox:
     eors r3, r2                          // t71 share i
     str r3, [r4, #40]                    // t71 share i
     adds r0, #4                          // secrets
-    ldr r3, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     ands r7, r7                          // clear
     subs r1, #1
@@ -446,50 +476,63 @@ sbox:
     add r0, sp, #144                     // secrets
     add r1, sp, #304                     // secrets
     add r2, sp, #160                     // secrets
+    mov r6, r7                           // clear
     bl product
     add r0, sp, #304                     // secrets
     add r1, sp, #136                     // secrets
     add r2, sp, #160                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #136                     // secrets
     add r1, sp, #160                     // secrets
     add r2, sp, #248                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #160                     // secrets
     add r1, sp, #312                     // secrets
     add r2, sp, #256                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #248                     // secrets
     add r1, sp, #208                     // secrets
     add r2, sp, #312                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #208                     // secrets
     add r1, sp, #320                     // secrets
     add r2, sp, #192                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #192                     // secrets
     add r1, sp, #264                     // secrets
     add r2, sp, #320                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #128                     // secrets
     movs r2, #0x2                        // count
     str r2, [sp, #8]                     // count
-    ands r7, r7                          // clear
     mov r4, r7                           // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
+    ands r7, r7                          // clear
 .Lloop7:
     ldr r1, [r0, #16]                    // t56 share i
     ldr r2, [r0, #40]                    // t45 share i
@@ -513,13 +556,13 @@ sbox:
     str r5, [r3, #72]                    // t75 share i
     str r6, [r3, #80]                    // t91 share i
     adds r0, #4                          // secrets
-    ldr r6, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    ands r7, r7                          // clear
-    mov r1, r7                           // clear
     mov r2, r7                           // clear
     mov r4, r7                           // clear
     mov r5, r7                           // clear
+    mov r6, r7                           // clear
+    ands r7, r7                          // clear
     ldr r1, [sp, #8]                     // count
     subs r1, #1
     str r1, [sp, #8]                     // count
@@ -533,41 +576,55 @@ sbox:
     add r1, sp, #256                     // secrets
     add r2, sp, #224                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #168                     // secrets
     ldr r1, [sp, #16]                    // bundle
     add r2, sp, #312                     // secrets
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #216                     // secrets
     add r1, sp, #232                     // secrets
     add r2, sp, #312                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #224                     // secrets
     add r1, sp, #176                     // secrets
     add r2, sp, #328                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #176                     // secrets
     add r1, sp, #328                     // secrets
     add r2, sp, #128                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #128                     // secrets
     add r1, sp, #336                     // secrets
     add r2, sp, #200                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #200                     // secrets
     add r1, sp, #336                     // secrets
     add r2, sp, #272                     // secrets
     str r7, [sp, #4]                     // clear
+    mov r4, r7                           // clear
+    mov r6, r7                           // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #128                     // secrets
@@ -575,9 +632,9 @@ sbox:
     str r2, [sp, #8]                     // bundle
     movs r4, #0x2                        // count
     str r4, [sp, #12]                    // count
-    ands r7, r7                          // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
+    ands r7, r7                          // clear
     // stage: frame
 .Lloop8:
     str r0, [sp, #16]                    // secrets
@@ -663,11 +720,11 @@ sbox:
     str r7, [sp, #32]                    // clear
     str r7, [sp, #36]                    // clear
     str r7, [sp, #40]                    // clear
-    ands r7, r7                          // clear
     mov r2, r7                           // clear
     mov r3, r7                           // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
+    ands r7, r7                          // clear
     ldr r1, [sp, #12]                    // count
     subs r1, #1
     str r1, [sp, #12]                    // count
@@ -819,11 +876,11 @@ expand_key:
     ldr r0, [sp, #16]                    // shares
     adds r0, #16                         // shares
     str r7, [sp, #20]                    // clear
-    ands r7, r7                          // clear
     mov r2, r7                           // clear
     mov r3, r7                           // clear
     mov r4, r7                           // clear
     mov r5, r7                           // clear
+    cmp r7, r7                           // clear
     ldr r1, [sp, #12]                    // count
     subs r1, #1
     str r1, [sp, #12]                    // count
@@ -844,11 +901,17 @@ expand_key:
     movs r3, #0x0
     ands r1, r3
     str r1, [r0, #8]
+    ands r7, r7                          // clear
     str r1, [r0, #16]
+    ands r7, r7                          // clear
     str r1, [r0, #24]
+    ands r7, r7                          // clear
     str r1, [r0, #32]
+    ands r7, r7                          // clear
     str r1, [r0, #40]
+    ands r7, r7                          // clear
     str r1, [r0, #48]
+    ands r7, r7                          // clear
     str r1, [r0, #56]
     adds r0, #4                          // secrets
     mov r1, r3
@@ -859,46 +922,47 @@ expand_key:
     bl refresh
     // stage: frame
     add r0, sp, #384                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: key-schedule
     bl refresh
     // stage: frame
     add r0, sp, #392                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: key-schedule
     bl refresh
     // stage: frame
     add r0, sp, #400                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: key-schedule
     bl refresh
     // stage: frame
     add r0, sp, #408                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: key-schedule
     bl refresh
     // stage: frame
     add r0, sp, #416                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: key-schedule
     bl refresh
     // stage: frame
     add r0, sp, #424                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: key-schedule
     bl refresh
     // stage: frame
     add r0, sp, #432                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: key-schedule
     bl refresh
+    ands r7, r7                          // clear
     ldr r1, [sp, #44]                    // keys
     adds r1, #64                         // keys
     str r1, [sp, #92]                    // keys
@@ -966,43 +1030,43 @@ expand_key:
     bl refresh
     // stage: frame
     add r0, sp, #448                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: key-schedule
     bl refresh
     // stage: frame
     add r0, sp, #456                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: key-schedule
     bl refresh
     // stage: frame
     add r0, sp, #464                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: key-schedule
     bl refresh
     // stage: frame
     add r0, sp, #472                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: key-schedule
     bl refresh
     // stage: frame
     add r0, sp, #480                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: key-schedule
     bl refresh
     // stage: frame
     add r0, sp, #488                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: key-schedule
     bl refresh
     // stage: frame
     add r0, sp, #496                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: key-schedule
     bl refresh
@@ -1254,8 +1318,8 @@ expand_key:
     str r7, [sp, #72]                    // clear
     str r7, [sp, #76]                    // clear
     str r7, [sp, #80]                    // clear
-    ands r7, r7                          // clear
     mov r6, r7                           // clear
+    cmp r7, r7                           // clear
     ldr r3, [sp, #8]                     // count
     subs r3, #1
     str r3, [sp, #8]                     // count
@@ -1289,7 +1353,7 @@ expand_key:
     mvns r2, r2                          // keys share i
     str r2, [r0, #48]                    // keys share i
     adds r0, #64                         // keys
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     ands r7, r7                          // clear
     subs r1, #1
@@ -1350,25 +1414,28 @@ aesgen_kernel_init:
     add r0, sp, #536                     // secrets
     bl refresh
     add r0, sp, #536                     // secrets
+    ands r7, r7                          // clear
     ldr r1, [sp, #8]                     // shares
     movs r2, #0x2                        // count
     str r7, [sp, #4]                     // clear
-    ands r7, r7                          // clear
     mov r3, r7                           // clear
 .Lloop16:
     ldr r3, [r0, #0]                     // key share i
     strb r3, [r1, #0]                    // key share i
+    ands r7, r7                          // clear
     lsrs r3, r3, #8                      // key share i
     strb r3, [r1, #1]                    // key share i
+    ands r7, r7                          // clear
     lsrs r3, r3, #8                      // key share i
     strb r3, [r1, #2]                    // key share i
+    ands r7, r7                          // clear
     lsrs r3, r3, #8                      // key share i
     strb r3, [r1, #3]                    // key share i
     adds r0, #4                          // secrets
     adds r1, #16                         // shares
-    ldr r3, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    cmp r7, r7                           // clear
     subs r2, #1
     bne .Lloop16
     // stage: frame
@@ -1381,7 +1448,9 @@ aesgen_kernel_init:
     subs r1, #1
     str r1, [sp, #12]                    // count
     cmp r1, #0
-    bne .Lloop17
+    beq 1f
+    b .Lloop17
+1:
     add r0, sp, #504                     // shares
     bl expand_key
     movs r0, #0x0
@@ -1641,11 +1710,11 @@ pack_shares:
     str r7, [sp, #32]                    // clear
     str r7, [sp, #36]                    // clear
     str r7, [sp, #40]                    // clear
-    ands r7, r7                          // clear
     mov r1, r7                           // clear
     mov r2, r7                           // clear
     mov r3, r7                           // clear
     mov r4, r7                           // clear
+    cmp r7, r7                           // clear
     ldr r1, [sp, #12]                    // count
     subs r1, #1
     str r1, [sp, #12]                    // count
@@ -1672,9 +1741,11 @@ add_round_key:
     str r0, [sp, #12]                    // keys
     // stage: add-round-key
     bl refresh
+    ands r7, r7                          // clear
     ldr r1, [sp, #12]                    // keys
     adds r1, #8                          // keys
     mov r0, r1                           // keys
+    mov r3, r7                           // clear
     ldr r1, [sp, #8]                     // count
     subs r1, #1
     str r1, [sp, #8]                     // count
@@ -1685,8 +1756,6 @@ add_round_key:
     ldr r1, [sp, #44]                    // keys
     movs r2, #0x2                        // count
     str r2, [sp, #8]                     // count
-    ands r7, r7                          // clear
-    mov r3, r7                           // clear
 .Lloop20:
     str r1, [sp, #12]                    // keys
     // stage: add-round-key
@@ -1738,11 +1807,11 @@ add_round_key:
     str r7, [sp, #20]                    // clear
     str r7, [sp, #24]                    // clear
     str r7, [sp, #28]                    // clear
-    ands r7, r7                          // clear
     mov r3, r7                           // clear
     mov r4, r7                           // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
+    ands r7, r7                          // clear
     ldr r2, [sp, #8]                     // count
     subs r2, #1
     str r2, [sp, #8]                     // count
@@ -1765,6 +1834,7 @@ shift_rows_1:
 .Lloop22:
     ldr r0, [sp, #8]                     // bundle
     movs r1, #0x2                        // count
+    ands r7, r7                          // clear
     // stage: shift-rows
 .Lloop21:
     ldr r2, [r0, #0]                     // shift_rows_1_in0 share i
@@ -1816,9 +1886,9 @@ shift_rows_1:
     str r5, [r0, #48]                    // shift_rows_1_in7 share i
     str r3, [r0, #56]                    // shift_rows_1_in0 share i
     mov r0, r2                           // bundle
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    cmp r7, r7                           // clear
     subs r1, #1
     bne .Lloop21
     // stage: frame
@@ -1952,11 +2022,11 @@ cipher:
     adds r0, #4                          // bundle
     str r7, [sp, #20]                    // clear
     str r7, [sp, #24]                    // clear
-    ldr r6, [sp, #4]                     // clear
-    ands r7, r7                          // clear
-    mov r1, r7                           // clear
+    ldr r1, [sp, #0]                     // clear
     mov r3, r7                           // clear
     mov r5, r7                           // clear
+    mov r6, r7                           // clear
+    cmp r7, r7                           // clear
     ldr r1, [sp, #8]                     // count
     subs r1, #1
     str r1, [sp, #8]                     // count
@@ -2116,10 +2186,14 @@ unpack_shares:
     eors r1, r6                          // state share i
     str r1, [sp, #32]                    // state share i
     ldr r6, [sp, #8]                     // shares
+    ands r7, r7                          // clear
     strb r1, [r6, #0]                    // state share i
+    ands r7, r7                          // clear
     eors r2, r4                          // state share i
     str r2, [sp, #36]                    // state share i
+    ands r7, r7                          // clear
     strb r2, [r6, #8]                    // state share i
+    ands r7, r7                          // clear
     ldr r1, [sp, #24]                    // state share i
     lsrs r2, r1, #4                      // state share i
     ldr r4, [sp, #40]                    // state share i
@@ -2127,20 +2201,28 @@ unpack_shares:
     ands r2, r5                          // state share i
     lsls r5, r2, #4                      // state share i
     eors r1, r5                          // state share i
+    ands r7, r7                          // clear
     strb r1, [r6, #4]                    // state share i
+    ands r7, r7                          // clear
     eors r4, r2                          // state share i
     str r4, [sp, #24]                    // state share i
+    ands r7, r7                          // clear
     strb r4, [r6, #12]                   // state share i
+    ands r7, r7                          // clear
     lsrs r2, r0, #4                      // state share i
     eors r2, r3                          // state share i
     ldr r4, [sp, #44]
     ands r2, r4                          // state share i
     lsls r5, r2, #4                      // state share i
     eors r0, r5                          // state share i
+    ands r7, r7                          // clear
     strb r0, [r6, #16]                   // state share i
+    ands r7, r7                          // clear
     eors r3, r2                          // state share i
     str r3, [sp, #40]                    // state share i
+    ands r7, r7                          // clear
     strb r3, [r6, #24]                   // state share i
+    ands r7, r7                          // clear
     ldr r2, [sp, #20]                    // state share i
     lsrs r3, r2, #4                      // state share i
     ldr r5, [sp, #28]                    // state share i
@@ -2148,61 +2230,93 @@ unpack_shares:
     ands r3, r4                          // state share i
     lsls r4, r3, #4                      // state share i
     eors r2, r4                          // state share i
+    ands r7, r7                          // clear
     strb r2, [r6, #20]                   // state share i
+    ands r7, r7                          // clear
     eors r5, r3                          // state share i
+    ands r7, r7                          // clear
     strb r5, [r6, #28]                   // state share i
+    ands r7, r7                          // clear
     ldr r3, [sp, #32]                    // state share i
     lsrs r3, r3, #8                      // state share i
+    ands r7, r7                          // clear
     strb r3, [r6, #1]                    // state share i
+    ands r7, r7                          // clear
     lsrs r3, r3, #8                      // state share i
     strb r3, [r6, #2]                    // state share i
+    ands r7, r7                          // clear
     lsrs r3, r3, #8                      // state share i
     strb r3, [r6, #3]                    // state share i
+    ands r7, r7                          // clear
     lsrs r1, r1, #8                      // state share i
     strb r1, [r6, #5]                    // state share i
+    ands r7, r7                          // clear
     lsrs r1, r1, #8                      // state share i
     strb r1, [r6, #6]                    // state share i
+    ands r7, r7                          // clear
     lsrs r1, r1, #8                      // state share i
     strb r1, [r6, #7]                    // state share i
+    ands r7, r7                          // clear
     ldr r1, [sp, #36]                    // state share i
     lsrs r1, r1, #8                      // state share i
+    ands r7, r7                          // clear
     strb r1, [r6, #9]                    // state share i
+    ands r7, r7                          // clear
     lsrs r1, r1, #8                      // state share i
     strb r1, [r6, #10]                   // state share i
+    ands r7, r7                          // clear
     lsrs r1, r1, #8                      // state share i
     strb r1, [r6, #11]                   // state share i
+    ands r7, r7                          // clear
     ldr r1, [sp, #24]                    // state share i
     lsrs r1, r1, #8                      // state share i
+    ands r7, r7                          // clear
     strb r1, [r6, #13]                   // state share i
+    ands r7, r7                          // clear
     lsrs r1, r1, #8                      // state share i
     strb r1, [r6, #14]                   // state share i
+    ands r7, r7                          // clear
     lsrs r1, r1, #8                      // state share i
     strb r1, [r6, #15]                   // state share i
+    ands r7, r7                          // clear
     lsrs r0, r0, #8                      // state share i
     strb r0, [r6, #17]                   // state share i
+    ands r7, r7                          // clear
     lsrs r0, r0, #8                      // state share i
     strb r0, [r6, #18]                   // state share i
+    ands r7, r7                          // clear
     lsrs r0, r0, #8                      // state share i
     strb r0, [r6, #19]                   // state share i
+    ands r7, r7                          // clear
     lsrs r2, r2, #8                      // state share i
     strb r2, [r6, #21]                   // state share i
+    ands r7, r7                          // clear
     lsrs r2, r2, #8                      // state share i
     strb r2, [r6, #22]                   // state share i
+    ands r7, r7                          // clear
     lsrs r2, r2, #8                      // state share i
     strb r2, [r6, #23]                   // state share i
+    ands r7, r7                          // clear
     ldr r0, [sp, #40]                    // state share i
     lsrs r0, r0, #8                      // state share i
+    ands r7, r7                          // clear
     strb r0, [r6, #25]                   // state share i
+    ands r7, r7                          // clear
     lsrs r0, r0, #8                      // state share i
     strb r0, [r6, #26]                   // state share i
+    ands r7, r7                          // clear
     lsrs r0, r0, #8                      // state share i
     strb r0, [r6, #27]                   // state share i
+    ands r7, r7                          // clear
     lsrs r5, r5, #8                      // state share i
     strb r5, [r6, #29]                   // state share i
+    ands r7, r7                          // clear
     lsrs r5, r5, #8                      // state share i
     strb r5, [r6, #30]                   // state share i
+    ands r7, r7                          // clear
     lsrs r5, r5, #8                      // state share i
     strb r5, [r6, #31]                   // state share i
+    ands r7, r7                          // clear
     ldr r0, [sp, #16]                    // state
     adds r0, #4                          // state
     adds r6, #32                         // shares
@@ -2213,11 +2327,11 @@ unpack_shares:
     str r7, [sp, #32]                    // clear
     str r7, [sp, #36]                    // clear
     str r7, [sp, #40]                    // clear
-    ands r7, r7                          // clear
     mov r1, r7                           // clear
     mov r2, r7                           // clear
     mov r3, r7                           // clear
     mov r5, r7                           // clear
+    cmp r7, r7                           // clear
     ldr r1, [sp, #12]                    // count
     subs r1, #1
     str r1, [sp, #12]                    // count
@@ -2308,25 +2422,28 @@ aesgen_kernel_encrypt:
     add r0, sp, #504                     // secrets
     bl refresh
     add r0, sp, #504                     // secrets
+    ands r7, r7                          // clear
     ldr r1, [sp, #8]                     // shares
     movs r2, #0x2                        // count
     str r7, [sp, #4]                     // clear
-    ands r7, r7                          // clear
     mov r3, r7                           // clear
 .Lloop27:
     ldr r3, [r0, #0]                     // in share i
     strb r3, [r1, #0]                    // in share i
+    ands r7, r7                          // clear
     lsrs r3, r3, #8                      // in share i
     strb r3, [r1, #1]                    // in share i
+    ands r7, r7                          // clear
     lsrs r3, r3, #8                      // in share i
     strb r3, [r1, #2]                    // in share i
+    ands r7, r7                          // clear
     lsrs r3, r3, #8                      // in share i
     strb r3, [r1, #3]                    // in share i
     adds r0, #4                          // secrets
     adds r1, #32                         // shares
-    ldr r3, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    cmp r7, r7                           // clear
     subs r2, #1
     bne .Lloop27
     // stage: frame
@@ -2339,7 +2456,9 @@ aesgen_kernel_encrypt:
     subs r1, #1
     str r1, [sp, #12]                    // count
     cmp r1, #0
-    bne .Lloop28
+    beq 1f
+    b .Lloop28
+1:
     add r0, sp, #440                     // shares
     ldr r1, [sp, #120]                   // keys
     str r1, [sp, #48]                    // keys
@@ -2367,18 +2486,21 @@ aesgen_kernel_encrypt:
     eors r4, r3                          // shares share i
     eors r1, r4                          // <public> shares
     adds r0, #32                         // shares
-    ldr r4, [sp, #4]                     // clear
-    ands r7, r7                          // clear
-    mov r3, r7                           // clear
+    ldr r3, [sp, #0]                     // clear
+    mov r4, r7                           // clear
+    cmp r7, r7                           // clear
     subs r2, #1
     bne .Lloop29
     ldr r0, [sp, #8]                     // out
     strb r1, [r0, #0]                    // shares
     lsrs r1, r1, #8                      // <public> shares
+    ands r7, r7                          // clear
     strb r1, [r0, #1]                    // shares
     lsrs r1, r1, #8                      // <public> shares
+    ands r7, r7                          // clear
     strb r1, [r0, #2]                    // shares
     lsrs r1, r1, #8                      // <public> shares
+    ands r7, r7                          // clear
     strb r1, [r0, #3]                    // shares
     adds r0, #4                          // out
     str r0, [sp, #8]                     // out
@@ -2460,7 +2582,7 @@ aesgen_kernel_refresh_shares:
     str r4, [r0, #0]                     // shares share i
     adds r1, r1, r2                      // shares
     adds r0, #4                          // sharing
-    ldr r4, [sp, #4]                     // clear
+    ldr r4, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     subs r3, #1
     bne .Lloop32
@@ -2470,6 +2592,7 @@ aesgen_kernel_refresh_shares:
     bl refresh
     // stage: frame
     add r0, sp, #128                     // sharing
+    ands r7, r7                          // clear
     ldr r1, [sp, #8]                     // shares
     ldr r2, [sp, #12]                    // share_bytes
     movs r3, #0x2                        // count
@@ -2480,7 +2603,7 @@ aesgen_kernel_refresh_shares:
     strb r4, [r1, #0]                    // sharing share i
     adds r1, r1, r2                      // shares
     adds r0, #4                          // sharing
-    ldr r4, [sp, #4]                     // clear
+    ldr r4, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     subs r3, #1
     bne .Lloop33
@@ -2503,11 +2626,15 @@ aesgen_kernel_refresh_shares:
 refill:
     // stage: random
     mov r7, lr
-    str r7, [sp, #4]                     // clear
     ands r7, r7                          // clear
+    ldr r0, [sp, #0]                     // clear
+    str r7, [sp, #4]                     // clear
+    mov r1, r7                           // clear
+    mov r3, r7                           // clear
     mov r4, r7                           // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
+    cmp r7, r7                           // clear
     ldr r3, [sp, #0]
     ldr r0, [r3, #4]
     ldr r3, [r3, #0]
@@ -2515,11 +2642,12 @@ refill:
     blx r3
     cmp r0, #0
     bne .Lfailed
-    ldr r3, [sp, #4]                     // clear
-    str r7, [sp, #4]                     // clear
     ands r7, r7                          // clear
-    mov r1, r7                           // clear
+    ldr r1, [sp, #0]                     // clear
+    str r7, [sp, #4]                     // clear
     mov r2, r7                           // clear
+    mov r3, r7                           // clear
+    cmp r7, r7                           // clear
     mov lr, r7
     add r7, sp, #544
     bx lr
@@ -2533,22 +2661,66 @@ refill:
     .type leave, %function
 leave:
     // stage: frame
+    ands r7, r7                          // clear
+    ldr r1, [sp, #0]                     // clear
+    str r7, [sp, #4]                     // clear
+    mov r2, r7                           // clear
+    mov r3, r7                           // clear
+    mov r4, r7                           // clear
+    mov r5, r7                           // clear
+    mov r6, r7                           // clear
+    cmp r7, r7                           // clear
     add r1, sp, #0
     movs r2, #0x2a
     movs r3, #0x0
 .Lwipe:
     str r3, [r1, #0]
+    ands r7, r7                          // clear
     str r3, [r1, #4]
+    ands r7, r7                          // clear
     str r3, [r1, #8]
+    ands r7, r7                          // clear
     str r3, [r1, #12]
+    ands r7, r7                          // clear
     adds r1, #16
     subs r2, #1
     bne .Lwipe
-    ands r3, r3                          // clear
     add sp, #508
     add sp, #168
     pop {r4, r5, r6, r7, pc}
     .size leave, . - leave
+
+/* Zeros bytes, clearing the latches after each store. It takes only a pointer and a length. */
+    .globl aesgen_kernel_wipe
+    .thumb_func
+    .type aesgen_kernel_wipe, %function
+aesgen_kernel_wipe:
+    // stage: frame
+    movs r2, #0
+    b 4f
+1:
+    str r2, [r0]
+    ands r2, r2
+    adds r0, #4
+    subs r1, #4
+2:
+    cmp r1, #4
+    bcs 1b
+    cmp r1, #0
+    bne 3f
+    bx lr
+3:
+    strb r2, [r0]
+    ands r2, r2
+    adds r0, #1
+    subs r1, #1
+4:
+    lsls r3, r0, #30
+    beq 2b
+    cmp r1, #0
+    bne 3b
+    bx lr
+    .size aesgen_kernel_wipe, . - aesgen_kernel_wipe
 
 #ifdef __linux__ /* on bare metal no other object has this note, and GNU ld warns of a mixture */
     .section .note.GNU-stack, "", %progbits

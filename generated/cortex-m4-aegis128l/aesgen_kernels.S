@@ -33,12 +33,12 @@ refresh:
     // stage: refresh
     ldr r1, [r0, #0]                     // x share 0
     ldr r2, [r7, #0]                     // x random
-    eors r1, r2                          // x share 0
+    eor r1, r1, r2                       // x share 0
     str r1, [r0, #0]                     // x share 0
-    ldr r3, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ldr r3, [r0, #4]                     // x share 1
     ands r7, r7                          // clear
-    eors r3, r2                          // x share 1
+    eor r3, r3, r2                       // x share 1
     str r7, [sp, #4]                     // clear
     str r3, [r0, #4]                     // x share 1
     adds r7, r7, #4
@@ -59,7 +59,7 @@ store_key:
     eor r5, r3, r4, lsr #4               // shares share i
     and r5, r5, #0xf0f0f0f               // shares share i
     eor r4, r4, r5, lsl #4               // shares share i
-    eors r3, r5                          // shares share i
+    eor r3, r3, r5                       // shares share i
     // stage: frame
     ldr r5, [r0, #12]                    // shares share i
     ldr r6, [r0, #4]                     // shares share i
@@ -84,17 +84,17 @@ store_key:
     // stage: frame
     str r3, [r1, #16]                    // shares share i
     // stage: pack
-    eors r5, r4                          // shares share i
+    eor r5, r5, r4                       // shares share i
     // stage: frame
     str r5, [r1, #24]                    // shares share i
     adds r0, r0, #16                     // shares
     adds r1, r1, #4                      // keys
-    ldr r8, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r6, r7, r7                       // clear
-    mov r3, r7                           // clear
-    mov r4, r7                           // clear
+    eor r4, r7, r7                       // clear
     mov r5, r7                           // clear
+    mov r6, r7                           // clear
+    mov r8, r7                           // clear
     subs r2, r2, #1
     bne .Lloop1
     bx lr
@@ -149,7 +149,7 @@ aesgen_kernel_init:
     str r3, [r1, #0]                     // key share i
     adds r0, r0, #4                      // secrets
     adds r1, r1, #16                     // shares
-    ldr r3, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     subs r2, r2, #1
     bne .Lloop3
@@ -196,19 +196,21 @@ product:
     ldr r4, [r2, #0]                     // b share 0
     and r5, r3, r4                       // c share 0
     ldr r6, [r7, #0]                     // c random
-    eors r5, r6                          // c share 0
+    eor r5, r5, r6                       // c share 0
     ldr r8, [r2, #4]                     // b share 1
-    and r3, r3, r8                       // c share 1
-    eors r6, r3                          // c share 1
-    ldr r2, [r1, #4]                     // a share 1
-    str r5, [r0, #0]                     // c share 0
-    and r8, r2, r8                       // c share 1
     ands r7, r7                          // clear
-    ands r2, r4                          // c share 1
-    eors r6, r2                          // c share 1
-    eor r8, r8, r6                       // c share 1
+    and r3, r3, r8                       // c share 1
+    eor r6, r6, r3                       // c share 1
+    ldr r2, [r1, #4]                     // a share 1
+    ands r7, r7                          // clear
+    str r5, [r0, #0]                     // c share 0
+    and r4, r4, r2                       // c share 1
+    eor r6, r6, r4                       // c share 1
+    ands r7, r7                          // clear
+    and r2, r2, r8                       // c share 1
+    eor r2, r2, r6                       // c share 1
     str r7, [sp, #4]                     // clear
-    str r8, [r0, #4]                     // c share 1
+    str r2, [r0, #4]                     // c share 1
     adds r7, r7, #4
     // stage: frame
     bx lr
@@ -229,9 +231,9 @@ sbox:
     ldr r4, [r1, #16]                    // sbox_in2 share i
     ldr r5, [r1, #48]                    // sbox_in6 share i
     ldr r6, [r1, #0]                     // sbox_in0 share i
-    eors r6, r5                          // t0 share i
-    eors r4, r6                          // t1 share i
-    eors r3, r4                          // t3 share i
+    eor r6, r6, r5                       // t0 share i
+    eor r4, r4, r6                       // t1 share i
+    eor r3, r3, r4                       // t3 share i
     ldr r8, [r1, #8]                     // sbox_in1 share i
     ldr r9, [r1, #32]                    // sbox_in4 share i
     eor r9, r9, r6                       // t2 share i
@@ -251,9 +253,9 @@ sbox:
     str r12, [r0, #56]                   // t8 share i
     eor r5, r5, r12                      // t9 share i
     str r5, [r0, #64]                    // t9 share i
-    eors r6, r5                          // t10 share i
+    eor r6, r6, r5                       // t10 share i
     str r6, [r0, #72]                    // t10 share i
-    eors r6, r4                          // t14 share i
+    eor r6, r6, r4                       // t14 share i
     str r6, [r0, #96]                    // t14 share i
     eor r6, r6, r10                      // t15 share i
     str r6, [r0, #104]                   // t15 share i
@@ -271,21 +273,21 @@ sbox:
     str lr, [r0, #144]                   // t34 share i
     eor r5, r5, r10                      // t11 share i
     str r5, [r0, #80]                    // t11 share i
-    eors r5, r4                          // t41 share i
+    eor r5, r5, r4                       // t41 share i
     str r5, [r0, #152]                   // t41 share i
     adds r0, r0, #4                      // secrets
     adds r1, r1, #4                      // bundle
-    ldr lr, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r12, r7, r7                      // clear
-    mov r3, r7                           // clear
-    mov r4, r7                           // clear
+    eor r4, r7, r7                       // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
     mov r8, r7                           // clear
     mov r9, r7                           // clear
     mov r10, r7                          // clear
     mov r11, r7                          // clear
+    mov r12, r7                          // clear
+    mov lr, r7                           // clear
     subs r2, r2, #1
     bne .Lloop5
     // stage: frame
@@ -298,8 +300,8 @@ sbox:
     add r0, sp, #152                     // secrets
     add r1, sp, #184                     // secrets
     add r2, sp, #136                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     // stage: sbox
     bl product
     ldr r2, [sp, #8]                     // bundle
@@ -308,90 +310,91 @@ sbox:
     add r0, sp, #304                     // secrets
     add r2, sp, #248                     // secrets
     eor r3, r7, r7                       // clear
+    mov r4, r7                           // clear
     bl product
     add r0, sp, #248                     // secrets
     add r1, sp, #232                     // secrets
     add r2, sp, #224                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #312                     // secrets
     add r1, sp, #272                     // secrets
     add r2, sp, #200                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #320                     // secrets
     add r1, sp, #256                     // secrets
     add r2, sp, #144                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #328                     // secrets
     add r1, sp, #216                     // secrets
     add r2, sp, #264                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #336                     // secrets
     add r1, sp, #208                     // secrets
     add r2, sp, #280                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #344                     // secrets
     add r1, sp, #288                     // secrets
     add r2, sp, #192                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #136                     // secrets
     movs r1, #0x2                        // count
-    ldr r6, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r5, r7, r7                       // clear
-    mov r2, r7                           // clear
-    mov r3, r7                           // clear
+    eor r3, r7, r7                       // clear
     mov r4, r7                           // clear
+    mov r5, r7                           // clear
+    mov r6, r7                           // clear
 .Lloop6:
     ldr r2, [r0, #96]                    // t14 share i
     ldr r3, [r0, #168]                   // t17 share i
-    eors r2, r3                          // t19 share i
+    eor r2, r2, r3                       // t19 share i
     ldr r3, [r0, #24]                    // t3 share i
     ldr r4, [r0, #112]                   // t20 share i
-    eors r3, r4                          // t21 share i
+    eor r3, r3, r4                       // t21 share i
     ldr r4, [r0, #176]                   // t24 share i
-    eors r3, r4                          // t25 share i
+    eor r3, r3, r4                       // t25 share i
     ldr r5, [r0, #184]                   // t26 share i
-    eors r4, r5                          // t27 share i
+    eor r4, r4, r5                       // t27 share i
     ldr r5, [r0, #40]                    // t6 share i
-    eors r5, r4                          // t28 share i
+    eor r5, r5, r4                       // t28 share i
     ldr r4, [r0, #160]                   // t5 share i
-    eors r4, r3                          // t29 share i
+    eor r4, r4, r3                       // t29 share i
     ldr r6, [r0, #16]                    // t12 share i
-    eors r4, r6                          // t30 share i
+    eor r4, r4, r6                       // t30 share i
     str r4, [r0, #216]                   // t30 share i
-    eors r6, r5                          // t32 share i
+    eor r6, r6, r5                       // t32 share i
     ldr r4, [r0, #192]                   // t31 share i
-    eors r6, r4                          // t33 share i
+    eor r6, r6, r4                       // t33 share i
     str r6, [r0, #224]                   // t33 share i
     ldr r4, [r0, #144]                   // t34 share i
-    eors r4, r5                          // t35 share i
+    eor r4, r4, r5                       // t35 share i
     ldr r5, [r0, #200]                   // t36 share i
-    eors r3, r5                          // t37 share i
-    eors r4, r5                          // t38 share i
-    eors r2, r3                          // t39 share i
+    eor r3, r3, r5                       // t37 share i
+    eor r4, r4, r5                       // t38 share i
+    eor r2, r2, r3                       // t39 share i
     str r2, [r0, #232]                   // t39 share i
     ldr r2, [r0, #72]                    // t10 share i
-    eors r4, r2                          // t40 share i
+    eor r4, r4, r2                       // t40 share i
     str r4, [r0, #240]                   // t40 share i
     adds r0, r0, #4                      // secrets
-    ldr r6, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r5, r7, r7                       // clear
-    mov r2, r7                           // clear
-    mov r3, r7                           // clear
+    eor r3, r7, r7                       // clear
     mov r4, r7                           // clear
+    mov r5, r7                           // clear
+    mov r6, r7                           // clear
     subs r1, r1, #1
     bne .Lloop6
     add r0, sp, #152                     // secrets
@@ -400,193 +403,197 @@ sbox:
     bl product
     add r0, sp, #136                     // secrets
     movs r1, #0x2                        // count
-    ldr r3, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r2, r7, r7                       // clear
+    eor r3, r7, r7                       // clear
 .Lloop7:
     ldr r2, [r0, #16]                    // t43 share i
     ldr r3, [r0, #208]                   // t42 share i
-    eors r2, r3                          // t44 share i
+    eor r2, r2, r3                       // t44 share i
     ldr r3, [r0, #240]                   // t40 share i
-    eors r2, r3                          // t45 share i
+    eor r2, r2, r3                       // t45 share i
     str r2, [r0, #40]                    // t45 share i
     ldr r3, [r0, #224]                   // t33 share i
-    eors r2, r3                          // t46 share i
+    eor r2, r2, r3                       // t46 share i
     str r2, [r0, #112]                   // t46 share i
     adds r0, r0, #4                      // secrets
-    ldr r3, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r2, r7, r7                       // clear
+    eor r3, r7, r7                       // clear
     subs r1, r1, #1
     bne .Lloop7
     add r0, sp, #152                     // secrets
     add r1, sp, #368                     // secrets
     add r2, sp, #248                     // secrets
+    mov r4, r7                           // clear
     bl product
     add r0, sp, #136                     // secrets
     movs r1, #0x2                        // count
-    ldr r3, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r2, r7, r7                       // clear
+    eor r3, r7, r7                       // clear
 .Lloop8:
     ldr r2, [r0, #216]                   // t30 share i
     ldr r3, [r0, #16]                    // t47 share i
-    eors r2, r3                          // t48 share i
+    eor r2, r2, r3                       // t48 share i
     str r2, [r0, #112]                   // t48 share i
     ldr r3, [r0, #232]                   // t39 share i
-    eors r2, r3                          // t52 share i
+    eor r2, r2, r3                       // t52 share i
     str r2, [r0, #160]                   // t52 share i
     adds r0, r0, #4                      // secrets
-    ldr r3, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r2, r7, r7                       // clear
+    eor r3, r7, r7                       // clear
     subs r1, r1, #1
     bne .Lloop8
     add r0, sp, #304                     // secrets
     add r1, sp, #248                     // secrets
     add r2, sp, #176                     // secrets
+    mov r4, r7                           // clear
     bl product
     add r0, sp, #248                     // secrets
     add r1, sp, #296                     // secrets
     add r2, sp, #192                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #192                     // secrets
     add r1, sp, #296                     // secrets
     add r2, sp, #288                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #136                     // secrets
     movs r1, #0x2                        // count
-    ldr r3, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r2, r7, r7                       // clear
+    eor r3, r7, r7                       // clear
 .Lloop9:
     ldr r2, [r0, #168]                   // t49 share i
     ldr r3, [r0, #224]                   // t33 share i
-    eors r2, r3                          // t50 share i
+    eor r2, r2, r3                       // t50 share i
     str r2, [r0, #152]                   // t50 share i
     ldr r3, [r0, #16]                    // t47 share i
-    eors r3, r2                          // t51 share i
+    eor r3, r3, r2                       // t51 share i
     str r3, [r0, #176]                   // t51 share i
     ldr r3, [r0, #40]                    // t45 share i
-    eors r3, r2                          // t53 share i
+    eor r3, r3, r2                       // t53 share i
     str r3, [r0, #184]                   // t53 share i
     adds r0, r0, #4                      // secrets
-    ldr r3, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r2, r7, r7                       // clear
+    eor r3, r7, r7                       // clear
     subs r1, r1, #1
     bne .Lloop9
     add r0, sp, #152                     // secrets
     add r1, sp, #296                     // secrets
     add r2, sp, #320                     // secrets
+    mov r4, r7                           // clear
     bl product
     add r0, sp, #304                     // secrets
     add r1, sp, #288                     // secrets
     add r2, sp, #160                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #160                     // secrets
     add r1, sp, #168                     // secrets
     add r2, sp, #288                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #136                     // secrets
     movs r1, #0x2                        // count
-    ldr r3, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r2, r7, r7                       // clear
+    eor r3, r7, r7                       // clear
 .Lloop10:
     ldr r2, [r0, #232]                   // t39 share i
     ldr r3, [r0, #16]                    // t54 share i
-    eors r2, r3                          // t55 share i
+    eor r2, r2, r3                       // t55 share i
     str r2, [r0, #32]                    // t55 share i
     ldr r3, [r0, #160]                   // t52 share i
-    eors r2, r3                          // t61 share i
+    eor r2, r2, r3                       // t61 share i
     str r2, [r0, #184]                   // t61 share i
     ldr r3, [r0, #152]                   // t50 share i
-    eors r2, r3                          // t71 share i
+    eor r2, r2, r3                       // t71 share i
     str r2, [r0, #192]                   // t71 share i
     adds r0, r0, #4                      // secrets
-    ldr r3, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r2, r7, r7                       // clear
+    eor r3, r7, r7                       // clear
     subs r1, r1, #1
     bne .Lloop10
     add r0, sp, #152                     // secrets
     add r1, sp, #312                     // secrets
     add r2, sp, #168                     // secrets
+    mov r4, r7                           // clear
     bl product
     add r0, sp, #312                     // secrets
     add r1, sp, #144                     // secrets
     add r2, sp, #168                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #144                     // secrets
     add r1, sp, #168                     // secrets
     add r2, sp, #256                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #168                     // secrets
     add r1, sp, #320                     // secrets
     add r2, sp, #264                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #256                     // secrets
     add r1, sp, #216                     // secrets
     add r2, sp, #320                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #216                     // secrets
     add r1, sp, #328                     // secrets
     add r2, sp, #200                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #200                     // secrets
     add r1, sp, #272                     // secrets
     add r2, sp, #328                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #136                     // secrets
     movs r1, #0x2                        // count
-    ldr r4, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     eor r3, r7, r7                       // clear
-    mov r2, r7                           // clear
+    mov r4, r7                           // clear
 .Lloop11:
     ldr r2, [r0, #16]                    // t56 share i
     ldr r3, [r0, #40]                    // t45 share i
-    eors r2, r3                          // t57 share i
+    eor r2, r2, r3                       // t57 share i
     str r2, [r0, #128]                   // t57 share i
     ldr r3, [r0, #32]                    // t62 share i
     ldr r4, [r0, #8]                     // t60 share i
-    eors r3, r4                          // t64 share i
+    eor r3, r3, r4                       // t64 share i
     str r3, [r0, #136]                   // t64 share i
     ldr r3, [r0, #152]                   // t50 share i
-    eors r2, r3                          // t69 share i
+    eor r2, r2, r3                       // t69 share i
     str r2, [r0, #184]                   // t69 share i
     ldr r3, [r0, #160]                   // t52 share i
-    eors r2, r3                          // t75 share i
+    eor r2, r2, r3                       // t75 share i
     str r2, [r0, #200]                   // t75 share i
     ldr r3, [r0, #192]                   // t71 share i
-    eors r2, r3                          // t91 share i
+    eor r2, r2, r3                       // t91 share i
     str r2, [r0, #208]                   // t91 share i
     adds r0, r0, #4                      // secrets
-    ldr r4, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     eor r3, r7, r7                       // clear
-    mov r2, r7                           // clear
+    mov r4, r7                           // clear
     subs r1, r1, #1
     bne .Lloop11
     add r0, sp, #152                     // secrets
@@ -596,61 +603,62 @@ sbox:
     add r0, sp, #168                     // secrets
     add r1, sp, #264                     // secrets
     add r2, sp, #232                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #176                     // secrets
     ldr r1, [sp, #12]                    // bundle
     add r2, sp, #320                     // secrets
     eor r3, r7, r7                       // clear
+    mov r4, r7                           // clear
     bl product
     add r0, sp, #224                     // secrets
     add r1, sp, #240                     // secrets
     add r2, sp, #320                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #232                     // secrets
     add r1, sp, #184                     // secrets
     add r2, sp, #336                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #184                     // secrets
     add r1, sp, #336                     // secrets
     add r2, sp, #136                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #136                     // secrets
     add r1, sp, #344                     // secrets
     add r2, sp, #208                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #208                     // secrets
     add r1, sp, #344                     // secrets
     add r2, sp, #280                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     ldr r0, [sp, #8]                     // bundle
     add r1, sp, #136                     // secrets
     movs r2, #0x2                        // count
     str r7, [sp, #4]                     // clear
-    eor r8, r7, r7                       // clear
-    mov r3, r7                           // clear
+    eor r3, r7, r7                       // clear
     mov r4, r7                           // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
+    mov r8, r7                           // clear
 .Lloop12:
     ldr r3, [r1, #16]                    // t63 share i
     ldr r4, [r1, #168]                   // t67 share i
-    eors r4, r3                          // t68 share i
+    eor r4, r4, r3                       // t68 share i
     ldr r5, [r1, #136]                   // t64 share i
-    eors r4, r5                          // s1 share i
+    eor r4, r4, r5                       // s1 share i
     ldr r6, [r1, #40]                    // t72 share i
-    eors r3, r6                          // t73 share i
+    eor r3, r3, r6                       // t73 share i
     ldr r6, [r1, #32]                    // t70 share i
     ldr r8, [r1, #24]                    // t74 share i
     eor r6, r6, r8                       // t77 share i
@@ -689,8 +697,8 @@ sbox:
     eor r3, r3, r12                      // t98 share i
     eor r8, r8, r3                       // s2 share i
     str r8, [r0, #16]                    // s2 share i
-    eors r6, r3                          // t99 share i
-    eors r5, r6                          // s4 share i
+    eor r6, r6, r3                       // t99 share i
+    eor r5, r5, r6                       // s4 share i
     str r5, [r0, #32]                    // s4 share i
     eor lr, lr, r4                       // s0 share i
     str lr, [r0, #0]                     // s0 share i
@@ -698,17 +706,17 @@ sbox:
     str lr, [r0, #56]                    // s7 share i
     adds r0, r0, #4                      // bundle
     adds r1, r1, #4                      // secrets
-    ldr lr, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r12, r7, r7                      // clear
-    mov r3, r7                           // clear
-    mov r4, r7                           // clear
+    eor r4, r7, r7                       // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
     mov r8, r7                           // clear
     mov r9, r7                           // clear
     mov r10, r7                          // clear
     mov r11, r7                          // clear
+    mov r12, r7                          // clear
+    mov lr, r7                           // clear
     subs r2, r2, #1
     bne .Lloop12
     // stage: frame
@@ -757,14 +765,14 @@ shift_rows_1:
     str r2, [r0, #48]                    // shift_rows_1_in7 share i
     str r3, [r0, #56]                    // shift_rows_1_in0 share i
     adds r0, r0, #4                      // bundle
-    ldr r9, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r8, r7, r7                       // clear
-    mov r2, r7                           // clear
-    mov r3, r7                           // clear
+    eor r3, r7, r7                       // clear
     mov r4, r7                           // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
+    mov r8, r7                           // clear
+    mov r9, r7                           // clear
     subs r1, r1, #1
     bne .Lloop13
     // stage: frame
@@ -794,17 +802,17 @@ update:
     ldr r3, [r1, #192]                   // state share i
     and r4, r3, #0xaaaaaaaa              // state share i
     and r3, r3, #0x55555555              // state share i
-    lsrs r4, r4, #1                      // state share i
+    lsr r4, r4, #1                       // state share i
     eor r4, r4, r3, lsl #1               // state share i
     ldr r3, [r1, #200]                   // state share i
     and r5, r3, #0xaaaaaaaa              // state share i
     and r3, r3, #0x55555555              // state share i
-    lsrs r5, r5, #1                      // state share i
+    lsr r5, r5, #1                       // state share i
     eor r5, r5, r3, lsl #1               // state share i
     ldr r3, [r1, #208]                   // state share i
     and r6, r3, #0xaaaaaaaa              // state share i
     and r3, r3, #0x55555555              // state share i
-    lsrs r6, r6, #1                      // state share i
+    lsr r6, r6, #1                       // state share i
     eor r6, r6, r3, lsl #1               // state share i
     ldr r3, [r1, #216]                   // state share i
     and r8, r3, #0xaaaaaaaa              // state share i
@@ -836,20 +844,20 @@ update:
     str r11, [r0, #48]                   // state share i
     and r4, r3, #0xaaaaaaaa              // state share i
     and r3, r3, #0x55555555              // state share i
-    lsrs r4, r4, #1                      // state share i
+    lsr r4, r4, #1                       // state share i
     eor r4, r4, r3, lsl #1               // state share i
     str r4, [r0, #56]                    // state share i
     adds r0, r0, #4                      // secrets
     adds r1, r1, #4                      // state
-    ldr r11, [sp, #4]                    // clear
+    ldr r3, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r10, r7, r7                      // clear
-    mov r3, r7                           // clear
-    mov r4, r7                           // clear
+    eor r4, r7, r7                       // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
     mov r8, r7                           // clear
     mov r9, r7                           // clear
+    mov r10, r7                          // clear
+    mov r11, r7                          // clear
     subs r2, r2, #1
     bne .Lloop15
     // stage: frame
@@ -878,7 +886,7 @@ update:
     eor r8, r6, r6, ror #8               // t1 share i
     eor r6, r6, r8, ror #8               // u1 share i
     eor r5, r5, r6, ror #8               // v1 share i
-    eors r5, r3                          // y1 share i
+    eor r5, r5, r3                       // y1 share i
     ldr r6, [r0, #16]                    // shift_rows_1_in2 share i
     eor r9, r6, r6, ror #8               // t2 share i
     eor r6, r6, r9, ror #8               // u2 share i
@@ -944,8 +952,7 @@ update:
     str r7, [sp, #28]                    // clear
     str r7, [sp, #32]                    // clear
     str r7, [sp, #36]                    // clear
-    eor lr, r7, r7                       // clear
-    mov r3, r7                           // clear
+    eor r3, r7, r7                       // clear
     mov r4, r7                           // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
@@ -954,6 +961,7 @@ update:
     mov r10, r7                          // clear
     mov r11, r7                          // clear
     mov r12, r7                          // clear
+    mov lr, r7                           // clear
     ldr r2, [sp, #8]                     // count
     subs r2, r2, #1
     str r2, [sp, #8]                     // count
@@ -988,7 +996,7 @@ update:
     eor r8, r6, r6, ror #8               // t1 share i
     eor r6, r6, r8, ror #8               // u1 share i
     eor r5, r5, r6, ror #8               // v1 share i
-    eors r5, r3                          // y1 share i
+    eor r5, r5, r3                       // y1 share i
     ldr r6, [r0, #80]                    // shift_rows_1_in2 share i
     eor r9, r6, r6, ror #8               // t2 share i
     eor r6, r6, r9, ror #8               // u2 share i
@@ -1054,8 +1062,7 @@ update:
     str r7, [sp, #28]                    // clear
     str r7, [sp, #32]                    // clear
     str r7, [sp, #36]                    // clear
-    eor lr, r7, r7                       // clear
-    mov r3, r7                           // clear
+    eor r3, r7, r7                       // clear
     mov r4, r7                           // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
@@ -1064,6 +1071,7 @@ update:
     mov r10, r7                          // clear
     mov r11, r7                          // clear
     mov r12, r7                          // clear
+    mov lr, r7                           // clear
     ldr r2, [sp, #8]                     // count
     subs r2, r2, #1
     str r2, [sp, #8]                     // count
@@ -1098,7 +1106,7 @@ update:
     eor r8, r6, r6, ror #8               // t1 share i
     eor r6, r6, r8, ror #8               // u1 share i
     eor r5, r5, r6, ror #8               // v1 share i
-    eors r5, r3                          // y1 share i
+    eor r5, r5, r3                       // y1 share i
     ldr r6, [r0, #16]                    // shift_rows_1_in2 share i
     eor r9, r6, r6, ror #8               // t2 share i
     eor r6, r6, r9, ror #8               // u2 share i
@@ -1164,8 +1172,7 @@ update:
     str r7, [sp, #28]                    // clear
     str r7, [sp, #32]                    // clear
     str r7, [sp, #36]                    // clear
-    eor lr, r7, r7                       // clear
-    mov r3, r7                           // clear
+    eor r3, r7, r7                       // clear
     mov r4, r7                           // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
@@ -1174,6 +1181,7 @@ update:
     mov r10, r7                          // clear
     mov r11, r7                          // clear
     mov r12, r7                          // clear
+    mov lr, r7                           // clear
     ldr r2, [sp, #8]                     // count
     subs r2, r2, #1
     str r2, [sp, #8]                     // count
@@ -1210,7 +1218,7 @@ update:
     eor r9, r8, r8, ror #8               // t1 share i
     eor r8, r8, r9, ror #8               // u1 share i
     eor r6, r6, r8, ror #8               // v1 share i
-    eors r6, r4                          // y1 share i
+    eor r6, r6, r4                       // y1 share i
     ldr r8, [r0, #80]                    // shift_rows_1_in2 share i
     eor r10, r8, r8, ror #8              // t2 share i
     eor r8, r8, r10, ror #8              // u2 share i
@@ -1257,64 +1265,64 @@ update:
     eor r8, r8, r3                       // state share i
     str r8, [r2, #8]                     // state share i
     ldr r3, [r2, #64]                    // state share i
-    eors r3, r4                          // state share i
+    eor r3, r3, r4                       // state share i
     ldr r8, [r0, #192]                   // y0 share i
     eor r3, r3, r8                       // state share i
     str r3, [r2, #64]                    // state share i
     ldr r3, [r2, #72]                    // state share i
-    eors r3, r4                          // state share i
+    eor r3, r3, r4                       // state share i
     ldr r8, [r0, #200]                   // y1 share i
     eor r3, r3, r8                       // state share i
     str r3, [r2, #72]                    // state share i
     ldr r3, [r2, #128]                   // state share i
-    eors r3, r4                          // state share i
+    eor r3, r3, r4                       // state share i
     ldr r8, [r0, #256]                   // y0 share i
     eor r3, r3, r8                       // state share i
     str r3, [r2, #128]                   // state share i
     ldr r3, [r2, #136]                   // state share i
-    eors r3, r4                          // state share i
+    eor r3, r3, r4                       // state share i
     ldr r8, [r0, #264]                   // y1 share i
     eor r3, r3, r8                       // state share i
     str r3, [r2, #136]                   // state share i
     ldr r3, [r2, #192]                   // state share i
-    eors r3, r4                          // state share i
-    eors r3, r5                          // state share i
+    eor r3, r3, r4                       // state share i
+    eor r3, r3, r5                       // state share i
     str r3, [r2, #192]                   // state share i
     ldr r3, [r2, #200]                   // state share i
-    eors r3, r4                          // state share i
-    eors r3, r6                          // state share i
+    eor r3, r3, r4                       // state share i
+    eor r3, r3, r6                       // state share i
     str r3, [r2, #200]                   // state share i
     ldr r3, [r1, #40]                    // chunk share i
     ldr r5, [r1, #8]                     // chunk share i
     eor r6, r3, r5, lsr #1               // chunk share i
     and r6, r6, #0x55555555              // chunk share i
     eor r5, r5, r6, lsl #1               // chunk share i
-    eors r3, r6                          // chunk share i
+    eor r3, r3, r6                       // chunk share i
     ldr r6, [r2, #16]                    // state share i
-    eors r6, r5                          // state share i
+    eor r6, r6, r5                       // state share i
     ldr r5, [r0, #144]                   // y2 share i
-    eors r6, r5                          // state share i
+    eor r6, r6, r5                       // state share i
     str r6, [r2, #16]                    // state share i
     ldr r5, [r2, #24]                    // state share i
-    eors r5, r3                          // state share i
+    eor r5, r5, r3                       // state share i
     ldr r3, [r0, #152]                   // y3 share i
-    eors r5, r3                          // state share i
+    eor r5, r5, r3                       // state share i
     str r5, [r2, #24]                    // state share i
     ldr r3, [r2, #80]                    // state share i
     ldr r5, [r0, #208]                   // y2 share i
-    eors r3, r5                          // state share i
+    eor r3, r3, r5                       // state share i
     str r3, [r2, #80]                    // state share i
     ldr r3, [r2, #88]                    // state share i
     ldr r5, [r0, #216]                   // y3 share i
-    eors r3, r5                          // state share i
+    eor r3, r3, r5                       // state share i
     str r3, [r2, #88]                    // state share i
     ldr r3, [r2, #144]                   // state share i
     ldr r5, [r0, #272]                   // y2 share i
-    eors r3, r5                          // state share i
+    eor r3, r3, r5                       // state share i
     str r3, [r2, #144]                   // state share i
     ldr r3, [r2, #152]                   // state share i
     ldr r5, [r0, #280]                   // y3 share i
-    eors r3, r5                          // state share i
+    eor r3, r3, r5                       // state share i
     str r3, [r2, #152]                   // state share i
     ldr r3, [r2, #208]                   // state share i
     eor r3, r3, r9                       // state share i
@@ -1327,41 +1335,41 @@ update:
     eor r6, r3, r5, lsr #1               // chunk share i
     and r6, r6, #0x55555555              // chunk share i
     eor r5, r5, r6, lsl #1               // chunk share i
-    eors r3, r6                          // chunk share i
+    eor r3, r3, r6                       // chunk share i
     ldr r6, [r2, #32]                    // state share i
-    eors r6, r5                          // state share i
+    eor r6, r6, r5                       // state share i
     ldr r5, [r0, #160]                   // y4 share i
-    eors r6, r5                          // state share i
+    eor r6, r6, r5                       // state share i
     str r6, [r2, #32]                    // state share i
     ldr r5, [r2, #40]                    // state share i
-    eors r5, r3                          // state share i
-    eors r5, r4                          // state share i
+    eor r5, r5, r3                       // state share i
+    eor r5, r5, r4                       // state share i
     ldr r3, [r0, #168]                   // y5 share i
-    eors r5, r3                          // state share i
+    eor r5, r5, r3                       // state share i
     str r5, [r2, #40]                    // state share i
     ldr r3, [r2, #96]                    // state share i
     ldr r5, [r0, #224]                   // y4 share i
-    eors r3, r5                          // state share i
+    eor r3, r3, r5                       // state share i
     str r3, [r2, #96]                    // state share i
     ldr r3, [r2, #104]                   // state share i
-    eors r3, r4                          // state share i
+    eor r3, r3, r4                       // state share i
     ldr r5, [r0, #232]                   // y5 share i
-    eors r3, r5                          // state share i
+    eor r3, r3, r5                       // state share i
     str r3, [r2, #104]                   // state share i
     ldr r3, [r2, #160]                   // state share i
     ldr r5, [r0, #288]                   // y4 share i
-    eors r3, r5                          // state share i
+    eor r3, r3, r5                       // state share i
     str r3, [r2, #160]                   // state share i
     ldr r3, [r2, #168]                   // state share i
-    eors r3, r4                          // state share i
+    eor r3, r3, r4                       // state share i
     ldr r5, [r0, #296]                   // y5 share i
-    eors r3, r5                          // state share i
+    eor r3, r3, r5                       // state share i
     str r3, [r2, #168]                   // state share i
     ldr r3, [r2, #224]                   // state share i
     eor r3, r3, r11                      // state share i
     str r3, [r2, #224]                   // state share i
     ldr r3, [r2, #232]                   // state share i
-    eors r3, r4                          // state share i
+    eor r3, r3, r4                       // state share i
     eor r3, r3, r12                      // state share i
     str r3, [r2, #232]                   // state share i
     ldr r3, [r1, #56]                    // chunk share i
@@ -1369,44 +1377,44 @@ update:
     eor r6, r3, r5, lsr #1               // chunk share i
     and r6, r6, #0x55555555              // chunk share i
     eor r5, r5, r6, lsl #1               // chunk share i
-    eors r3, r6                          // chunk share i
+    eor r3, r3, r6                       // chunk share i
     ldr r6, [r2, #48]                    // state share i
-    eors r6, r5                          // state share i
-    eors r6, r4                          // state share i
+    eor r6, r6, r5                       // state share i
+    eor r6, r6, r4                       // state share i
     ldr r5, [r0, #176]                   // y6 share i
-    eors r6, r5                          // state share i
+    eor r6, r6, r5                       // state share i
     str r6, [r2, #48]                    // state share i
     ldr r5, [r2, #56]                    // state share i
-    eors r5, r3                          // state share i
+    eor r5, r5, r3                       // state share i
     ldr r3, [r0, #184]                   // y7 share i
-    eors r5, r3                          // state share i
+    eor r5, r5, r3                       // state share i
     str r5, [r2, #56]                    // state share i
     ldr r3, [r2, #112]                   // state share i
-    eors r3, r4                          // state share i
+    eor r3, r3, r4                       // state share i
     ldr r5, [r0, #240]                   // y6 share i
-    eors r3, r5                          // state share i
+    eor r3, r3, r5                       // state share i
     str r3, [r2, #112]                   // state share i
     ldr r3, [r2, #120]                   // state share i
     ldr r5, [r0, #248]                   // y7 share i
-    eors r3, r5                          // state share i
+    eor r3, r3, r5                       // state share i
     str r3, [r2, #120]                   // state share i
     ldr r3, [r2, #176]                   // state share i
-    eors r3, r4                          // state share i
+    eor r3, r3, r4                       // state share i
     ldr r5, [r0, #304]                   // y6 share i
-    eors r3, r5                          // state share i
+    eor r3, r3, r5                       // state share i
     str r3, [r2, #176]                   // state share i
     ldr r3, [r2, #184]                   // state share i
     ldr r5, [r0, #312]                   // y7 share i
-    eors r3, r5                          // state share i
+    eor r3, r3, r5                       // state share i
     str r3, [r2, #184]                   // state share i
     ldr r3, [r2, #240]                   // state share i
-    eors r3, r4                          // state share i
+    eor r3, r3, r4                       // state share i
     ldr r5, [sp, #24]                    // y6 share i
-    eors r3, r5                          // state share i
+    eor r3, r3, r5                       // state share i
     str r3, [r2, #240]                   // state share i
     ldr r3, [r2, #248]                   // state share i
     ldr r5, [sp, #28]                    // y7 share i
-    eors r3, r5                          // state share i
+    eor r3, r3, r5                       // state share i
     str r3, [r2, #248]                   // state share i
     adds r0, r0, #4                      // secrets
     adds r1, r1, #4                      // bundle
@@ -1415,14 +1423,14 @@ update:
     str r3, [sp, #8]
     str r7, [sp, #24]                    // clear
     str r7, [sp, #28]                    // clear
-    ldr lr, [sp, #4]                     // clear
-    eor r12, r7, r7                      // clear
-    mov r5, r7                           // clear
-    mov r6, r7                           // clear
+    ldr r5, [sp, #0]                     // clear
+    eor r6, r7, r7                       // clear
     mov r8, r7                           // clear
     mov r9, r7                           // clear
     mov r10, r7                          // clear
     mov r11, r7                          // clear
+    mov r12, r7                          // clear
+    mov lr, r7                           // clear
     ldr r3, [sp, #12]                    // count
     subs r3, r3, #1
     str r3, [sp, #12]                    // count
@@ -1521,11 +1529,11 @@ aesgen_kernel_start:
     // stage: start
     ldr r3, [r0, #0]                     // keys share i
     ldr r4, [r1, #0]                     // packed_nonce share i
-    eors r4, r3                          // keys share i
+    eor r4, r4, r3                       // keys share i
     eor r5, r4, r4, lsr #1               // keys share i
     and r5, r5, #0x55555555              // keys share i
     eor r6, r4, r5, lsl #1               // keys share i
-    eors r4, r5                          // keys share i
+    eor r4, r4, r5                       // keys share i
     movw r5, #0x59c7
     movt r5, #0x651c
     ands r5, r2
@@ -1540,7 +1548,7 @@ aesgen_kernel_start:
     and r10, r10, #0x55555555            // keys share i
     eor r11, r5, r10, lsl #1             //  share i
     eor r9, r9, r10                      // keys share i
-    eors r3, r5                          // keys share i
+    eor r3, r3, r5                       // keys share i
     movw r10, #0xb28e
     movt r10, #0x4b38
     and r10, r10, r2
@@ -1575,7 +1583,7 @@ aesgen_kernel_start:
     str lr, [sp, #48]                    //  share i
     eor r10, r10, r12                    // keys share i
     str r10, [sp, #52]                   // keys share i
-    eors r3, r5                          // keys share i
+    eor r3, r3, r5                       // keys share i
     movw r10, #0x4208
     movt r10, #0x164c
     and r10, r10, r2
@@ -1670,12 +1678,12 @@ aesgen_kernel_start:
     movw r6, #0x4623
     movt r6, #0x6e80
     ands r6, r2
-    eors r6, r5                          // keys share i
+    eor r6, r6, r5                       // keys share i
     and r6, r6, #0x55555555              // keys share i
     eor r8, r3, r6, lsl #1               //  share i
     str r8, [r1, #112]                   //  share i
     str r8, [r1, #240]                   //  share i
-    eors r5, r6                          // keys share i
+    eor r5, r5, r6                       // keys share i
     str r5, [r1, #120]                   // keys share i
     str r5, [r1, #248]                   // keys share i
     eor lr, lr, r3                       // keys share i
@@ -1706,9 +1714,9 @@ aesgen_kernel_start:
     str r7, [sp, #60]                    // clear
     str r7, [sp, #64]                    // clear
     str r7, [sp, #68]                    // clear
-    eor lr, r7, r7                       // clear
-    mov r9, r7                           // clear
+    eor r9, r7, r7                       // clear
     mov r11, r7                          // clear
+    mov lr, r7                           // clear
     ldr r3, [sp, #12]                    // count
     subs r3, r3, #1
     str r3, [sp, #12]                    // count
@@ -1740,6 +1748,7 @@ aesgen_kernel_start:
     str r3, [sp, #76]                    // state
     movs r0, #0xa                        // count
     str r0, [sp, #80]                    // count
+    ands r7, r7                          // clear
     // stage: frame
 .Lloop25:
     add r0, sp, #736                     // secrets
@@ -1767,15 +1776,15 @@ aesgen_kernel_start:
     adds r0, r0, #4                      // secrets
     adds r1, r1, #4                      // keys
     adds r2, r2, #4                      // packed_nonce
-    ldr r12, [sp, #4]                    // clear
+    ldr r4, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r11, r7, r7                      // clear
-    mov r4, r7                           // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
     mov r8, r7                           // clear
     mov r9, r7                           // clear
     mov r10, r7                          // clear
+    mov r11, r7                          // clear
+    mov r12, r7                          // clear
     subs r3, r3, #1
     bne .Lloop24
     // stage: frame
@@ -1813,22 +1822,22 @@ next_keystream:
     eor r3, r1, r2, lsr #1               // state share i
     and r3, r3, #0x55555555              // state share i
     eor r2, r2, r3, lsl #1               // state share i
-    eors r1, r3                          // state share i
+    eor r1, r1, r3                       // state share i
     ldr r3, [r0, #136]                   // state share i
     ldr r4, [r0, #128]                   // state share i
     eor r5, r3, r4, lsr #1               // state share i
     and r5, r5, #0x55555555              // state share i
     eor r4, r4, r5, lsl #1               // state share i
-    eors r3, r5                          // state share i
+    eor r3, r3, r5                       // state share i
     ldr r5, [r0, #200]                   // state share i
     ldr r6, [r0, #192]                   // state share i
     eor r8, r5, r6, lsr #1               // state share i
     and r8, r8, #0x55555555              // state share i
     eor r6, r6, r8, lsl #1               // state share i
     eor r5, r5, r8                       // state share i
-    eors r2, r3                          // state share i
+    eor r2, r2, r3                       // state share i
     str r2, [sp, #24]                    // state share i
-    eors r1, r4                          // state share i
+    eor r1, r1, r4                       // state share i
     str r1, [sp, #28]                    // state share i
     ldr r1, [r0, #88]                    // state share i
     ldr r2, [r0, #80]                    // state share i
@@ -1929,13 +1938,13 @@ next_keystream:
     and r4, r4, #0x55555555              // state share i
     eor lr, lr, r4, lsl #1               // state share i
     str lr, [r0, #104]                   // state share i
-    eors r3, r4                          // state share i
+    eor r3, r3, r4                       // state share i
     str r3, [r0, #120]                   // state share i
     ldr r3, [sp, #68]                    // state share i
-    eors r3, r1                          // state share i
+    eor r3, r3, r1                       // state share i
     str r3, [r0, #176]                   // state share i
     ldr r1, [sp, #84]                    // state share i
-    eors r2, r1                          // state share i
+    eor r2, r2, r1                       // state share i
     str r2, [r0, #184]                   // state share i
     adds r0, r0, #4                      // secrets
     str r0, [sp, #8]                     // secrets
@@ -1953,8 +1962,7 @@ next_keystream:
     str r7, [sp, #68]                    // clear
     str r7, [sp, #84]                    // clear
     str r7, [sp, #88]                    // clear
-    eor lr, r7, r7                       // clear
-    mov r2, r7                           // clear
+    eor r2, r7, r7                       // clear
     mov r3, r7                           // clear
     mov r4, r7                           // clear
     mov r5, r7                           // clear
@@ -1964,6 +1972,7 @@ next_keystream:
     mov r10, r7                          // clear
     mov r11, r7                          // clear
     mov r12, r7                          // clear
+    mov lr, r7                           // clear
     ldr r1, [sp, #12]                    // count
     subs r1, r1, #1
     str r1, [sp, #12]                    // count
@@ -1975,91 +1984,91 @@ next_keystream:
     bl refresh
     // stage: frame
     add r0, sp, #144                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: frame
     add r0, sp, #152                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: frame
     add r0, sp, #160                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: frame
     add r0, sp, #168                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: frame
     add r0, sp, #176                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: frame
     add r0, sp, #184                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: frame
     add r0, sp, #192                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: frame
     add r0, sp, #200                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: frame
     add r0, sp, #208                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: frame
     add r0, sp, #216                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: frame
     add r0, sp, #224                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: frame
     add r0, sp, #232                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: frame
     add r0, sp, #240                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: frame
     add r0, sp, #248                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: frame
     add r0, sp, #256                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
@@ -2067,7 +2076,7 @@ next_keystream:
     add r0, sp, #328                     // secrets
     add r1, sp, #136                     // secrets
     add r2, sp, #144                     // secrets
-    ldr r3, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl product
@@ -2075,56 +2084,56 @@ next_keystream:
     add r0, sp, #136                     // secrets
     add r1, sp, #152                     // secrets
     add r2, sp, #160                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     // stage: keystream
     bl product
     // stage: frame
     add r0, sp, #144                     // secrets
     add r1, sp, #168                     // secrets
     add r2, sp, #176                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     // stage: keystream
     bl product
     // stage: frame
     add r0, sp, #152                     // secrets
     add r1, sp, #184                     // secrets
     add r2, sp, #192                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     // stage: keystream
     bl product
     // stage: frame
     add r0, sp, #160                     // secrets
     add r1, sp, #200                     // secrets
     add r2, sp, #208                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     // stage: keystream
     bl product
     // stage: frame
     add r0, sp, #168                     // secrets
     add r1, sp, #216                     // secrets
     add r2, sp, #224                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     // stage: keystream
     bl product
     // stage: frame
     add r0, sp, #176                     // secrets
     add r1, sp, #232                     // secrets
     add r2, sp, #240                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     // stage: keystream
     bl product
     // stage: frame
     add r0, sp, #184                     // secrets
     add r1, sp, #248                     // secrets
     add r2, sp, #256                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     // stage: keystream
     bl product
     // stage: frame
@@ -2132,22 +2141,22 @@ next_keystream:
     add r1, sp, #136                     // secrets
     movs r2, #0x2                        // count
     str r7, [sp, #4]                     // clear
-    eor r8, r7, r7                       // clear
-    mov r3, r7                           // clear
+    eor r3, r7, r7                       // clear
     mov r4, r7                           // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
+    mov r8, r7                           // clear
     // stage: keystream
 .Lloop27:
     ldr r3, [r1, #128]                   // state share i
     ldr r4, [r1, #192]                   // keystream share i
-    eors r3, r4                          // state share i
+    eor r3, r3, r4                       // state share i
     ldr r4, [r1, #136]                   // state share i
     ldr r5, [r1, #0]                     // keystream share i
-    eors r4, r5                          // state share i
+    eor r4, r4, r5                       // state share i
     ldr r5, [r1, #144]                   // state share i
     ldr r6, [r1, #8]                     // keystream share i
-    eors r5, r6                          // state share i
+    eor r5, r5, r6                       // state share i
     ldr r6, [r1, #152]                   // state share i
     ldr r8, [r1, #16]                    // keystream share i
     eor r6, r6, r8                       // state share i
@@ -2173,16 +2182,16 @@ next_keystream:
     str r11, [r0, #56]                   // state share i
     adds r0, r0, #4                      // bundle
     adds r1, r1, #4                      // secrets
-    ldr r12, [sp, #4]                    // clear
+    ldr r3, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r11, r7, r7                      // clear
-    mov r3, r7                           // clear
-    mov r4, r7                           // clear
+    eor r4, r7, r7                       // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
     mov r8, r7                           // clear
     mov r9, r7                           // clear
     mov r10, r7                          // clear
+    mov r11, r7                          // clear
+    mov r12, r7                          // clear
     subs r2, r2, #1
     bne .Lloop27
     // stage: frame
@@ -2293,7 +2302,7 @@ aesgen_kernel_encrypt:
     ldr r2, [r0, #56]                    // state share i
     str r2, [r0, #120]                   // state share i
     adds r0, r0, #4                      // secrets
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     subs r1, r1, #1
     bne .Lloop28
@@ -2303,43 +2312,43 @@ aesgen_kernel_encrypt:
     bl refresh
     // stage: pack
     add r0, sp, #776                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: pack
     add r0, sp, #784                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: pack
     add r0, sp, #792                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: pack
     add r0, sp, #800                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: pack
     add r0, sp, #808                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: pack
     add r0, sp, #816                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: pack
     add r0, sp, #824                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
@@ -2354,7 +2363,7 @@ aesgen_kernel_encrypt:
     mov r5, r4
     mov r6, r5
     mov r8, r6
-    ldr r11, [sp, #4]                    // clear
+    ldr r11, [sp, #0]                    // clear
     ands r7, r7                          // clear
     // stage: keystream
 .Lloop29:
@@ -2391,7 +2400,7 @@ aesgen_kernel_encrypt:
     eor r9, r9, r11                      // <public> state
     // stage: keystream
     adds r0, r0, #4                      // secrets
-    ldr r11, [sp, #4]                    // clear
+    ldr r11, [sp, #0]                    // clear
     ands r7, r7                          // clear
     subs r10, r10, #1
     bne .Lloop29
@@ -2592,7 +2601,7 @@ aesgen_kernel_decrypt:
     ldr r2, [r0, #56]                    // state share i
     str r2, [r0, #120]                   // state share i
     adds r0, r0, #4                      // secrets
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     subs r1, r1, #1
     bne .Lloop32
@@ -2602,43 +2611,43 @@ aesgen_kernel_decrypt:
     bl refresh
     // stage: pack
     add r0, sp, #776                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: pack
     add r0, sp, #784                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: pack
     add r0, sp, #792                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: pack
     add r0, sp, #800                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: pack
     add r0, sp, #808                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: pack
     add r0, sp, #816                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: pack
     add r0, sp, #824                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
@@ -2653,7 +2662,7 @@ aesgen_kernel_decrypt:
     mov r5, r4
     mov r6, r5
     mov r8, r6
-    ldr r11, [sp, #4]                    // clear
+    ldr r11, [sp, #0]                    // clear
     ands r7, r7                          // clear
     // stage: keystream
 .Lloop33:
@@ -2690,7 +2699,7 @@ aesgen_kernel_decrypt:
     eor r9, r9, r11                      // <public> state
     // stage: keystream
     adds r0, r0, #4                      // secrets
-    ldr r11, [sp, #4]                    // clear
+    ldr r11, [sp, #0]                    // clear
     ands r7, r7                          // clear
     subs r10, r10, #1
     bne .Lloop33
@@ -2998,7 +3007,7 @@ aesgen_kernel_keystream:
     ldr r2, [r0, #56]                    // state share i
     str r2, [r0, #120]                   // state share i
     adds r0, r0, #4                      // secrets
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     subs r1, r1, #1
     bne .Lloop38
@@ -3008,43 +3017,43 @@ aesgen_kernel_keystream:
     bl refresh
     // stage: frame
     add r0, sp, #408                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: frame
     add r0, sp, #416                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: frame
     add r0, sp, #424                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: frame
     add r0, sp, #432                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: frame
     add r0, sp, #440                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: frame
     add r0, sp, #448                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
     // stage: frame
     add r0, sp, #456                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: keystream
     bl refresh
@@ -3059,7 +3068,7 @@ aesgen_kernel_keystream:
     mov r5, r4
     mov r6, r5
     mov r8, r6
-    ldr r11, [sp, #4]                    // clear
+    ldr r11, [sp, #0]                    // clear
     ands r7, r7                          // clear
     // stage: keystream
 .Lloop39:
@@ -3096,7 +3105,7 @@ aesgen_kernel_keystream:
     eor r9, r9, r11                      // <public> state
     // stage: keystream
     adds r0, r0, #4                      // secrets
-    ldr r11, [sp, #4]                    // clear
+    ldr r11, [sp, #0]                    // clear
     ands r7, r7                          // clear
     subs r10, r10, #1
     bne .Lloop39
@@ -3190,12 +3199,12 @@ aesgen_kernel_finalize:
     str r8, [r0, #24]                    // state share i
     adds r0, r0, #4                      // secrets
     adds r1, r1, #4                      // state
-    ldr r8, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r6, r7, r7                       // clear
-    mov r3, r7                           // clear
-    mov r4, r7                           // clear
+    eor r4, r7, r7                       // clear
     mov r5, r7                           // clear
+    mov r6, r7                           // clear
+    mov r8, r7                           // clear
     subs r2, r2, #1
     bne .Lloop40
     ldr r0, [sp, #8]                     // lengths
@@ -3245,7 +3254,7 @@ aesgen_kernel_finalize:
     str r9, [r0, #56]                    // state share i
     adds r0, r0, #4                      // secrets
     movs r1, #0x0
-    ldr r9, [sp, #4]                     // clear
+    ldr r9, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     subs r6, r6, #1
     bne .Lloop41
@@ -3272,7 +3281,7 @@ aesgen_kernel_finalize:
     str r2, [r0, #88]                    // state share i
     str r2, [r0, #120]                   // state share i
     adds r0, r0, #4                      // secrets
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     subs r1, r1, #1
     bne .Lloop42
@@ -3303,13 +3312,13 @@ aesgen_kernel_finalize:
     eor r3, r1, r2, lsr #1               // state share i
     and r3, r3, #0x55555555              // state share i
     eor r2, r2, r3, lsl #1               // state share i
-    eors r1, r3                          // state share i
+    eor r1, r1, r3                       // state share i
     ldr r3, [r0, #72]                    // state share i
     ldr r4, [r0, #64]                    // state share i
     eor r5, r3, r4, lsr #1               // state share i
     and r5, r5, #0x55555555              // state share i
     eor r4, r4, r5, lsl #1               // state share i
-    eors r3, r5                          // state share i
+    eor r3, r3, r5                       // state share i
     ldr r5, [r0, #136]                   // state share i
     ldr r6, [r0, #128]                   // state share i
     eor r8, r5, r6, lsr #1               // state share i
@@ -3322,15 +3331,15 @@ aesgen_kernel_finalize:
     and r10, r10, #0x55555555            // state share i
     eor r9, r9, r10, lsl #1              // state share i
     eor r8, r8, r10                      // state share i
-    eors r2, r4                          // state share i
-    eors r2, r6                          // state share i
+    eor r2, r2, r4                       // state share i
+    eor r2, r2, r6                       // state share i
     eor r2, r2, r9                       // state share i
     str r2, [sp, #24]                    // state share i
-    eors r2, r1                          // state share i
-    eors r2, r3                          // state share i
-    eors r2, r5                          // state share i
-    eors r1, r3                          // state share i
-    eors r1, r5                          // state share i
+    eor r2, r2, r1                       // state share i
+    eor r2, r2, r3                       // state share i
+    eor r2, r2, r5                       // state share i
+    eor r1, r1, r3                       // state share i
+    eor r1, r1, r5                       // state share i
     eor r1, r1, r8                       // state share i
     str r1, [sp, #28]                    // state share i
     ldr r1, [r0, #24]                    // state share i
@@ -3338,13 +3347,13 @@ aesgen_kernel_finalize:
     eor r4, r1, r3, lsr #1               // state share i
     and r4, r4, #0x55555555              // state share i
     eor r3, r3, r4, lsl #1               // state share i
-    eors r1, r4                          // state share i
+    eor r1, r1, r4                       // state share i
     ldr r4, [r0, #88]                    // state share i
     ldr r5, [r0, #80]                    // state share i
     eor r6, r4, r5, lsr #1               // state share i
     and r6, r6, #0x55555555              // state share i
     eor r5, r5, r6, lsl #1               // state share i
-    eors r4, r6                          // state share i
+    eor r4, r4, r6                       // state share i
     ldr r6, [r0, #152]                   // state share i
     ldr r8, [r0, #144]                   // state share i
     eor r9, r6, r8, lsr #1               // state share i
@@ -3357,14 +3366,14 @@ aesgen_kernel_finalize:
     and r11, r11, #0x55555555            // state share i
     eor r10, r10, r11, lsl #1            // state share i
     eor r9, r9, r11                      // state share i
-    eors r3, r5                          // state share i
+    eor r3, r3, r5                       // state share i
     eor r3, r3, r8                       // state share i
     eor r3, r3, r10                      // state share i
     eor r5, r3, r1                       // state share i
-    eors r5, r4                          // state share i
-    eors r5, r6                          // state share i
-    eors r1, r4                          // state share i
-    eors r1, r6                          // state share i
+    eor r5, r5, r4                       // state share i
+    eor r5, r5, r6                       // state share i
+    eor r1, r1, r4                       // state share i
+    eor r1, r1, r6                       // state share i
     eor r1, r1, r9                       // state share i
     str r1, [sp, #32]                    // state share i
     ldr r1, [r0, #40]                    // state share i
@@ -3372,7 +3381,7 @@ aesgen_kernel_finalize:
     eor r6, r1, r4, lsr #1               // state share i
     and r6, r6, #0x55555555              // state share i
     eor r4, r4, r6, lsl #1               // state share i
-    eors r1, r6                          // state share i
+    eor r1, r1, r6                       // state share i
     ldr r6, [r0, #104]                   // state share i
     ldr r8, [r0, #96]                    // state share i
     eor r9, r6, r8, lsr #1               // state share i
@@ -3395,10 +3404,10 @@ aesgen_kernel_finalize:
     eor r4, r4, r10                      // state share i
     eor r4, r4, r12                      // state share i
     str r4, [sp, #36]                    // state share i
-    eors r4, r1                          // state share i
-    eors r4, r6                          // state share i
+    eor r4, r4, r1                       // state share i
+    eor r4, r4, r6                       // state share i
     eor r4, r4, r9                       // state share i
-    eors r1, r6                          // state share i
+    eor r1, r1, r6                       // state share i
     eor r1, r1, r9                       // state share i
     eor r1, r1, r11                      // state share i
     str r1, [sp, #48]                    // state share i
@@ -3461,7 +3470,7 @@ aesgen_kernel_finalize:
     // stage: tag
     str r5, [r9, #4]                     // state share i
     // stage: unpack
-    eors r0, r2                          // state share i
+    eor r0, r0, r2                       // state share i
     // stage: tag
     str r0, [r9, #12]                    // state share i
     // stage: unpack
@@ -3469,19 +3478,19 @@ aesgen_kernel_finalize:
     eor r2, r3, r0, lsr #2               // state share i
     and r2, r2, #0x33333333              // state share i
     eor r0, r0, r2, lsl #2               // state share i
-    eors r3, r2                          // state share i
+    eor r3, r3, r2                       // state share i
     ldr r2, [sp, #36]                    // state share i
     eor r4, r6, r2, lsr #2               // state share i
     and r4, r4, #0x33333333              // state share i
     eor r2, r2, r4, lsl #2               // state share i
-    eors r6, r4                          // state share i
+    eor r6, r6, r4                       // state share i
     eor r4, r2, r0, lsr #4               // state share i
     and r4, r4, #0xf0f0f0f               // state share i
     eor r0, r0, r4, lsl #4               // state share i
     // stage: tag
     str r0, [r9, #16]                    // state share i
     // stage: unpack
-    eors r2, r4                          // state share i
+    eor r2, r2, r4                       // state share i
     // stage: tag
     str r2, [r9, #24]                    // state share i
     // stage: unpack
@@ -3491,7 +3500,7 @@ aesgen_kernel_finalize:
     // stage: tag
     str r3, [r9, #20]                    // state share i
     // stage: unpack
-    eors r6, r0                          // state share i
+    eor r6, r6, r0                       // state share i
     // stage: tag
     str r6, [r9, #28]                    // state share i
     // stage: unpack
@@ -3500,19 +3509,19 @@ aesgen_kernel_finalize:
     eor r3, r0, r2, lsr #2               // state share i
     and r3, r3, #0x33333333              // state share i
     eor r2, r2, r3, lsl #2               // state share i
-    eors r0, r3                          // state share i
+    eor r0, r0, r3                       // state share i
     ldr r3, [sp, #48]                    // state share i
     eor r4, r1, r3, lsr #2               // state share i
     and r4, r4, #0x33333333              // state share i
     eor r3, r3, r4, lsl #2               // state share i
-    eors r1, r4                          // state share i
+    eor r1, r1, r4                       // state share i
     eor r4, r3, r2, lsr #4               // state share i
     and r4, r4, #0xf0f0f0f               // state share i
     eor r2, r2, r4, lsl #4               // state share i
     // stage: tag
     str r2, [r9, #32]                    // state share i
     // stage: unpack
-    eors r3, r4                          // state share i
+    eor r3, r3, r4                       // state share i
     // stage: tag
     str r3, [r9, #40]                    // state share i
     // stage: unpack
@@ -3522,7 +3531,7 @@ aesgen_kernel_finalize:
     // stage: tag
     str r0, [r9, #36]                    // state share i
     // stage: unpack
-    eors r1, r2                          // state share i
+    eor r1, r1, r2                       // state share i
     // stage: tag
     str r1, [r9, #44]                    // state share i
     ldr r0, [sp, #16]                    // state
@@ -3534,8 +3543,7 @@ aesgen_kernel_finalize:
     str r7, [sp, #32]                    // clear
     str r7, [sp, #36]                    // clear
     str r7, [sp, #48]                    // clear
-    eor lr, r7, r7                       // clear
-    mov r1, r7                           // clear
+    eor r1, r7, r7                       // clear
     mov r2, r7                           // clear
     mov r3, r7                           // clear
     mov r4, r7                           // clear
@@ -3545,6 +3553,7 @@ aesgen_kernel_finalize:
     mov r10, r7                          // clear
     mov r11, r7                          // clear
     mov r12, r7                          // clear
+    mov lr, r7                           // clear
     ldr r1, [sp, #12]                    // count
     subs r1, r1, #1
     str r1, [sp, #12]                    // count
@@ -3582,7 +3591,7 @@ aesgen_kernel_reveal:
     str r3, [r0, #0]                     // tag_shares share i
     adds r0, r0, #4                      // secrets
     adds r1, r1, #48                     // tag_shares
-    ldr r3, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     subs r2, r2, #1
     bne .Lloop45
@@ -3594,16 +3603,16 @@ aesgen_kernel_reveal:
     add r0, sp, #136                     // secrets
     movs r1, #0x0
     movs r2, #0x2                        // count
-    ldr r3, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
     // stage: tag
 .Lloop46:
     ldr r3, [r0, #0]                     // tag_shares share i
     // stage: unmask
-    eors r1, r3                          // <public> tag_shares
+    eor r1, r1, r3                       // <public> tag_shares
     // stage: tag
     adds r0, r0, #4                      // secrets
-    ldr r3, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
     subs r2, r2, #1
     bne .Lloop46
@@ -3649,12 +3658,12 @@ aesgen_kernel_compare:
 .Lloop48:
     ands r2, r3                          // tag
     ldr r5, [r1, #0]                     // tag_shares share i
-    eors r5, r2                          // tag_shares share i
+    eor r5, r5, r2                       // tag_shares share i
     str r5, [r0, #0]                     // tag_shares share i
     adds r0, r0, #4                      // secrets
     adds r1, r1, #48                     // tag_shares
     movs r2, #0x0
-    ldr r5, [sp, #4]                     // clear
+    ldr r5, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     subs r4, r4, #1
     bne .Lloop48
@@ -3675,38 +3684,39 @@ aesgen_kernel_compare:
 .Lloop49:
     ands r2, r3                          // tag
     ldr r5, [r1, #0]                     // tag_shares share i
-    eors r5, r2                          // tag_shares share i
+    eor r5, r5, r2                       // tag_shares share i
     str r5, [r0, #16]                    // tag_shares share i
     ldr r5, [r0, #0]                     // tag_shares share i
     str r5, [r0, #8]                     // tag_shares share i
     adds r0, r0, #4                      // secrets
     adds r1, r1, #48                     // tag_shares
     movs r2, #0x0
-    ldr r5, [sp, #4]                     // clear
+    ldr r5, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     subs r4, r4, #1
     bne .Lloop49
     add r0, sp, #144                     // secrets
     bl refresh
     add r0, sp, #152                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     bl refresh
     add r0, sp, #160                     // secrets
     add r1, sp, #144                     // secrets
     add r2, sp, #152                     // secrets
-    ldr r3, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #136                     // secrets
     movs r1, #0x2                        // count
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
+    ands r7, r7                          // clear
 .Lloop50:
     ldr r2, [r0, #24]                    // equal share i
     str r2, [r0, #0]                     // equal share i
     adds r0, r0, #4                      // secrets
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     subs r1, r1, #1
     bne .Lloop50
@@ -3723,14 +3733,13 @@ aesgen_kernel_compare:
     bne .Lloop51
     add r0, sp, #136                     // secrets
     movs r1, #0x2                        // count
-    ands r7, r7                          // clear
 .Lloop52:
     ldr r2, [r0, #0]                     // tag_shares share i
     str r2, [r0, #8]                     // tag_shares share i
-    lsrs r2, r2, #16                     // tag_shares share i
+    lsr r2, r2, #16                      // tag_shares share i
     str r2, [r0, #16]                    // tag_shares share i
     adds r0, r0, #4                      // secrets
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     ands r7, r7                          // clear
     subs r1, r1, #1
@@ -3742,27 +3751,27 @@ aesgen_kernel_compare:
     add r0, sp, #144                     // secrets
     bl refresh
     add r0, sp, #152                     // secrets
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ands r7, r7                          // clear
     bl refresh
     add r0, sp, #136                     // secrets
     add r1, sp, #144                     // secrets
     add r2, sp, #152                     // secrets
-    ldr r3, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
     bl product
     add r0, sp, #136                     // secrets
     movs r1, #0x2                        // count
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     ands r7, r7                          // clear
 .Lloop53:
     ldr r2, [r0, #0]                     // equal share i
     str r2, [r0, #8]                     // equal share i
-    lsrs r2, r2, #8                      // equal share i
+    lsr r2, r2, #8                       // equal share i
     str r2, [r0, #16]                    // equal share i
     adds r0, r0, #4                      // secrets
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     ands r7, r7                          // clear
     subs r1, r1, #1
@@ -3772,21 +3781,21 @@ aesgen_kernel_compare:
     add r0, sp, #136                     // secrets
     add r1, sp, #144                     // secrets
     add r2, sp, #152                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #136                     // secrets
     movs r1, #0x2                        // count
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     ands r7, r7                          // clear
 .Lloop54:
     ldr r2, [r0, #0]                     // equal share i
     str r2, [r0, #8]                     // equal share i
-    lsrs r2, r2, #4                      // equal share i
+    lsr r2, r2, #4                       // equal share i
     str r2, [r0, #16]                    // equal share i
     adds r0, r0, #4                      // secrets
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     ands r7, r7                          // clear
     subs r1, r1, #1
@@ -3796,21 +3805,21 @@ aesgen_kernel_compare:
     add r0, sp, #136                     // secrets
     add r1, sp, #144                     // secrets
     add r2, sp, #152                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #136                     // secrets
     movs r1, #0x2                        // count
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     ands r7, r7                          // clear
 .Lloop55:
     ldr r2, [r0, #0]                     // equal share i
     str r2, [r0, #8]                     // equal share i
-    lsrs r2, r2, #2                      // equal share i
+    lsr r2, r2, #2                       // equal share i
     str r2, [r0, #16]                    // equal share i
     adds r0, r0, #4                      // secrets
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     ands r7, r7                          // clear
     subs r1, r1, #1
@@ -3820,21 +3829,21 @@ aesgen_kernel_compare:
     add r0, sp, #136                     // secrets
     add r1, sp, #144                     // secrets
     add r2, sp, #152                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #136                     // secrets
     movs r1, #0x2                        // count
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     ands r7, r7                          // clear
 .Lloop56:
     ldr r2, [r0, #0]                     // equal share i
     str r2, [r0, #8]                     // equal share i
-    lsrs r2, r2, #1                      // equal share i
+    lsr r2, r2, #1                       // equal share i
     str r2, [r0, #16]                    // equal share i
     adds r0, r0, #4                      // secrets
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     ands r7, r7                          // clear
     subs r1, r1, #1
@@ -3844,12 +3853,12 @@ aesgen_kernel_compare:
     add r0, sp, #136                     // secrets
     add r1, sp, #144                     // secrets
     add r2, sp, #152                     // secrets
-    ldr r3, [sp, #4]                     // clear
-    ands r7, r7                          // clear
+    ldr r3, [sp, #0]                     // clear
+    eor r4, r7, r7                       // clear
     bl product
     add r0, sp, #136                     // secrets
     movs r1, #0x2                        // count
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     ands r7, r7                          // clear
 .Lloop57:
@@ -3857,7 +3866,7 @@ aesgen_kernel_compare:
     and r2, r2, #0x1                     // equal share i
     str r2, [r0, #8]                     // equal share i
     adds r0, r0, #4                      // secrets
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     subs r1, r1, #1
     bne .Lloop57
@@ -3866,15 +3875,15 @@ aesgen_kernel_compare:
     add r0, sp, #136                     // secrets
     movs r1, #0x0
     movs r2, #0x2                        // count
-    ldr r3, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
 .Lloop58:
     ldr r3, [r0, #8]                     // equal share i
     // stage: unmask
-    eors r1, r3                          // <public> equal
+    eor r1, r1, r3                       // <public> equal
     // stage: tag
     adds r0, r0, #4                      // secrets
-    ldr r3, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     ands r7, r7                          // clear
     subs r2, r2, #1
     bne .Lloop58
@@ -4014,7 +4023,7 @@ aesgen_kernel_authenticate:
     ldr r5, [sp, #8]                     // in
     ands r5, r1                          // in
     ldr r6, [r0, #0]                     // state share i
-    eors r6, r5                          // state share i
+    eor r6, r6, r5                       // state share i
     ldr r5, [sp, #12]                    // in
     ands r5, r1                          // in
     ldr r8, [r0, #8]                     // state share i
@@ -4039,9 +4048,9 @@ aesgen_kernel_authenticate:
     eor lr, lr, r5                       // state share i
     ands r1, r4                          // in
     ldr r5, [r0, #56]                    // state share i
-    eors r5, r1                          // state share i
+    eor r5, r5, r1                       // state share i
     ldr r1, [sp, #44]                    // present
-    ands r6, r1                          // state share i
+    and r6, r6, r1                       // state share i
     str r6, [r0, #64]                    // state share i
     ldr r6, [sp, #72]                    // present
     and r8, r8, r6                       // state share i
@@ -4127,15 +4136,15 @@ aesgen_kernel_copy:
     str r11, [r1, #56]                   // state share i
     adds r0, r0, #4                      // state
     adds r1, r1, #4                      // to
-    ldr r11, [sp, #4]                    // clear
+    ldr r3, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r10, r7, r7                      // clear
-    mov r3, r7                           // clear
     mov r4, r7                           // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
     mov r8, r7                           // clear
     mov r9, r7                           // clear
+    mov r10, r7                          // clear
+    mov r11, r7                          // clear
     subs r2, r2, #1
     bne .Lloop61
     ldr r0, [sp, #16]                    // to
@@ -4180,7 +4189,7 @@ aesgen_kernel_refresh_shares:
     str r4, [r0, #0]                     // shares share i
     adds r1, r2                          // shares
     adds r0, r0, #4                      // sharing
-    ldr r4, [sp, #4]                     // clear
+    ldr r4, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     subs r3, r3, #1
     bne .Lloop63
@@ -4194,13 +4203,14 @@ aesgen_kernel_refresh_shares:
     ldr r2, [sp, #12]                    // share_bytes
     movs r3, #0x2                        // count
     str r7, [sp, #4]                     // clear
+    ands r7, r7                          // clear
     // stage: refresh
 .Lloop64:
     ldr r4, [r0, #0]                     // sharing share i
     strb r4, [r1, #0]                    // sharing share i
     adds r1, r2                          // shares
     adds r0, r0, #4                      // sharing
-    ldr r4, [sp, #4]                     // clear
+    ldr r4, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     subs r3, r3, #1
     bne .Lloop64
@@ -4223,8 +4233,10 @@ aesgen_kernel_refresh_shares:
 refill:
     // stage: random
     mov r7, lr
+    ldr r0, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r12, r7, r7                      // clear
+    eor r1, r7, r7                       // clear
+    mov r3, r7                           // clear
     mov r4, r7                           // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
@@ -4232,6 +4244,7 @@ refill:
     mov r9, r7                           // clear
     mov r10, r7                          // clear
     mov r11, r7                          // clear
+    mov r12, r7                          // clear
     ldr r3, [sp, #0]
     ldr r0, [r3, #4]
     ldr r3, [r3, #0]
@@ -4239,11 +4252,11 @@ refill:
     blx r3
     cmp r0, #0
     bne .Lfailed
-    ldr r12, [sp, #4]                    // clear
+    ldr r1, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r3, r7, r7                       // clear
-    mov r1, r7                           // clear
-    mov r2, r7                           // clear
+    eor r2, r7, r7                       // clear
+    mov r3, r7                           // clear
+    mov r12, r7                          // clear
     mov lr, r7
     add r7, sp, #832
     bx lr
@@ -4256,6 +4269,19 @@ refill:
     .type leave, %function
 leave:
     // stage: frame
+    ldr r1, [sp, #0]                     // clear
+    str r7, [sp, #4]                     // clear
+    eor r2, r7, r7                       // clear
+    mov r3, r7                           // clear
+    mov r4, r7                           // clear
+    mov r5, r7                           // clear
+    mov r6, r7                           // clear
+    mov r8, r7                           // clear
+    mov r9, r7                           // clear
+    mov r10, r7                          // clear
+    mov r11, r7                          // clear
+    mov r12, r7                          // clear
+    mov lr, r7                           // clear
     add r1, sp, #0
     movs r2, #0x3c
     movs r3, #0x0
@@ -4267,8 +4293,6 @@ leave:
     adds r1, r1, #16
     subs r2, r2, #1
     bne .Lwipe
-    ands r3, r3                          // clear
-    mov r12, r3                          // clear
     add sp, sp, #964
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .size leave, . - leave

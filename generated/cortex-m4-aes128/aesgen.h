@@ -13,7 +13,10 @@
  * No branch or address depends on a secret. Given uniform and independent shares, one probe learns
  * nothing about the secrets in the claimed functions. A probe sees any one word that is computed,
  * loaded or stored, or the old and new content of one register, memory word, ALU operand latch, ALU
- * result latch or bus.
+ * result latch, bus or flag. Or it sees all the operands of two ALU instructions in a row; or a
+ * store's data with the ALU operands before or after it. The rules come from published simulators, as
+ * no RTL of these cores is at hand. Assembly from aesgen 0.1.0 lacks these rules, and leaks: generate
+ * it again.
  *
  * These claimed functions take shares, and protect both key and data:
  *     aesgen_init_shared, aesgen_encrypt_shared, aesgen_decrypt_shared and aesgen_refresh_shares.
@@ -27,8 +30,10 @@
  *     aesgen_init takes the key unmasked.
  *     aesgen_selftest runs on a published key.
  *
- * The random source is outside the claim. `aesgen prove` checks the claim in this model. Nothing was
- * measured on hardware.
+ * aesgen_refresh_shares is covered for shares of at least 4 bytes each, at any alignment. It works on
+ * shorter ones, but two shares of a byte may then lie in one memory word, which leaks. The random
+ * source is outside the claim. `aesgen prove` checks the claim in this model. Nothing was measured on
+ * hardware.
  */
 
 #ifndef AESGEN_H

@@ -39,624 +39,625 @@ sbox:
     // stage: frame
     str lr, [sp, #176]
     // stage: sbox
-    eor r1, r1, r10                      // t0 share 1
-    str r1, [sp, #32]                    // t0 share 1
-    eor r8, r8, r1                       // t2 share 1
-    eors r3, r1                          // t1 share 1
-    str r3, [sp, #36]                    // t1 share 1
-    eors r5, r3                          // t3 share 1
-    str r5, [sp, #40]                    // t3 share 1
+    eor r12, r10, r1                     // t0 share 1
+    eor r1, r3, r12                      // t1 share 1
+    eor r5, r1, r5                       // t3 share 1
+    eor r11, r8, r12                     // t2 share 1
+    eor r3, r5, r11                      // t4 share 1
     eor r0, r0, r9                       // t0 share 0
+    str r5, [sp, #40]                    // t3 share 1
+    eor r8, r6, r0                       // t2 share 0
+    and r6, r3, r8                       // t5 share 1
+    eor lr, r2, r0                       // t1 share 0
+    eor r4, lr, r4                       // t3 share 0
+    eor r5, r4, r8                       // t4 share 0
+    ldr r2, [r7, #0]                     // t5 random
+    and r8, r8, r5                       // t5 share 0
+    str r12, [sp, #32]                   // t0 share 1
+    str r5, [sp, #60]                    // t4 share 0
+    eor r8, r8, r2                       // t5 share 0
+    str r8, [sp, #64]                    // t5 share 0
+    ands r7, r7                          // clear
+    and r8, r11, r5                      // t5 share 1
     str r0, [sp, #44]                    // t0 share 0
-    eor r5, r5, r8                       // t4 share 1
-    str r5, [sp, #48]                    // t4 share 1
-    eors r6, r0                          // t2 share 0
-    and r11, r5, r6                      // t5 share 1
-    eors r2, r0                          // t1 share 0
-    str r2, [sp, #52]                    // t1 share 0
-    eors r4, r2                          // t3 share 0
-    str r4, [sp, #56]                    // t3 share 0
-    eor r12, r6, r4                      // t4 share 0
-    str r12, [sp, #60]                   // t4 share 0
-    and r6, r6, r12                      // t5 share 0
-    ldr lr, [r7, #0]                     // t5 random
-    eor r6, r6, lr                       // t5 share 0
-    str r6, [sp, #64]                    // t5 share 0
-    and r6, r12, r8                      // t5 share 1
-    eor lr, lr, r6                       // t5 share 1
-    and r8, r5, r8                       // t5 share 1
-    eor r11, r11, lr                     // t5 share 1
-    eor r11, r11, r8                     // t5 share 1
-    str r7, [sp, #4]                     // clear
-    str r11, [sp, #68]                   // t5 share 1
-    ldr r6, [sp, #16]                    // sbox_in5 share 0
-    ldr r8, [sp, #24]                    // sbox_in7 share 0
-    ldr r11, [sp, #8]                    // sbox_in1 share 0
-    eor r6, r12, r6                      // t6 share 0
-    str r6, [sp, #16]                    // t6 share 0
-    eors r6, r0                          // t7 share 0
+    eor r8, r8, r2                       // t5 share 1
+    ldr r2, [sp, #16]                    // sbox_in5 share 0
+    eor r2, r2, r5                       // t6 share 0
+    ands r7, r7                          // clear
+    eor r8, r8, r6                       // t5 share 1
+    eor r6, r0, r2                       // t7 share 0
+    and r11, r3, r11                     // t5 share 1
+    str r3, [sp, #48]                    // t4 share 1
+    str r2, [sp, #16]                    // t6 share 0
     str r6, [sp, #72]                    // t7 share 0
-    eor r6, r6, r8                       // t8 share 0
-    str r6, [sp, #76]                    // t8 share 0
-    eor r9, r9, r6                       // t9 share 0
-    str r9, [sp, #80]                    // t9 share 0
-    eor lr, r9, r12                      // t11 share 0
-    str lr, [sp, #84]                    // t11 share 0
-    eor r0, r0, r9                       // t10 share 0
+    eor r8, r8, r11                      // t5 share 1
+    ldr r2, [sp, #24]                    // sbox_in7 share 0
+    ldr r11, [sp, #8]                    // sbox_in1 share 0
+    eor r6, r2, r6                       // t8 share 0
+    eor r9, r6, r9                       // t9 share 0
+    eor r0, r9, r0                       // t10 share 0
+    str r1, [sp, #36]                    // t1 share 1
     str r0, [sp, #88]                    // t10 share 0
-    eors r0, r2                          // t14 share 0
+    str r8, [sp, #68]                    // t5 share 1
+    eor r0, r0, lr                       // t14 share 0
     str r0, [sp, #92]                    // t14 share 0
-    eor r0, r0, r12                      // t15 share 0
+    str r6, [sp, #76]                    // t8 share 0
+    eor r0, r5, r0                       // t15 share 0
+    eor r5, r9, r5                       // t11 share 0
+    eor r8, r0, r2                       // t16 share 0
     str r0, [sp, #96]                    // t15 share 0
-    eor r0, r0, r8                       // t16 share 0
-    eor r11, r11, r0                     // t18 share 0
-    str r11, [sp, #8]                    // t18 share 0
-    eor r11, r11, r6                     // t22 share 0
-    str r11, [sp, #100]                  // t22 share 0
-    ldr r6, [sp, #20]                    // sbox_in5 share 1
-    ldr r12, [sp, #28]                   // sbox_in7 share 1
-    eors r6, r5                          // t6 share 1
-    str r6, [sp, #20]                    // t6 share 1
-    eor r4, r4, r11                      // t23 share 0
-    str r4, [sp, #104]                   // t23 share 0
-    eor lr, lr, r2                       // t41 share 0
-    str lr, [sp, #108]                   // t41 share 0
-    and r11, r12, r0                     // t17 share 1
-    eors r6, r1                          // t7 share 1
-    str r6, [sp, #112]                   // t7 share 1
-    and r0, r0, r8                       // t17 share 0
-    eor r6, r12, r6                      // t8 share 1
-    str r6, [sp, #116]                   // t8 share 1
-    eor r10, r10, r6                     // t9 share 1
-    str r10, [sp, #120]                  // t9 share 1
-    ldr lr, [r7, #8]                     // t17 random
-    eor r0, r0, lr                       // t17 share 0
-    str r0, [sp, #124]                   // t17 share 0
-    eor r1, r1, r10                      // t10 share 1
-    str r1, [sp, #128]                   // t10 share 1
-    eor r0, r10, r5                      // t11 share 1
-    str r0, [sp, #132]                   // t11 share 1
-    eors r1, r3                          // t14 share 1
-    str r1, [sp, #136]                   // t14 share 1
-    eors r5, r1                          // t15 share 1
-    str r5, [sp, #140]                   // t15 share 1
-    and r0, r4, r10                      // t24 share 1
-    eor r5, r5, r12                      // t16 share 1
-    and r8, r8, r5                       // t17 share 1
-    eor lr, lr, r8                       // t17 share 1
-    and r4, r4, r9                       // t24 share 0
-    eor r8, r7, r7                       // clear
-    and r8, r12, r5                      // t17 share 1
-    eor r11, r11, lr                     // t17 share 1
-    eor r11, r11, r8                     // t17 share 1
-    eor r11, r11, r1                     // t19 share 1
-    str r11, [sp, #144]                  // t19 share 1
-    ldr r8, [sp, #12]                    // sbox_in1 share 1
-    ldr r11, [r7, #16]                   // t24 random
-    ldr lr, [sp, #40]                    // t3 share 1
-    eor r8, r8, r5                       // t18 share 1
-    str r8, [sp, #12]                    // t18 share 1
-    eor r4, r4, r11                      // t24 share 0
-    eor r6, r6, r8                       // t22 share 1
-    str r6, [sp, #148]                   // t22 share 1
-    eor r6, r6, lr                       // t23 share 1
-    str r6, [sp, #152]                   // t23 share 1
-    eor r11, r11, r0                     // t24 share 1
-    and r0, r8, r3                       // t26 share 1
-    and r9, r9, r6                       // t24 share 1
-    and r5, r8, r2                       // t26 share 1
-    eor r11, r11, r9                     // t24 share 1
-    eor r12, r12, lr                     // t13 share 1
-    str r12, [sp, #156]                  // t13 share 1
-    and r6, r6, r10                      // t24 share 1
-    eor r6, r6, r11                      // t24 share 1
-    ldr r9, [sp, #8]                     // t18 share 0
-    ldr r10, [r7, #20]                   // t26 random
-    ldr r11, [sp, #92]                   // t14 share 0
-    and r3, r3, r9                       // t26 share 1
-    eor r3, r3, r10                      // t26 share 1
-    and r2, r9, r2                       // t26 share 0
-    eor r2, r2, r10                      // t26 share 0
-    eor r8, r12, r8                      // t34 share 1
-    str r8, [sp, #160]                   // t34 share 1
-    eors r3, r5                          // t26 share 1
-    and r5, r1, r12                      // t20 share 1
-    eors r0, r3                          // t26 share 1
-    eors r0, r6                          // t27 share 1
-    and r12, r12, r11                    // t20 share 1
-    ldr r3, [r7, #12]                    // t20 random
-    ldr r8, [sp, #24]                    // sbox_in7 share 0
-    ldr r10, [sp, #56]                   // t3 share 0
-    eor r12, r12, r3                     // t20 share 1
-    eor r8, r8, r10                      // t13 share 0
-    str r8, [sp, #164]                   // t13 share 0
-    and r1, r1, r8                       // t20 share 1
-    eor r12, r12, r1                     // t20 share 1
-    eor r5, r5, r12                      // t20 share 1
-    eor r9, r9, r8                       // t34 share 0
-    str r9, [sp, #168]                   // t34 share 0
-    and r8, r8, r11                      // t20 share 0
-    eor r8, r8, r3                       // t20 share 0
-    eor r10, r10, r8                     // t21 share 0
-    eors r2, r4                          // t27 share 0
-    eor r10, r10, r4                     // t25 share 0
-    eor lr, lr, r5                       // t21 share 1
-    eor lr, lr, r6                       // t25 share 1
-    ldr r1, [sp, #20]                    // t6 share 1
-    ldr r3, [sp, #88]                    // t10 share 0
-    ldr r4, [r7, #28]                    // t36 random
-    ldr r5, [sp, #124]                   // t17 share 0
-    ldr r6, [sp, #16]                    // t6 share 0
-    ldr r8, [sp, #160]                   // t34 share 1
-    ldr r12, [sp, #128]                  // t10 share 1
-    eors r1, r0                          // t28 share 1
-    and r0, r3, r9                       // t36 share 0
-    eors r0, r4                          // t36 share 0
-    eor r11, r11, r5                     // t19 share 0
-    eors r6, r2                          // t28 share 0
-    eor r2, r9, r6                       // t35 share 0
-    eors r2, r0                          // t38 share 0
-    and r5, r3, r8                       // t36 share 1
-    eors r4, r5                          // t36 share 1
-    eor r5, r8, r1                       // t35 share 1
-    and r8, r8, r12                      // t36 share 1
-    eor r0, r0, r10                      // t37 share 0
-    and r9, r9, r12                      // t36 share 1
-    eor r4, r4, r9                       // t36 share 1
-    eor r8, r8, r4                       // t36 share 1
-    eor r5, r5, r8                       // t38 share 1
-    eor r5, r5, r12                      // t40 share 1
-    eor r8, r8, lr                       // t37 share 1
-    eors r2, r3                          // t40 share 0
-    str r2, [sp, #16]                    // t40 share 0
-    eor r11, r11, r0                     // t39 share 0
-    str r11, [sp, #124]                  // t39 share 0
-    ldr r0, [sp, #68]                    // t5 share 1
-    ldr r2, [sp, #72]                    // t7 share 0
-    ldr r3, [sp, #32]                    // t0 share 1
-    ldr r4, [r7, #4]                     // t12 random
-    ldr r9, [sp, #44]                    // t0 share 0
-    ldr r11, [sp, #64]                   // t5 share 0
-    ldr r12, [sp, #112]                  // t7 share 1
-    eor r0, r0, lr                       // t29 share 1
-    and lr, r2, r3                       // t12 share 1
-    eor lr, lr, r4                       // t12 share 1
-    and r2, r2, r9                       // t12 share 0
-    eor r11, r11, r10                    // t29 share 0
-    eors r2, r4                          // t12 share 0
-    eors r6, r2                          // t32 share 0
-    and r3, r3, r12                      // t12 share 1
-    eor r11, r11, r2                     // t30 share 0
-    and r12, r12, r9                     // t12 share 1
-    eor lr, lr, r12                      // t12 share 1
-    eor r3, r3, lr                       // t12 share 1
-    eors r0, r3                          // t30 share 1
-    eors r1, r3                          // t32 share 1
-    ldr r2, [sp, #84]                    // t11 share 0
-    ldr r3, [sp, #148]                   // t22 share 1
-    ldr r4, [r7, #24]                    // t31 random
-    ldr r9, [sp, #132]                   // t11 share 1
-    ldr r10, [sp, #36]                   // t1 share 1
-    ldr r12, [sp, #100]                  // t22 share 0
-    and lr, r2, r3                       // t31 share 1
-    eor lr, lr, r4                       // t31 share 1
-    eor r10, r10, r9                     // t41 share 1
-    str r10, [sp, #20]                   // t41 share 1
-    and r2, r2, r12                      // t31 share 0
-    eors r2, r4                          // t31 share 0
-    eors r6, r2                          // t33 share 0
-    and r12, r12, r9                     // t31 share 1
-    eor lr, lr, r12                      // t31 share 1
-    and r3, r3, r9                       // t31 share 1
-    eor r3, r3, lr                       // t31 share 1
-    eors r1, r3                          // t33 share 1
-    ldr r2, [sp, #116]                   // t8 share 1
-    ldr r3, [sp, #108]                   // t41 share 0
-    ldr r4, [r7, #32]                    // t42 random
-    ldr r9, [sp, #76]                    // t8 share 0
-    ldr r12, [r7, #36]                   // t43 random
-    and lr, r3, r2                       // t42 share 1
-    eor lr, lr, r4                       // t42 share 1
-    and r3, r3, r9                       // t42 share 0
-    eors r3, r4                          // t42 share 0
-    and r9, r9, r10                      // t42 share 1
-    and r4, r1, r11                      // t43 share 1
-    and r10, r10, r2                     // t42 share 1
-    eor r9, r9, lr                       // t42 share 1
-    and r2, r6, r0                       // t43 share 1
-    eor r2, r2, r12                      // t43 share 1
-    and lr, r0, r1                       // t43 share 1
-    eor r10, r10, r9                     // t42 share 1
-    eors r2, r4                          // t43 share 1
-    eor lr, lr, r2                       // t43 share 1
-    eor lr, lr, r10                      // t44 share 1
-    and r2, r6, r11                      // t43 share 0
-    eor r2, r2, r12                      // t43 share 0
-    eor lr, lr, r5                       // t45 share 1
-    eor r4, lr, r1                       // t46 share 1
-    ldr r5, [sp, #144]                   // t19 share 1
-    ldr r9, [sp, #124]                   // t39 share 0
-    ldr r10, [r7, #40]                   // t47 random
-    ldr r12, [sp, #16]                   // t40 share 0
-    eor r5, r5, r8                       // t39 share 1
-    and r8, r5, r4                       // t47 share 1
-    eors r2, r3                          // t44 share 0
-    and r4, r4, r9                       // t47 share 1
-    eor r4, r4, r10                      // t47 share 1
-    eor r2, r2, r12                      // t45 share 0
-    eor r3, r2, r6                       // t46 share 0
-    and r12, r5, r3                      // t47 share 1
-    eor r4, r4, r12                      // t47 share 1
-    and r3, r9, r3                       // t47 share 0
-    eor r3, r3, r10                      // t47 share 0
-    eor r11, r11, r3                     // t48 share 0
-    eor r4, r4, r8                       // t47 share 1
-    eors r0, r4                          // t48 share 1
-    eor r8, r11, r9                      // t52 share 0
-    str r8, [sp, #16]                    // t52 share 0
-    and r12, r11, lr                     // t49 share 1
-    ldr r10, [r7, #44]                   // t49 random
-    eor r12, r12, r10                    // t49 share 1
-    and r11, r11, r2                     // t49 share 0
-    eor r11, r11, r10                    // t49 share 0
-    eor r11, r11, r6                     // t50 share 0
-    and r6, r0, r2                       // t49 share 1
-    eor r12, r12, r6                     // t49 share 1
-    eor r6, r0, r5                       // t52 share 1
-    str r7, [sp, #4]                     // clear
-    str r6, [sp, #68]                    // t52 share 1
-    and r0, r0, lr                       // t49 share 1
-    eor r0, r0, r12                      // t49 share 1
-    eor r3, r11, r3                      // t51 share 0
-    eor r10, r2, r11                     // t53 share 0
-    eors r0, r1                          // t50 share 1
-    and r1, r8, r10                      // t54 share 0
-    ldr r12, [r7, #48]                   // t54 random
-    eor r1, r1, r12                      // t54 share 0
-    and r10, r10, r6                     // t54 share 1
-    eor r9, r9, r1                       // t55 share 0
-    eor r1, lr, r0                       // t53 share 1
-    and r8, r8, r1                       // t54 share 1
-    eor r12, r12, r8                     // t54 share 1
-    and r1, r6, r1                       // t54 share 1
-    eor r10, r10, r12                    // t54 share 1
-    eor r10, r10, r1                     // t54 share 1
-    eor r5, r5, r10                      // t55 share 1
-    and r1, r3, r5                       // t56 share 1
-    ldr r8, [r7, #52]                    // t56 random
-    ldr r10, [sp, #136]                  // t14 share 1
-    eor r1, r1, r8                       // t56 share 1
-    eors r4, r0                          // t51 share 1
-    eor r12, r7, r7                      // clear
-    and r12, r4, r9                      // t56 share 1
-    eor r1, r1, r12                      // t56 share 1
-    and r4, r5, r4                       // t56 share 1
-    eors r4, r1                          // t56 share 1
-    eor r4, r4, lr                       // t57 share 1
-    and r1, r4, r10                      // t70 share 1
-    and r3, r3, r9                       // t56 share 0
-    eor r3, r3, r8                       // t56 share 0
-    eors r3, r2                          // t57 share 0
-    and r10, r10, r3                     // t70 share 1
-    ldr r2, [r7, #88]                    // t70 random
-    ldr r8, [sp, #92]                    // t14 share 0
-    ldr r12, [sp, #60]                   // t4 share 0
-    eor r10, r10, r2                     // t70 share 1
-    and lr, r3, r8                       // t70 share 0
-    eor lr, lr, r2                       // t70 share 0
-    str lr, [sp, #64]                    // t70 share 0
-    and r8, r8, r4                       // t70 share 1
-    eor r10, r10, r8                     // t70 share 1
-    eor r1, r1, r10                      // t70 share 1
-    str r7, [sp, #4]                     // clear
-    str r1, [sp, #136]                   // t70 share 1
-    and r1, r12, r0                      // t74 share 1
-    eors r6, r5                          // t61 share 1
-    str r6, [sp, #144]                   // t61 share 1
-    eors r6, r0                          // t71 share 1
-    str r6, [sp, #172]                   // t71 share 1
-    ldr r2, [r7, #96]                    // t74 random
-    ldr r6, [sp, #8]                     // t18 share 0
-    ldr r8, [r7, #64]                    // t60 random
-    ldr r10, [sp, #12]                   // t18 share 1
-    eors r1, r2                          // t74 share 1
-    and lr, r5, r6                       // t60 share 1
-    and r12, r12, r11                    // t74 share 0
-    and r6, r6, r9                       // t60 share 0
-    eor r6, r6, r8                       // t60 share 0
-    str r6, [sp, #8]                     // t60 share 0
-    and r6, r9, r10                      // t60 share 1
-    eor r8, r8, r6                       // t60 share 1
-    eor r12, r12, r2                     // t74 share 0
-    str r12, [sp, #60]                   // t74 share 0
-    eor r8, r8, lr                       // t60 share 1
-    ldr r2, [sp, #48]                    // t4 share 1
-    ldr r6, [sp, #52]                    // t1 share 0
-    ldr r12, [r7, #60]                   // t59 random
-    and lr, r2, r11                      // t74 share 1
-    eor r1, r1, lr                       // t74 share 1
-    and r2, r0, r2                       // t74 share 1
-    and lr, r6, r5                       // t59 share 1
-    eor lr, lr, r12                      // t59 share 1
-    eors r2, r1                          // t74 share 1
-    str r7, [sp, #4]                     // clear
-    str r2, [sp, #48]                    // t74 share 1
-    and r10, r10, r5                     // t60 share 1
-    eor r10, r10, r8                     // t60 share 1
-    str r10, [sp, #12]                   // t60 share 1
-    and r6, r6, r9                       // t59 share 0
-    eor r6, r6, r12                      // t59 share 0
-    str r6, [sp, #52]                    // t59 share 0
-    ldr r1, [sp, #164]                   // t13 share 0
-    ldr r2, [sp, #36]                    // t1 share 1
-    ldr r6, [r7, #72]                    // t63 random
-    ldr r8, [sp, #156]                   // t13 share 1
-    and r10, r1, r3                      // t63 share 0
-    ands r5, r2                          // t59 share 1
-    ands r1, r4                          // t63 share 1
-    and r2, r2, r9                       // t59 share 1
-    eors r1, r6                          // t63 share 1
-    and r12, r4, r8                      // t63 share 1
-    eor lr, lr, r2                       // t59 share 1
-    eor r10, r10, r6                     // t63 share 0
-    eor r5, r5, lr                       // t59 share 1
-    str r7, [sp, #4]                     // clear
-    str r5, [sp, #36]                    // t59 share 1
-    and r8, r8, r3                       // t63 share 1
-    eors r4, r0                          // t69 share 1
-    eor r1, r1, r8                       // t63 share 1
-    eor r12, r12, r1                     // t63 share 1
-    ldr r1, [sp, #24]                    // sbox_in7 share 0
-    ldr r2, [sp, #16]                    // t52 share 0
-    ldr r5, [r7, #92]                    // t72 random
+    eor r0, r8, r11                      // t18 share 0
+    str r9, [sp, #80]                    // t9 share 0
+    str r5, [sp, #84]                    // t11 share 0
+    eor r11, lr, r5                      // t41 share 0
+    str r0, [sp, #8]                     // t18 share 0
+    eor r0, r6, r0                       // t22 share 0
+    str r11, [sp, #108]                  // t41 share 0
+    str r0, [sp, #100]                   // t22 share 0
+    str r4, [sp, #56]                    // t3 share 0
+    eor r11, r0, r4                      // t23 share 0
+    ldr r0, [r7, #8]                     // t17 random
     ldr r6, [sp, #28]                    // sbox_in7 share 1
-    ldr r8, [sp, #40]                    // t3 share 1
-    and lr, r1, r4                       // t72 share 1
-    eor r9, r9, r2                       // t61 share 0
-    eor lr, lr, r5                       // t72 share 1
-    eor r3, r3, r11                      // t69 share 0
-    ands r1, r3                          // t72 share 0
-    eors r1, r5                          // t72 share 0
-    eor r1, r1, r10                      // t73 share 0
-    str r1, [sp, #24]                    // t73 share 0
-    and r1, r6, r3                       // t72 share 1
-    eor lr, lr, r1                       // t72 share 1
-    and r6, r4, r6                       // t72 share 1
-    eor r6, r6, lr                       // t72 share 1
-    eor r6, r6, r12                      // t73 share 1
-    str r7, [sp, #4]                     // clear
-    str r6, [sp, #28]                    // t73 share 1
-    and r1, r11, r8                      // t67 share 1
-    eor r2, r9, r11                      // t71 share 0
-    str r2, [sp, #92]                    // t71 share 0
-    and r8, r0, r8                       // t67 share 1
-    ldr r2, [r7, #84]                    // t67 random
+    ldr r5, [sp, #20]                    // sbox_in5 share 1
+    eor r5, r5, r3                       // t6 share 1
+    and r4, r2, r8                       // t17 share 0
+    eor r4, r4, r0                       // t17 share 0
+    str r4, [sp, #124]                   // t17 share 0
+    eor r4, r12, r5                      // t7 share 1
+    str r4, [sp, #112]                   // t7 share 1
+    str r5, [sp, #20]                    // t6 share 1
+    eor r4, r4, r6                       // t8 share 1
+    eor r5, r10, r4                      // t9 share 1
+    and r8, r6, r8                       // t17 share 1
+    eor r12, r12, r5                     // t10 share 1
+    eor r10, r1, r12                     // t14 share 1
+    str r12, [sp, #128]                  // t10 share 1
+    eor r12, r3, r10                     // t15 share 1
+    str r12, [sp, #140]                  // t15 share 1
+    eor r12, r6, r12                     // t16 share 1
+    eor r3, r5, r3                       // t11 share 1
+    str r11, [sp, #104]                  // t23 share 0
+    str r3, [sp, #132]                   // t11 share 1
+    str r10, [sp, #136]                  // t14 share 1
+    str r4, [sp, #116]                   // t8 share 1
+    and r3, r12, r2                      // t17 share 1
+    str lr, [sp, #52]                    // t1 share 0
+    eor r3, r3, r0                       // t17 share 1
+    and r0, r5, r11                      // t24 share 1
+    eor r2, r3, r8                       // t17 share 1
+    and r11, r11, r9                     // t24 share 0
+    and r3, r6, r12                      // t17 share 1
+    eor r2, r3, r2                       // t17 share 1
+    eor r3, r2, r10                      // t19 share 1
+    str r3, [sp, #144]                   // t19 share 1
+    ldr r8, [r7, #16]                    // t24 random
+    ldr r3, [sp, #12]                    // sbox_in1 share 1
+    ldr r2, [sp, #40]                    // t3 share 1
+    eor r0, r8, r0                       // t24 share 1
+    eor r3, r3, r12                      // t18 share 1
+    eor r12, r3, r4                      // t22 share 1
+    eor r11, r8, r11                     // t24 share 0
+    str r12, [sp, #148]                  // t22 share 1
+    eor r6, r6, r2                       // t13 share 1
+    eor r12, r2, r12                     // t23 share 1
+    eor r8, r6, r3                       // t34 share 1
+    str r8, [sp, #160]                   // t34 share 1
+    and r9, r12, r9                      // t24 share 1
+    str r12, [sp, #152]                  // t23 share 1
+    str r6, [sp, #156]                   // t13 share 1
+    and r8, r3, r1                       // t26 share 1
+    eor r4, r0, r9                       // t24 share 1
+    str r3, [sp, #12]                    // t18 share 1
+    and r3, r3, lr                       // t26 share 1
+    and r0, r12, r5                      // t24 share 1
+    str r5, [sp, #120]                   // t9 share 1
+    eor r12, r0, r4                      // t24 share 1
+    ldr r0, [sp, #8]                     // t18 share 0
+    ldr r4, [sp, #24]                    // sbox_in7 share 0
     ldr r5, [sp, #56]                    // t3 share 0
-    ldr r6, [sp, #100]                   // t22 share 0
-    ldr lr, [r7, #68]                    // t62 random
-    eor r1, r2, r1                       // t67 share 1
-    and r11, r5, r11                     // t67 share 0
-    eor r11, r11, r2                     // t67 share 0
-    eor r10, r10, r11                    // t68 share 0
-    ands r0, r5                          // t67 share 1
-    eors r1, r0                          // t67 share 1
-    eor r8, r8, r1                       // t67 share 1
-    eor r12, r12, r8                     // t68 share 1
-    and r0, r9, r6                       // t62 share 0
-    eor r0, r0, lr                       // t62 share 0
-    ldr r1, [sp, #8]                     // t60 share 0
-    ldr r2, [sp, #144]                   // t61 share 1
-    ldr r5, [sp, #96]                    // t15 share 0
-    ldr r8, [r7, #100]                   // t76 random
-    ldr r11, [sp, #148]                  // t22 share 1
-    eors r0, r1                          // t64 share 0
-    ands r6, r2                          // t62 share 1
-    and r1, r5, r4                       // t76 share 1
-    eor r10, r10, r0                     // s1 share 0
-    str r10, [sp, #56]                   // s1 share 0
-    eor r1, r1, r8                       // t76 share 1
-    and r10, r9, r11                     // t62 share 1
-    ands r5, r3                          // t76 share 0
-    eor lr, lr, r10                      // t62 share 1
-    eor r5, r5, r8                       // t76 share 0
-    str r5, [sp, #96]                    // t76 share 0
-    eor lr, lr, r6                       // t62 share 1
-    and r11, r11, r2                     // t62 share 1
-    eor r11, r11, lr                     // t62 share 1
-    ldr r5, [sp, #12]                    // t60 share 1
-    ldr r6, [sp, #84]                    // t11 share 0
-    ldr r8, [sp, #140]                   // t15 share 1
-    ldr r10, [r7, #80]                   // t66 random
-    eor r11, r11, r5                     // t64 share 1
-    and r5, r6, r2                       // t66 share 1
-    and lr, r8, r3                       // t76 share 1
-    and r6, r6, r9                       // t66 share 0
-    and r8, r8, r4                       // t76 share 1
-    eor r6, r6, r10                      // t66 share 0
-    eor r1, r1, lr                       // t76 share 1
-    eor r8, r8, r1                       // t76 share 1
-    ldr r1, [sp, #132]                   // t11 share 1
-    ldr lr, [sp, #16]                    // t52 share 0
-    ands r2, r1                          // t66 share 1
-    eor r5, r5, r10                      // t66 share 1
-    eor r12, r12, r11                    // s1 share 1
-    str r12, [sp, #40]                   // s1 share 1
-    and r1, r1, r9                       // t66 share 1
-    eor r3, r3, lr                       // t75 share 0
-    eors r5, r1                          // t66 share 1
-    eors r2, r5                          // t66 share 1
-    ldr r1, [sp, #72]                    // t7 share 0
-    ldr r5, [r7, #104]                   // t79 random
-    ldr r9, [sp, #112]                   // t7 share 1
-    ldr r10, [sp, #68]                   // t52 share 1
-    and r12, r1, r3                      // t79 share 0
-    eor r12, r12, r5                     // t79 share 0
-    eor r0, r0, r12                      // t80 share 0
-    str r0, [sp, #84]                    // t80 share 0
-    and r12, r9, r3                      // t79 share 1
-    eors r0, r6                          // t82 share 0
-    eor r4, r4, r10                      // t75 share 1
-    ands r1, r4                          // t79 share 1
-    eors r5, r1                          // t79 share 1
-    and r9, r9, r4                       // t79 share 1
-    eor r12, r12, r5                     // t79 share 1
-    eor r12, r12, r9                     // t79 share 1
-    eor r11, r11, r12                    // t80 share 1
-    str r7, [sp, #4]                     // clear
-    str r11, [sp, #112]                  // t80 share 1
-    ldr r1, [sp, #20]                    // t41 share 1
-    ldr r5, [r7, #76]                    // t65 random
-    ldr r9, [sp, #108]                   // t41 share 0
-    and r12, lr, r1                      // t65 share 1
-    eor r12, r12, r5                     // t65 share 1
-    and lr, lr, r9                       // t65 share 0
-    eor lr, lr, r5                       // t65 share 0
-    eor r0, r0, lr                       // t83 share 0
-    and r1, r1, r10                      // t65 share 1
-    eor r11, r11, r2                     // t82 share 1
-    and r10, r10, r9                     // t65 share 1
-    eor r12, r12, r10                    // t65 share 1
-    eor r1, r1, r12                      // t65 share 1
-    eor r11, r11, r1                     // t83 share 1
-    ldr r1, [sp, #48]                    // t74 share 1
-    ldr r5, [sp, #136]                   // t70 share 1
-    ldr r9, [sp, #104]                   // t23 share 0
-    ldr r10, [sp, #172]                  // t71 share 1
-    ldr r12, [r7, #116]                  // t92 random
-    ldr lr, [sp, #152]                   // t23 share 1
-    eor r8, r8, r1                       // t78 share 1
-    eors r5, r1                          // t77 share 1
-    and r1, r9, r10                      // t92 share 1
-    eor r1, r1, r12                      // t92 share 1
-    and r10, r10, lr                     // t92 share 1
-    eors r2, r5                          // t84 share 1
-    str r2, [sp, #20]                    // t84 share 1
-    ldr r2, [sp, #92]                    // t71 share 0
-    and r9, r9, r2                       // t92 share 0
-    eor r9, r9, r12                      // t92 share 0
-    str r9, [sp, #72]                    // t92 share 0
-    and lr, r2, lr                       // t92 share 1
-    eor r1, r1, lr                       // t92 share 1
-    eor r10, r10, r1                     // t92 share 1
-    eor r11, r11, r10                    // t93 share 1
-    eor r8, r8, r11                      // s3 share 1
-    str r8, [sp, #48]                    // s3 share 1
+    ldr r9, [r7, #20]                    // t26 random
+    and lr, lr, r0                       // t26 share 0
+    eor lr, r9, lr                       // t26 share 0
+    eor r4, r5, r4                       // t13 share 0
+    and r1, r1, r0                       // t26 share 1
+    eor r1, r9, r1                       // t26 share 1
+    and r9, r6, r10                      // t20 share 1
+    eor r1, r1, r3                       // t26 share 1
+    and r10, r4, r10                     // t20 share 1
+    eor r3, r1, r8                       // t26 share 1
+    ldr r8, [r7, #12]                    // t20 random
+    ldr r1, [sp, #92]                    // t14 share 0
+    and r6, r6, r1                       // t20 share 1
+    eor r6, r8, r6                       // t20 share 1
+    eor lr, r11, lr                      // t27 share 0
+    eor r6, r10, r6                      // t20 share 1
+    eor r3, r12, r3                      // t27 share 1
+    eor r6, r9, r6                       // t20 share 1
+    eor r10, r2, r6                      // t21 share 1
+    eor r10, r10, r12                    // t25 share 1
+    and r6, r1, r4                       // t20 share 0
+    eor r8, r8, r6                       // t20 share 0
+    eor r9, r8, r5                       // t21 share 0
+    eor r2, r4, r0                       // t34 share 0
+    eor r6, r9, r11                      // t25 share 0
+    ldr r8, [sp, #16]                    // t6 share 0
+    ldr r12, [sp, #160]                  // t34 share 1
+    ldr r11, [sp, #124]                  // t17 share 0
+    ldr r5, [sp, #88]                    // t10 share 0
+    ldr r0, [r7, #28]                    // t36 random
+    and r9, r12, r5                      // t36 share 1
+    eor r9, r9, r0                       // t36 share 1
+    eor r11, r11, r1                     // t19 share 0
+    str r4, [sp, #164]                   // t13 share 0
+    eor r4, lr, r8                       // t28 share 0
+    and r8, r2, r5                       // t36 share 0
+    eor r1, r4, r2                       // t35 share 0
+    eor lr, r8, r0                       // t36 share 0
+    str r2, [sp, #168]                   // t34 share 0
+    eor r1, lr, r1                       // t38 share 0
+    eor lr, r6, lr                       // t37 share 0
+    eor r1, r5, r1                       // t40 share 0
+    eor r0, r11, lr                      // t39 share 0
+    str r0, [sp, #124]                   // t39 share 0
+    str r1, [sp, #16]                    // t40 share 0
+    ldr r11, [sp, #72]                   // t7 share 0
+    ldr r8, [sp, #44]                    // t0 share 0
+    ldr r5, [sp, #64]                    // t5 share 0
     ldr r1, [sp, #32]                    // t0 share 1
-    ldr r8, [r7, #108]                   // t85 random
-    ldr r12, [sp, #44]                   // t0 share 0
-    and lr, r3, r1                       // t85 share 1
-    eor lr, lr, r8                       // t85 share 1
-    ands r1, r4                          // t85 share 1
-    eor r0, r0, r9                       // t93 share 0
-    and r9, r3, r12                      // t85 share 0
-    eors r3, r2                          // t91 share 0
-    eor r9, r9, r8                       // t85 share 0
-    and r12, r12, r4                     // t85 share 1
-    eor lr, lr, r12                      // t85 share 1
-    eor r1, r1, lr                       // t85 share 1
-    eor r11, r11, r1                     // t94 share 1
-    ldr r8, [sp, #96]                    // t76 share 0
-    ldr r12, [sp, #60]                   // t74 share 0
+    ldr r0, [r7, #4]                     // t12 random
+    ldr lr, [sp, #20]                    // t6 share 1
+    eor r3, lr, r3                       // t28 share 1
+    eor r5, r6, r5                       // t29 share 0
+    and r6, r8, r11                      // t12 share 0
+    eor lr, r6, r0                       // t12 share 0
+    eor r6, r4, lr                       // t32 share 0
+    eor lr, r5, lr                       // t30 share 0
+    and r11, r1, r11                     // t12 share 1
+    eor r0, r11, r0                      // t12 share 1
+    ldr r11, [sp, #128]                  // t10 share 1
+    ldr r5, [sp, #112]                   // t7 share 1
+    ldr r4, [sp, #68]                    // t5 share 1
+    and r2, r2, r11                      // t36 share 1
+    and r8, r5, r8                       // t12 share 1
+    eor r9, r9, r2                       // t36 share 1
+    eor r2, r0, r8                       // t12 share 1
+    eor r4, r10, r4                      // t29 share 1
+    and r8, r11, r12                     // t36 share 1
+    and r1, r1, r5                       // t12 share 1
+    eor r1, r2, r1                       // t12 share 1
+    eor r9, r8, r9                       // t36 share 1
+    eor r5, r3, r12                      // t35 share 1
+    eor r10, r9, r10                     // t37 share 1
+    eor r12, r3, r1                      // t32 share 1
+    eor r9, r5, r9                       // t38 share 1
+    eor r8, r1, r4                       // t30 share 1
+    ldr r5, [sp, #148]                   // t22 share 1
+    ldr r2, [sp, #84]                    // t11 share 0
+    ldr r0, [sp, #100]                   // t22 share 0
+    ldr r4, [sp, #132]                   // t11 share 1
+    ldr r3, [r7, #24]                    // t31 random
+    and r1, r0, r2                       // t31 share 0
+    eor r1, r3, r1                       // t31 share 0
+    eor r6, r1, r6                       // t33 share 0
+    and r2, r5, r2                       // t31 share 1
+    eor r3, r3, r2                       // t31 share 1
+    eor r2, r9, r11                      // t40 share 1
+    ldr r11, [sp, #36]                   // t1 share 1
+    and r9, r4, r0                       // t31 share 1
+    eor r3, r9, r3                       // t31 share 1
+    eor r0, r11, r4                      // t41 share 1
+    and r11, r4, r5                      // t31 share 1
+    str r0, [sp, #20]                    // t41 share 1
+    eor r9, r11, r3                      // t31 share 1
+    ldr r3, [sp, #76]                    // t8 share 0
+    ldr r5, [sp, #144]                   // t19 share 1
+    ldr r4, [sp, #116]                   // t8 share 1
+    ldr r1, [r7, #32]                    // t42 random
+    ldr r11, [sp, #108]                  // t41 share 0
+    eor r9, r12, r9                      // t33 share 1
+    and r12, r4, r11                     // t42 share 1
+    eor r12, r1, r12                     // t42 share 1
+    eor r5, r5, r10                      // t39 share 1
+    and r10, r3, r11                     // t42 share 0
+    and r11, r6, r8                      // t43 share 1
+    and r3, r0, r3                       // t42 share 1
+    eor r12, r3, r12                     // t42 share 1
+    ldr r3, [r7, #36]                    // t43 random
+    eor r11, r11, r3                     // t43 share 1
+    and r4, r0, r4                       // t42 share 1
+    and r0, r6, lr                       // t43 share 0
+    eor r0, r3, r0                       // t43 share 0
+    eor r10, r10, r1                     // t42 share 0
+    eor r0, r0, r10                      // t44 share 0
+    and r10, r9, lr                      // t43 share 1
+    eor r1, r10, r11                     // t43 share 1
+    eor r4, r4, r12                      // t42 share 1
+    and r3, r9, r8                       // t43 share 1
+    eor r1, r1, r3                       // t43 share 1
+    eor r12, r4, r1                      // t44 share 1
+    eor r1, r12, r2                      // t45 share 1
+    ldr r3, [sp, #124]                   // t39 share 0
+    ldr r11, [sp, #16]                   // t40 share 0
+    ldr r4, [r7, #40]                    // t47 random
+    eor r10, r9, r1                      // t46 share 1
+    and r12, r3, r10                     // t47 share 1
+    eor r12, r4, r12                     // t47 share 1
+    eor r2, r0, r11                      // t45 share 0
+    eor r0, r2, r6                       // t46 share 0
+    and r11, r0, r5                      // t47 share 1
+    eor r12, r12, r11                    // t47 share 1
+    eor r11, r7, r7                      // clear
+    and r11, r5, r10                     // t47 share 1
+    eor r11, r12, r11                    // t47 share 1
+    ldr r10, [r7, #44]                   // t49 random
+    eor r12, r11, r8                     // t48 share 1
+    and r8, r3, r0                       // t47 share 0
+    eor r8, r4, r8                       // t47 share 0
+    eor r0, r8, lr                       // t48 share 0
+    and lr, r1, r0                       // t49 share 1
+    eor lr, lr, r10                      // t49 share 1
+    eor r4, r3, r0                       // t52 share 0
+    and r0, r0, r2                       // t49 share 0
+    eor r10, r10, r0                     // t49 share 0
+    eor r0, r6, r10                      // t50 share 0
+    eor r10, r0, r2                      // t53 share 0
+    and r6, r2, r12                      // t49 share 1
+    str r4, [sp, #16]                    // t52 share 0
+    eor r6, r6, lr                       // t49 share 1
+    eor lr, r5, r12                      // t52 share 1
+    and r12, r1, r12                     // t49 share 1
+    eor r12, r6, r12                     // t49 share 1
+    ldr r6, [r7, #48]                    // t54 random
+    eor r12, r12, r9                     // t50 share 1
+    and r9, r10, r4                      // t54 share 0
+    eor r9, r9, r6                       // t54 share 0
+    eor r9, r3, r9                       // t55 share 0
+    eor r3, r1, r12                      // t53 share 1
+    and r4, r3, r4                       // t54 share 1
+    eor r6, r6, r4                       // t54 share 1
+    eor r4, r12, r11                     // t51 share 1
+    and r10, r10, lr                     // t54 share 1
+    eor r11, r10, r6                     // t54 share 1
+    eor r8, r0, r8                       // t51 share 0
+    ldr r6, [r7, #52]                    // t56 random
+    and r10, r9, r8                      // t56 share 0
+    eor r10, r10, r6                     // t56 share 0
+    and r3, lr, r3                       // t54 share 1
+    eor r3, r11, r3                      // t54 share 1
+    eor r3, r3, r5                       // t55 share 1
+    and r8, r3, r8                       // t56 share 1
+    eor r8, r6, r8                       // t56 share 1
+    eor r11, r3, lr                      // t61 share 1
+    eor r5, r2, r10                      // t57 share 0
+    str r11, [sp, #144]                  // t61 share 1
+    and r6, r9, r4                       // t56 share 1
+    eor r2, r8, r6                       // t56 share 1
+    eor r8, r12, r11                     // t71 share 1
+    and r11, r4, r3                      // t56 share 1
+    str r8, [sp, #172]                   // t71 share 1
+    str lr, [sp, #68]                    // t52 share 1
+    eor r8, r11, r2                      // t56 share 1
+    eor r4, r1, r8                       // t57 share 1
+    ldr r1, [sp, #8]                     // t18 share 0
+    ldr r8, [sp, #92]                    // t14 share 0
+    ldr r2, [sp, #12]                    // t18 share 1
+    ldr r6, [r7, #64]                    // t60 random
+    ldr r10, [r7, #88]                   // t70 random
+    and lr, r9, r1                       // t60 share 0
+    eor r11, lr, r6                      // t60 share 0
+    str r11, [sp, #8]                    // t60 share 0
+    and lr, r8, r5                       // t70 share 0
+    and r11, r9, r2                      // t60 share 1
+    eor r11, r11, r6                     // t60 share 1
+    eor lr, r10, lr                      // t70 share 0
+    and r1, r1, r3                       // t60 share 1
+    eor r1, r1, r11                      // t60 share 1
+    str lr, [sp, #64]                    // t70 share 0
+    and r11, r8, r4                      // t70 share 1
+    and r2, r3, r2                       // t60 share 1
+    eor r8, r2, r1                       // t60 share 1
+    str r8, [sp, #12]                    // t60 share 1
+    ldr lr, [sp, #60]                    // t4 share 0
+    ldr r1, [sp, #136]                   // t14 share 1
+    ldr r6, [r7, #96]                    // t74 random
+    and r2, r1, r5                       // t70 share 1
+    eor r2, r2, r10                      // t70 share 1
+    and r8, r0, lr                       // t74 share 0
+    and r10, r1, r4                      // t70 share 1
+    and r1, r12, lr                      // t74 share 1
+    eor r11, r11, r2                     // t70 share 1
+    eor r8, r8, r6                       // t74 share 0
+    eor r11, r10, r11                    // t70 share 1
+    str r11, [sp, #136]                  // t70 share 1
+    str r8, [sp, #60]                    // t74 share 0
+    ldr lr, [sp, #36]                    // t1 share 1
+    ldr r10, [sp, #48]                   // t4 share 1
+    ldr r11, [r7, #60]                   // t59 random
+    ldr r8, [sp, #52]                    // t1 share 0
+    and r2, r8, r9                       // t59 share 0
+    eor r2, r11, r2                      // t59 share 0
+    str r2, [sp, #52]                    // t59 share 0
+    eor r6, r1, r6                       // t74 share 1
+    and r8, r3, r8                       // t59 share 1
+    eor r11, r8, r11                     // t59 share 1
+    and r8, r10, r0                      // t74 share 1
+    and r2, r3, lr                       // t59 share 1
+    eor r8, r8, r6                       // t74 share 1
+    and lr, lr, r9                       // t59 share 1
+    and r6, r12, r10                     // t74 share 1
+    eor r1, lr, r11                      // t59 share 1
+    eor r6, r6, r8                       // t74 share 1
+    str r6, [sp, #48]                    // t74 share 1
+    eor r8, r1, r2                       // t59 share 1
+    str r8, [sp, #36]                    // t59 share 1
+    ldr r11, [sp, #16]                   // t52 share 0
+    ldr r8, [sp, #164]                   // t13 share 0
+    ldr r3, [sp, #24]                    // sbox_in7 share 0
+    ldr r1, [sp, #156]                   // t13 share 1
+    ldr r6, [r7, #72]                    // t63 random
+    and lr, r5, r8                       // t63 share 0
+    eor r10, r5, r0                      // t69 share 0
+    eor r2, lr, r6                       // t63 share 0
+    eor lr, r9, r11                      // t61 share 0
+    and r11, r4, r1                      // t63 share 1
+    eor r9, r12, r4                      // t69 share 1
+    and r8, r8, r4                       // t63 share 1
+    eor r6, r8, r6                       // t63 share 1
+    and r4, r3, r9                       // t72 share 1
+    and r1, r1, r5                       // t63 share 1
+    eor r8, r6, r1                       // t63 share 1
+    and r6, r10, r3                      // t72 share 0
+    eor r5, r11, r8                      // t63 share 1
+    ldr r8, [r7, #84]                    // t67 random
+    ldr r3, [sp, #56]                    // t3 share 0
+    ldr r1, [r7, #92]                    // t72 random
+    eor r4, r4, r1                       // t72 share 1
+    and r11, r3, r0                      // t67 share 0
+    eor r1, r6, r1                       // t72 share 0
+    and r6, r3, r12                      // t67 share 1
+    eor r3, r1, r2                       // t73 share 0
+    eor r11, r11, r8                     // t67 share 0
+    eor r1, lr, r0                       // t71 share 0
+    str r3, [sp, #24]                    // t73 share 0
+    eor r2, r2, r11                      // t68 share 0
+    str r1, [sp, #92]                    // t71 share 0
+    ldr r1, [sp, #40]                    // t3 share 1
+    ldr r3, [sp, #28]                    // sbox_in7 share 1
+    and r11, r1, r0                      // t67 share 1
+    eor r0, r8, r11                      // t67 share 1
+    and r11, r3, r10                     // t72 share 1
+    eor r8, r4, r11                      // t72 share 1
+    eor r6, r0, r6                       // t67 share 1
+    and r4, r3, r9                       // t72 share 1
+    eor r3, r4, r8                       // t72 share 1
+    and r8, r1, r12                      // t67 share 1
+    eor r4, r8, r6                       // t67 share 1
+    eor r11, r5, r4                      // t68 share 1
+    eor r0, r5, r3                       // t73 share 1
+    str r0, [sp, #28]                    // t73 share 1
+    ldr r6, [r7, #100]                   // t76 random
+    ldr r5, [sp, #8]                     // t60 share 0
+    ldr r0, [sp, #148]                   // t22 share 1
+    ldr r4, [sp, #96]                    // t15 share 0
+    ldr r8, [r7, #68]                    // t62 random
+    ldr r1, [sp, #100]                   // t22 share 0
+    ldr r3, [sp, #144]                   // t61 share 1
+    and r12, lr, r1                      // t62 share 0
+    eor r12, r12, r8                     // t62 share 0
+    eor r12, r12, r5                     // t64 share 0
+    eor r5, r2, r12                      // s1 share 0
+    str r5, [sp, #56]                    // s1 share 0
+    and r2, r3, r0                       // t62 share 1
+    and r5, r4, r9                       // t76 share 1
+    and r1, r3, r1                       // t62 share 1
+    eor r5, r5, r6                       // t76 share 1
+    and r0, r0, lr                       // t62 share 1
+    eor r0, r0, r8                       // t62 share 1
+    and r8, r10, r4                      // t76 share 0
+    eor r4, r0, r1                       // t62 share 1
+    eor r0, r8, r6                       // t76 share 0
+    eor r2, r2, r4                       // t62 share 1
+    str r0, [sp, #96]                    // t76 share 0
+    ldr r8, [r7, #80]                    // t66 random
+    ldr r6, [sp, #12]                    // t60 share 1
+    ldr r4, [sp, #132]                   // t11 share 1
+    ldr r1, [sp, #140]                   // t15 share 1
+    ldr r0, [sp, #84]                    // t11 share 0
+    eor r6, r2, r6                       // t64 share 1
+    eor r2, r11, r6                      // s1 share 1
+    and r11, r3, r0                      // t66 share 1
+    eor r11, r11, r8                     // t66 share 1
+    str r2, [sp, #40]                    // s1 share 1
+    and r2, r1, r10                      // t76 share 1
+    and r0, r0, lr                       // t66 share 0
+    and r1, r9, r1                       // t76 share 1
+    and r3, r4, r3                       // t66 share 1
+    eor r5, r5, r2                       // t76 share 1
+    eor r8, r8, r0                       // t66 share 0
+    eor r2, r1, r5                       // t76 share 1
+    and r5, lr, r4                       // t66 share 1
+    eor r11, r5, r11                     // t66 share 1
+    ldr r4, [r7, #104]                   // t79 random
+    ldr r0, [sp, #68]                    // t52 share 1
+    ldr r5, [sp, #72]                    // t7 share 0
+    ldr lr, [sp, #16]                    // t52 share 0
+    eor r1, r0, r9                       // t75 share 1
+    and r9, r5, r1                       // t79 share 1
+    eor r9, r9, r4                       // t79 share 1
+    eor r11, r3, r11                     // t66 share 1
+    eor r3, r10, lr                      // t75 share 0
+    and r10, r3, r5                      // t79 share 0
+    eor r5, r4, r10                      // t79 share 0
+    eor r4, r12, r5                      // t80 share 0
+    str r4, [sp, #84]                    // t80 share 0
+    ldr r12, [sp, #112]                  // t7 share 1
+    ldr r10, [sp, #20]                   // t41 share 1
+    and r5, r3, r12                      // t79 share 1
+    eor r9, r9, r5                       // t79 share 1
+    and r5, r10, r0                      // t65 share 1
+    and r12, r12, r1                     // t79 share 1
+    eor r9, r12, r9                      // t79 share 1
+    eor r12, r9, r6                      // t80 share 1
+    and r10, lr, r10                     // t65 share 1
+    ldr r9, [r7, #76]                    // t65 random
+    ldr r6, [sp, #108]                   // t41 share 0
+    eor r10, r9, r10                     // t65 share 1
+    eor r4, r4, r8                       // t82 share 0
+    and lr, lr, r6                       // t65 share 0
+    eor r9, lr, r9                       // t65 share 0
+    eor r9, r4, r9                       // t83 share 0
+    and r4, r0, r6                       // t65 share 1
+    eor r10, r4, r10                     // t65 share 1
+    eor lr, r12, r11                     // t82 share 1
+    eor r5, r5, r10                      // t65 share 1
+    eor r4, lr, r5                       // t83 share 1
+    ldr lr, [sp, #136]                   // t70 share 1
+    ldr r10, [sp, #48]                   // t74 share 1
+    ldr r0, [sp, #172]                   // t71 share 1
+    ldr r5, [sp, #152]                   // t23 share 1
+    eor lr, lr, r10                      // t77 share 1
+    and r6, r5, r0                       // t92 share 1
+    eor r11, lr, r11                     // t84 share 1
+    str r11, [sp, #20]                   // t84 share 1
+    eor r10, r2, r10                     // t78 share 1
+    str r12, [sp, #112]                  // t80 share 1
+    ldr r11, [r7, #116]                  // t92 random
+    ldr r12, [sp, #104]                  // t23 share 0
+    ldr r2, [sp, #92]                    // t71 share 0
+    and r0, r12, r0                      // t92 share 1
+    eor r0, r11, r0                      // t92 share 1
+    ands r7, r7                          // clear
+    and r5, r2, r5                       // t92 share 1
+    eor r0, r5, r0                       // t92 share 1
+    ands r7, r7                          // clear
+    eor r6, r0, r6                       // t92 share 1
+    eor r5, r6, r4                       // t93 share 1
+    eor r10, r10, r5                     // s3 share 1
+    str r10, [sp, #48]                   // s3 share 1
+    and r12, r12, r2                     // t92 share 0
+    ldr r0, [sp, #44]                    // t0 share 0
+    ldr r10, [r7, #108]                  // t85 random
+    ldr r4, [sp, #32]                    // t0 share 1
+    eor r11, r11, r12                    // t92 share 0
+    and r12, r3, r4                      // t85 share 1
+    eor r12, r10, r12                    // t85 share 1
+    str r11, [sp, #72]                   // t92 share 0
+    eor r11, r11, r9                     // t93 share 0
+    and r9, r0, r1                       // t85 share 1
+    eor r12, r12, r9                     // t85 share 1
+    eor r9, r7, r7                       // clear
+    and r9, r4, r1                       // t85 share 1
+    eor r12, r12, r9                     // t85 share 1
+    eor r4, lr, r12                      // t86 share 1
+    eor r12, r5, r12                     // t94 share 1
+    and r0, r3, r0                       // t85 share 0
+    eor r0, r10, r0                      // t85 share 0
     ldr lr, [sp, #64]                    // t70 share 0
-    eor r8, r8, r12                      // t78 share 0
-    eor lr, lr, r12                      // t77 share 0
-    eors r5, r1                          // t86 share 1
-    eor r8, r8, r0                       // s3 share 0
-    str r7, [sp, #4]                     // clear
-    str r8, [sp, #44]                    // s3 share 0
-    eor r0, r0, r9                       // t94 share 0
-    eor r9, r9, lr                       // t86 share 0
-    eor lr, lr, r6                       // t84 share 0
-    str lr, [sp, #60]                    // t84 share 0
-    ldr r1, [sp, #172]                   // t71 share 1
-    ldr r6, [sp, #120]                   // t9 share 1
-    ldr r8, [r7, #112]                   // t87 random
-    ldr r12, [sp, #80]                   // t9 share 0
-    eors r4, r1                          // t91 share 1
-    and lr, r2, r6                       // t87 share 1
-    eor lr, lr, r8                       // t87 share 1
-    and r2, r2, r12                      // t87 share 0
-    eor r2, r2, r8                       // t87 share 0
-    eor r9, r9, r2                       // s5 share 0
-    and r12, r12, r1                     // t87 share 1
-    eor lr, lr, r12                      // t87 share 1
-    ands r6, r1                          // t87 share 1
-    eor r6, r6, lr                       // t87 share 1
-    eors r5, r6                          // s5 share 1
-    ldr r1, [sp, #160]                   // t34 share 1
-    ldr r2, [r7, #124]                   // t97 random
-    ldr r6, [sp, #168]                   // t34 share 0
-    ldr r8, [sp, #88]                    // t10 share 0
-    and r12, r3, r1                      // t97 share 1
-    eor r12, r12, r2                     // t97 share 1
-    and lr, r3, r6                       // t97 share 0
-    eor lr, lr, r2                       // t97 share 0
-    ands r6, r4                          // t97 share 1
-    eor r12, r12, r6                     // t97 share 1
-    ands r1, r4                          // t97 share 1
-    eor r1, r1, r12                      // t97 share 1
-    and r2, r8, r3                       // t95 share 0
-    ldr r6, [r7, #120]                   // t95 random
-    ldr r12, [sp, #128]                  // t10 share 1
-    eors r2, r6                          // t95 share 0
-    and r8, r8, r4                       // t95 share 1
-    eors r0, r2                          // t96 share 0
-    and r3, r3, r12                      // t95 share 1
-    eors r6, r3                          // t95 share 1
-    and r4, r4, r12                      // t95 share 1
-    eor r8, r8, r6                       // t95 share 1
-    eor r8, r8, r4                       // t95 share 1
-    eor r11, r11, r8                     // t96 share 1
-    ldr r2, [sp, #16]                    // t52 share 0
-    ldr r3, [sp, #116]                   // t8 share 1
-    ldr r4, [r7, #56]                    // t58 random
-    ldr r6, [sp, #76]                    // t8 share 0
-    ldr r8, [sp, #68]                    // t52 share 1
-    and r12, r2, r3                      // t58 share 1
-    eor r12, r12, r4                     // t58 share 1
-    ands r2, r6                          // t58 share 0
-    eors r2, r4                          // t58 share 0
-    and r6, r6, r8                       // t58 share 1
-    eor r12, r12, r6                     // t58 share 1
-    and r3, r3, r8                       // t58 share 1
-    eor r3, r3, r12                      // t58 share 1
-    ldr r4, [sp, #24]                    // t73 share 0
-    ldr r6, [sp, #8]                     // t60 share 0
-    ldr r8, [sp, #28]                    // t73 share 1
-    ldr r12, [sp, #12]                   // t60 share 1
-    eors r6, r4                          // t81 share 0
-    eors r3, r5                          // t88 share 1
-    eor r4, r4, lr                       // t98 share 0
-    eor r12, r12, r8                     // t81 share 1
-    eor r8, r8, r1                       // t98 share 1
-    eor r3, r3, r12                      // t89 share 1
-    ldr r1, [sp, #20]                    // t84 share 1
-    ldr r12, [sp, #36]                   // t59 share 1
-    ldr lr, [sp, #112]                   // t80 share 1
-    eors r1, r3                          // t90 share 1
-    eor r1, r1, r12                      // s6 share 1
-    eor r12, r5, r8                      // t99 share 1
-    eor r2, r2, r9                       // t88 share 0
-    eor lr, lr, r12                      // s4 share 1
-    eors r2, r6                          // t89 share 0
-    eor r8, r8, r10                      // s2 share 1
-    ldr r6, [sp, #40]                    // s1 share 1
-    ldr r12, [sp, #72]                   // t92 share 0
+    ldr r5, [sp, #96]                    // t76 share 0
+    ldr r9, [sp, #60]                    // t74 share 0
+    eor r5, r5, r9                       // t78 share 0
+    eor r9, r9, lr                       // t77 share 0
+    eor r10, r9, r8                      // t84 share 0
+    eor lr, r9, r0                       // t86 share 0
+    eor r0, r11, r0                      // t94 share 0
+    str r10, [sp, #60]                   // t84 share 0
+    eor r10, r5, r11                     // s3 share 0
+    str r10, [sp, #44]                   // s3 share 0
+    eor r5, r2, r3                       // t91 share 0
+    ldr r8, [sp, #172]                   // t71 share 1
+    ldr r11, [sp, #120]                  // t9 share 1
+    ldr r10, [r7, #112]                  // t87 random
+    ldr r3, [sp, #80]                    // t9 share 0
+    and r9, r2, r3                       // t87 share 0
+    eor r9, r10, r9                      // t87 share 0
+    eor r9, r9, lr                       // s5 share 0
+    and r2, r2, r11                      // t87 share 1
+    eor r10, r2, r10                     // t87 share 1
+    ands r7, r7                          // clear
+    and r11, r8, r11                     // t87 share 1
+    eor lr, r1, r8                       // t91 share 1
+    and r8, r3, r8                       // t87 share 1
+    eor r3, r10, r8                      // t87 share 1
+    ldr r8, [sp, #160]                   // t34 share 1
+    ldr r1, [r7, #124]                   // t97 random
+    ldr r2, [sp, #168]                   // t34 share 0
+    and r10, r5, r8                      // t97 share 1
+    eor r10, r1, r10                     // t97 share 1
+    eor r3, r11, r3                      // t87 share 1
+    and r11, lr, r2                      // t97 share 1
+    eor r11, r11, r10                    // t97 share 1
+    ands r7, r7                          // clear
+    and r8, r8, lr                       // t97 share 1
+    eor r11, r8, r11                     // t97 share 1
+    eor r4, r4, r3                       // s5 share 1
+    and r3, r5, r2                       // t97 share 0
+    ldr r2, [sp, #128]                   // t10 share 1
+    ldr r8, [r7, #120]                   // t95 random
+    ldr r10, [sp, #88]                   // t10 share 0
+    eor r3, r3, r1                       // t97 share 0
+    and r1, r10, r5                      // t95 share 0
+    eor r1, r1, r8                       // t95 share 0
+    eor r0, r0, r1                       // t96 share 0
+    and r1, r5, r2                       // t95 share 1
+    eor r5, r1, r8                       // t95 share 1
+    ands r7, r7                          // clear
+    and r8, r10, lr                      // t95 share 1
+    eor r1, r5, r8                       // t95 share 1
+    eor r8, r7, r7                       // clear
+    and r8, r2, lr                       // t95 share 1
+    eor r10, r8, r1                      // t95 share 1
+    eor r1, r12, r10                     // t96 share 1
+    ldr r12, [sp, #116]                  // t8 share 1
+    ldr r2, [r7, #56]                    // t58 random
+    ldr lr, [sp, #16]                    // t52 share 0
+    ldr r5, [sp, #76]                    // t8 share 0
+    ldr r10, [sp, #68]                   // t52 share 1
+    and r8, lr, r5                       // t58 share 0
+    eor r8, r8, r2                       // t58 share 0
+    eor r8, r8, r9                       // t88 share 0
+    and lr, r12, lr                      // t58 share 1
+    eor r2, lr, r2                       // t58 share 1
+    eor lr, r7, r7                       // clear
+    and lr, r5, r10                      // t58 share 1
+    eor r2, r2, lr                       // t58 share 1
+    ldr r5, [sp, #8]                     // t60 share 0
+    ldr lr, [sp, #24]                    // t73 share 0
+    eor r5, lr, r5                       // t81 share 0
+    eor lr, lr, r3                       // t98 share 0
+    and r12, r10, r12                    // t58 share 1
+    eor r3, r12, r2                      // t58 share 1
+    eor r2, r8, r5                       // t89 share 0
+    ldr r8, [sp, #12]                    // t60 share 1
+    ldr r12, [sp, #112]                  // t80 share 1
+    ldr r5, [sp, #28]                    // t73 share 1
+    eor r10, r5, r11                     // t98 share 1
+    eor r8, r8, r5                       // t81 share 1
+    eor r6, r6, r10                      // s2 share 1
+    eor r5, r4, r10                      // t99 share 1
+    eor r11, r5, r12                     // s4 share 1
+    str r11, [sp, #12]                   // s4 share 1
+    eor r5, r3, r4                       // t88 share 1
+    eor r12, r8, r5                      // t89 share 1
+    ldr r10, [sp, #20]                   // t84 share 1
+    ldr r5, [sp, #36]                    // t59 share 1
+    ldr r11, [sp, #40]                   // s1 share 1
+    ldr r3, [sp, #72]                    // t92 share 0
+    eor r8, r11, r12                     // s0 share 1
+    eor r12, r10, r12                    // t90 share 1
+    eor r10, r1, r8                      // s7 share 1
+    eor r1, r12, r5                      // s6 share 1
+    str r10, [sp, #20]                   // s7 share 1
+    eor r12, r3, lr                      // s2 share 0
+    ldr r5, [sp, #56]                    // s1 share 0
+    ldr r3, [sp, #60]                    // t84 share 0
+    ldr r11, [sp, #52]                   // t59 share 0
     ldr r10, [sp, #84]                   // t80 share 0
-    eors r3, r6                          // s0 share 1
-    eor r12, r12, r4                     // s2 share 0
-    eor r4, r4, r9                       // t99 share 0
-    eor r10, r10, r4                     // s4 share 0
-    eor r11, r11, r3                     // s7 share 1
-    ldr r4, [sp, #60]                    // t84 share 0
-    ldr r6, [sp, #52]                    // t59 share 0
-    eors r4, r2                          // t90 share 0
-    eors r4, r6                          // s6 share 0
-    ldr r6, [sp, #56]                    // s1 share 0
-    eors r2, r6                          // s0 share 0
-    eors r0, r2                          // s7 share 0
-    str lr, [sp, #12]                    // s4 share 1
-    str r11, [sp, #20]                   // s7 share 1
+    eor r3, r3, r2                       // t90 share 0
+    eor r2, r2, r5                       // s0 share 0
+    eor lr, lr, r9                       // t99 share 0
+    eor r0, r0, r2                       // s7 share 0
+    eor r3, r3, r11                      // s6 share 0
+    eor r10, lr, r10                     // s4 share 0
     adds r7, r7, #128
     // stage: frame
     ldr pc, [sp, #176]
@@ -694,12 +695,12 @@ unshift_rows:
     bne .Lloop1
     ldr r2, [sp, #180]                   // keys
     adds r0, r2, #4                      // keys
-    eor r9, r7, r7                       // clear
-    mov r3, r7                           // clear
+    eor r3, r7, r7                       // clear
     mov r4, r7                           // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
     mov r8, r7                           // clear
+    mov r9, r7                           // clear
     ldr r1, [sp, #176]                   // count
     subs r1, r1, #1
     str r1, [sp, #176]                   // count
@@ -749,29 +750,29 @@ expand_key:
     and r4, r4, #0x55555555              // shares share i
     eor r8, r6, r4, lsl #1               // shares share i
     str r8, [r0, #16]                    // shares share i
-    eors r6, r4                          // shares share i
+    eor r6, r6, r4                       // shares share i
     str r6, [r0, #24]                    // shares share i
     eor r4, r3, r3, lsr #1               // shares share i
     and r4, r4, #0x55555555              // shares share i
     eor r6, r3, r4, lsl #1               // shares share i
     str r6, [r0, #32]                    // shares share i
-    eors r3, r4                          // shares share i
+    eor r3, r3, r4                       // shares share i
     str r3, [r0, #40]                    // shares share i
     eor r3, r5, r5, lsr #1               // shares share i
     and r3, r3, #0x55555555              // shares share i
     eor r4, r5, r3, lsl #1               // shares share i
     str r4, [r0, #48]                    // shares share i
-    eors r5, r3                          // shares share i
+    eor r5, r5, r3                       // shares share i
     str r5, [r0, #56]                    // shares share i
     adds r0, r0, #4                      // keys
     adds r1, r1, #16                     // shares
-    ldr r9, [sp, #4]                     // clear
+    ldr r3, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r8, r7, r7                       // clear
-    mov r3, r7                           // clear
-    mov r4, r7                           // clear
+    eor r4, r7, r7                       // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
+    mov r8, r7                           // clear
+    mov r9, r7                           // clear
     subs r2, r2, #1
     bne .Lloop3
     ldr r0, [sp, #176]                   // keys
@@ -809,8 +810,8 @@ expand_key:
     ldr r10, [r7, #16]                   // keys random
     ldr r12, [r11, #-24]                 // keys share 0
     ldr lr, [r7, #20]                    // keys random
-    eors r0, r1                          // keys share 0
-    eors r2, r3                          // keys share 0
+    eor r0, r0, r1                       // keys share 0
+    eor r2, r2, r3                       // keys share 0
     str r2, [sp, #8]                     // keys share 0
     eor r2, r4, r5                       // keys share 0
     eor r4, r6, r8                       // keys share 0
@@ -824,15 +825,16 @@ expand_key:
     ldr r12, [r7, #28]                   // keys random
     eor lr, lr, r12                      // keys share 0
     str lr, [sp, #24]                    // keys share 0
-    ldr lr, [sp, #4]                     // clear
+    ldr lr, [sp, #0]                     // clear
     ldr lr, [r11, #-60]                  // keys share 1
-    eor r1, r1, lr                       // keys share 1
+    ands r7, r7                          // clear
+    eor r1, lr, r1                       // keys share 1
     ldr lr, [r11, #-52]                  // keys share 1
     eor lr, lr, r3                       // keys share 1
     str lr, [sp, #12]                    // keys share 1
     ldr r3, [r11, #-44]                  // keys share 1
     ldr lr, [r11, #-36]                  // keys share 1
-    eors r3, r5                          // keys share 1
+    eor r3, r3, r5                       // keys share 1
     eor r5, lr, r8                       // keys share 1
     ldr r8, [r11, #-28]                  // keys share 1
     ldr lr, [r11, #-20]                  // keys share 1
@@ -850,42 +852,44 @@ expand_key:
     // stage: sbox
     bl sbox
     // stage: key-schedule
-    str r8, [sp, #28]                    // s2 share 1
-    str r5, [sp, #32]                    // s5 share 1
+    str r7, [sp, #4]                     // clear
+    ands r7, r7                          // clear
+    str r6, [sp, #28]                    // s2 share 1
+    str r4, [sp, #32]                    // s5 share 1
     str r1, [sp, #36]                    // s6 share 1
     ldr r1, [sp, #184]
-    ldr r5, [sp, #212]
-    eor r8, r1, r5
-    str r8, [sp, #176]
+    ldr r4, [sp, #212]
+    eor r6, r1, r4
+    str r6, [sp, #176]
     ldr r11, [sp, #192]
     ldr lr, [sp, #196]
-    eor r8, r11, r5
-    str r8, [sp, #220]
-    eor r5, r5, lr
-    str r5, [sp, #224]
-    ldr r5, [sp, #180]                   // keys
-    ldr r8, [r5, #-64]                   // keys share 0
-    mvns r2, r2                          // s0 share 0
-    eors r2, r1                          // s0 share 0
+    eor r6, r11, r4
+    str r6, [sp, #220]
+    eor r4, r4, lr
+    str r4, [sp, #224]
+    ldr r4, [sp, #180]                   // keys
+    ldr r6, [r4, #-64]                   // keys share 0
+    mvn r2, r2                           // s0 share 0
+    eor r2, r2, r1                       // s0 share 0
     and r2, r2, #0xc0c0c0c0              // s0 share 0
-    eor r8, r8, r2, ror #14              // s0 share 0
-    and r2, r8, #0x3f3f3f3f              // s0 share 0
-    eor r8, r8, r2, lsl #2               // s0 share 0
-    and r2, r8, #0xf0f0f0f               // s0 share 0
-    eor r8, r8, r2, lsl #4               // s0 share 0
-    str r8, [r5, #0]                     // s0 share 0
-    ldr r2, [r5, #-56]                   // keys share 0
-    ldr r8, [sp, #188]
-    ldr r1, [r5, #-48]                   // keys share 0
-    mvns r6, r6                          // s1 share 0
-    eor r6, r6, r8                       // s1 share 0
-    and r6, r6, #0xc0c0c0c0              // s1 share 0
-    eor r2, r2, r6, ror #14              // s1 share 0
-    and r6, r2, #0x3f3f3f3f              // s1 share 0
-    eor r2, r2, r6, lsl #2               // s1 share 0
-    and r6, r2, #0xf0f0f0f               // s1 share 0
-    eor r2, r2, r6, lsl #4               // s1 share 0
-    str r2, [r5, #8]                     // s1 share 0
+    eor r6, r6, r2, ror #14              // s0 share 0
+    and r2, r6, #0x3f3f3f3f              // s0 share 0
+    eor r6, r6, r2, lsl #2               // s0 share 0
+    and r2, r6, #0xf0f0f0f               // s0 share 0
+    eor r6, r6, r2, lsl #4               // s0 share 0
+    str r6, [r4, #0]                     // s0 share 0
+    ldr r2, [r4, #-56]                   // keys share 0
+    ldr r6, [sp, #188]
+    ldr r1, [r4, #-48]                   // keys share 0
+    mvn r5, r5                           // s1 share 0
+    eor r5, r5, r6                       // s1 share 0
+    and r5, r5, #0xc0c0c0c0              // s1 share 0
+    eor r2, r2, r5, ror #14              // s1 share 0
+    and r5, r2, #0x3f3f3f3f              // s1 share 0
+    eor r2, r2, r5, lsl #2               // s1 share 0
+    and r5, r2, #0xf0f0f0f               // s1 share 0
+    eor r2, r2, r5, lsl #4               // s1 share 0
+    str r2, [r4, #8]                     // s1 share 0
     eor r12, r12, r11                    // s2 share 0
     and r12, r12, #0xc0c0c0c0            // s2 share 0
     eor r1, r1, r12, ror #14             // s2 share 0
@@ -893,12 +897,12 @@ expand_key:
     eor r1, r1, r2, lsl #2               // s2 share 0
     and r2, r1, #0xf0f0f0f               // s2 share 0
     eor r1, r1, r2, lsl #4               // s2 share 0
-    str r1, [r5, #16]                    // s2 share 0
-    ldr r1, [r5, #-40]                   // keys share 0
+    str r1, [r4, #16]                    // s2 share 0
+    ldr r1, [r4, #-40]                   // keys share 0
     ldr r2, [sp, #44]                    // s3 share 0
-    ldr r6, [r5, #-32]                   // keys share 0
+    ldr r5, [r4, #-32]                   // keys share 0
     ldr r12, [sp, #200]
-    ldr r8, [r5, #-24]                   // keys share 0
+    ldr r6, [r4, #-24]                   // keys share 0
     ldr r11, [sp, #204]
     eor r2, r2, lr                       // s3 share 0
     and r2, r2, #0xc0c0c0c0              // s3 share 0
@@ -907,125 +911,125 @@ expand_key:
     eor r1, r1, r2, lsl #2               // s3 share 0
     and r2, r1, #0xf0f0f0f               // s3 share 0
     eor r1, r1, r2, lsl #4               // s3 share 0
-    str r1, [r5, #24]                    // s3 share 0
+    str r1, [r4, #24]                    // s3 share 0
     eor r10, r10, r12                    // s4 share 0
     and r10, r10, #0xc0c0c0c0            // s4 share 0
-    eor r6, r6, r10, ror #14             // s4 share 0
-    and r1, r6, #0x3f3f3f3f              // s4 share 0
-    eor r6, r6, r1, lsl #2               // s4 share 0
-    and r1, r6, #0xf0f0f0f               // s4 share 0
-    eor r6, r6, r1, lsl #4               // s4 share 0
-    str r6, [r5, #32]                    // s4 share 0
+    eor r5, r5, r10, ror #14             // s4 share 0
+    and r1, r5, #0x3f3f3f3f              // s4 share 0
+    eor r5, r5, r1, lsl #2               // s4 share 0
+    and r1, r5, #0xf0f0f0f               // s4 share 0
+    eor r5, r5, r1, lsl #4               // s4 share 0
+    str r5, [r4, #32]                    // s4 share 0
     mvn r9, r9                           // s5 share 0
     eor r9, r9, r11                      // s5 share 0
     and r9, r9, #0xc0c0c0c0              // s5 share 0
-    eor r8, r8, r9, ror #14              // s5 share 0
-    and r1, r8, #0x3f3f3f3f              // s5 share 0
-    eor r8, r8, r1, lsl #2               // s5 share 0
-    and r1, r8, #0xf0f0f0f               // s5 share 0
-    eor r8, r8, r1, lsl #4               // s5 share 0
-    str r8, [r5, #40]                    // s5 share 0
-    ldr r1, [r5, #-16]                   // keys share 0
+    eor r6, r6, r9, ror #14              // s5 share 0
+    and r1, r6, #0x3f3f3f3f              // s5 share 0
+    eor r6, r6, r1, lsl #2               // s5 share 0
+    and r1, r6, #0xf0f0f0f               // s5 share 0
+    eor r6, r6, r1, lsl #4               // s5 share 0
+    str r6, [r4, #40]                    // s5 share 0
+    ldr r1, [r4, #-16]                   // keys share 0
     ldr r2, [sp, #208]
-    ldr r6, [r5, #-8]                    // keys share 0
-    ldr r8, [sp, #212]
-    ldr r11, [r5, #-60]                  // keys share 1
-    ldr r12, [r5, #-52]                  // keys share 1
+    ldr r5, [r4, #-8]                    // keys share 0
+    ldr r6, [sp, #212]
+    ldr r11, [r4, #-60]                  // keys share 1
+    ldr r12, [r4, #-52]                  // keys share 1
     ldr lr, [sp, #40]                    // s1 share 1
-    ldr r9, [sp, #4]                     // clear
-    ldr r9, [r5, #-44]                   // keys share 1
-    ldr r10, [sp, #4]                    // clear
+    ldr r9, [sp, #0]                     // clear
+    ldr r9, [r4, #-44]                   // keys share 1
+    ldr r10, [sp, #0]                    // clear
     ldr r10, [sp, #28]                   // s2 share 1
-    mvns r4, r4                          // s6 share 0
-    eors r4, r2                          // s6 share 0
-    and r4, r4, #0xc0c0c0c0              // s6 share 0
-    eor r1, r1, r4, ror #14              // s6 share 0
-    and r4, r1, #0x3f3f3f3f              // s6 share 0
-    eor r1, r1, r4, lsl #2               // s6 share 0
-    and r4, r1, #0xf0f0f0f               // s6 share 0
-    eor r1, r1, r4, lsl #4               // s6 share 0
+    mvn r3, r3                           // s6 share 0
+    eor r3, r3, r2                       // s6 share 0
+    and r3, r3, #0xc0c0c0c0              // s6 share 0
+    eor r1, r1, r3, ror #14              // s6 share 0
+    and r3, r1, #0x3f3f3f3f              // s6 share 0
+    eor r1, r1, r3, lsl #2               // s6 share 0
+    and r3, r1, #0xf0f0f0f               // s6 share 0
+    eor r1, r1, r3, lsl #4               // s6 share 0
     str r7, [sp, #4]                     // clear
-    str r1, [r5, #48]                    // s6 share 0
-    eor r0, r0, r8                       // s7 share 0
+    str r1, [r4, #48]                    // s6 share 0
+    eor r0, r0, r6                       // s7 share 0
     and r0, r0, #0xc0c0c0c0              // s7 share 0
-    eor r6, r6, r0, ror #14              // s7 share 0
-    and r0, r6, #0x3f3f3f3f              // s7 share 0
-    eor r6, r6, r0, lsl #2               // s7 share 0
-    and r0, r6, #0xf0f0f0f               // s7 share 0
-    eor r6, r6, r0, lsl #4               // s7 share 0
-    str r6, [r5, #56]                    // s7 share 0
+    eor r5, r5, r0, ror #14              // s7 share 0
+    and r0, r5, #0x3f3f3f3f              // s7 share 0
+    eor r5, r5, r0, lsl #2               // s7 share 0
+    and r0, r5, #0xf0f0f0f               // s7 share 0
+    eor r5, r5, r0, lsl #4               // s7 share 0
+    str r5, [r4, #56]                    // s7 share 0
     ands r7, r7                          // clear
-    and r3, r3, #0xc0c0c0c0              // s0 share 1
-    eor r11, r11, r3, ror #14            // s0 share 1
-    and r3, r11, #0x3f3f3f3f             // s0 share 1
-    eor r11, r11, r3, lsl #2             // s0 share 1
-    and r3, r11, #0xf0f0f0f              // s0 share 1
-    eor r11, r11, r3, lsl #4             // s0 share 1
+    and r8, r8, #0xc0c0c0c0              // s0 share 1
+    eor r11, r11, r8, ror #14            // s0 share 1
+    and r8, r11, #0x3f3f3f3f             // s0 share 1
+    eor r11, r11, r8, lsl #2             // s0 share 1
+    and r8, r11, #0xf0f0f0f              // s0 share 1
+    eor r11, r11, r8, lsl #4             // s0 share 1
     str r7, [sp, #4]                     // clear
-    str r11, [r5, #4]                    // s0 share 1
+    str r11, [r4, #4]                    // s0 share 1
     and lr, lr, #0xc0c0c0c0              // s1 share 1
     eor r12, r12, lr, ror #14            // s1 share 1
-    and r3, r12, #0x3f3f3f3f             // s1 share 1
-    eor r12, r12, r3, lsl #2             // s1 share 1
-    and r3, r12, #0xf0f0f0f              // s1 share 1
-    eor r12, r12, r3, lsl #4             // s1 share 1
-    str r12, [r5, #12]                   // s1 share 1
+    and r8, r12, #0x3f3f3f3f             // s1 share 1
+    eor r12, r12, r8, lsl #2             // s1 share 1
+    and r8, r12, #0xf0f0f0f              // s1 share 1
+    eor r12, r12, r8, lsl #4             // s1 share 1
+    str r12, [r4, #12]                   // s1 share 1
     and r10, r10, #0xc0c0c0c0            // s2 share 1
     eor r9, r9, r10, ror #14             // s2 share 1
-    and r3, r9, #0x3f3f3f3f              // s2 share 1
-    eor r9, r9, r3, lsl #2               // s2 share 1
-    and r3, r9, #0xf0f0f0f               // s2 share 1
-    eor r9, r9, r3, lsl #4               // s2 share 1
-    str r9, [r5, #20]                    // s2 share 1
-    ldr r3, [r5, #-36]                   // keys share 1
+    and r8, r9, #0x3f3f3f3f              // s2 share 1
+    eor r9, r9, r8, lsl #2               // s2 share 1
+    and r8, r9, #0xf0f0f0f               // s2 share 1
+    eor r9, r9, r8, lsl #4               // s2 share 1
+    str r9, [r4, #20]                    // s2 share 1
+    ldr r8, [r4, #-36]                   // keys share 1
     ldr r9, [sp, #48]                    // s3 share 1
-    ldr r10, [r5, #-28]                  // keys share 1
+    ldr r10, [r4, #-28]                  // keys share 1
     ldr r11, [sp, #12]                   // s4 share 1
-    ldr r12, [r5, #-20]                  // keys share 1
+    ldr r12, [r4, #-20]                  // keys share 1
     ldr lr, [sp, #32]                    // s5 share 1
-    ldr r2, [r5, #-12]                   // keys share 1
-    ldr r8, [sp, #36]                    // s6 share 1
-    ldr r0, [sp, #4]                     // clear
-    ldr r0, [r5, #-4]                    // keys share 1
-    ldr r1, [sp, #4]                     // clear
+    ldr r2, [r4, #-12]                   // keys share 1
+    ldr r6, [sp, #36]                    // s6 share 1
+    ldr r0, [sp, #0]                     // clear
+    ldr r0, [r4, #-4]                    // keys share 1
+    ldr r1, [sp, #0]                     // clear
     ldr r1, [sp, #20]                    // s7 share 1
     and r9, r9, #0xc0c0c0c0              // s3 share 1
-    eor r3, r3, r9, ror #14              // s3 share 1
-    and r9, r3, #0x3f3f3f3f              // s3 share 1
-    eor r3, r3, r9, lsl #2               // s3 share 1
-    and r9, r3, #0xf0f0f0f               // s3 share 1
-    eor r3, r3, r9, lsl #4               // s3 share 1
-    str r3, [r5, #28]                    // s3 share 1
+    eor r8, r8, r9, ror #14              // s3 share 1
+    and r9, r8, #0x3f3f3f3f              // s3 share 1
+    eor r8, r8, r9, lsl #2               // s3 share 1
+    and r9, r8, #0xf0f0f0f               // s3 share 1
+    eor r8, r8, r9, lsl #4               // s3 share 1
+    str r8, [r4, #28]                    // s3 share 1
     and r11, r11, #0xc0c0c0c0            // s4 share 1
     eor r10, r10, r11, ror #14           // s4 share 1
-    and r3, r10, #0x3f3f3f3f             // s4 share 1
-    eor r10, r10, r3, lsl #2             // s4 share 1
-    and r3, r10, #0xf0f0f0f              // s4 share 1
-    eor r10, r10, r3, lsl #4             // s4 share 1
-    str r10, [r5, #36]                   // s4 share 1
+    and r8, r10, #0x3f3f3f3f             // s4 share 1
+    eor r10, r10, r8, lsl #2             // s4 share 1
+    and r8, r10, #0xf0f0f0f              // s4 share 1
+    eor r10, r10, r8, lsl #4             // s4 share 1
+    str r10, [r4, #36]                   // s4 share 1
     and lr, lr, #0xc0c0c0c0              // s5 share 1
     eor r12, r12, lr, ror #14            // s5 share 1
-    and r3, r12, #0x3f3f3f3f             // s5 share 1
-    eor r12, r12, r3, lsl #2             // s5 share 1
-    and r3, r12, #0xf0f0f0f              // s5 share 1
-    eor r12, r12, r3, lsl #4             // s5 share 1
-    str r12, [r5, #44]                   // s5 share 1
-    and r8, r8, #0xc0c0c0c0              // s6 share 1
-    eor r2, r2, r8, ror #14              // s6 share 1
-    and r3, r2, #0x3f3f3f3f              // s6 share 1
-    eor r2, r2, r3, lsl #2               // s6 share 1
-    and r3, r2, #0xf0f0f0f               // s6 share 1
-    eor r2, r2, r3, lsl #4               // s6 share 1
-    str r2, [r5, #52]                    // s6 share 1
+    and r8, r12, #0x3f3f3f3f             // s5 share 1
+    eor r12, r12, r8, lsl #2             // s5 share 1
+    and r8, r12, #0xf0f0f0f              // s5 share 1
+    eor r12, r12, r8, lsl #4             // s5 share 1
+    str r12, [r4, #44]                   // s5 share 1
+    and r6, r6, #0xc0c0c0c0              // s6 share 1
+    eor r2, r2, r6, ror #14              // s6 share 1
+    and r6, r2, #0x3f3f3f3f              // s6 share 1
+    eor r2, r2, r6, lsl #2               // s6 share 1
+    and r6, r2, #0xf0f0f0f               // s6 share 1
+    eor r2, r2, r6, lsl #4               // s6 share 1
+    str r2, [r4, #52]                    // s6 share 1
     and r1, r1, #0xc0c0c0c0              // s7 share 1
     eor r0, r0, r1, ror #14              // s7 share 1
     and r1, r0, #0x3f3f3f3f              // s7 share 1
     eor r0, r0, r1, lsl #2               // s7 share 1
     and r1, r0, #0xf0f0f0f               // s7 share 1
     eor r0, r0, r1, lsl #4               // s7 share 1
-    str r0, [r5, #60]                    // s7 share 1
-    adds r5, r5, #64                     // keys
-    str r5, [sp, #180]                   // keys
+    str r0, [r4, #60]                    // s7 share 1
+    adds r4, r4, #64                     // keys
+    str r4, [sp, #180]                   // keys
     ldr r0, [sp, #212]
     str r0, [sp, #184]
     ldr r1, [sp, #188]
@@ -1034,8 +1038,8 @@ expand_key:
     str r2, [sp, #188]
     ldr r3, [sp, #220]
     str r3, [sp, #196]
-    ldr r4, [sp, #208]
-    str r4, [sp, #212]
+    ldr r5, [sp, #208]
+    str r5, [sp, #212]
     ldr r6, [sp, #204]
     str r6, [sp, #208]
     ldr r8, [sp, #200]
@@ -1055,20 +1059,20 @@ expand_key:
     ldr r3, [r0, #8]                     // keys share i
     ldr r4, [r0, #40]                    // keys share i
     ldr r5, [r0, #48]                    // keys share i
-    mvns r2, r2                          // keys share i
+    mvn r2, r2                           // keys share i
     str r2, [r0, #0]                     // keys share i
-    mvns r3, r3                          // keys share i
+    mvn r3, r3                           // keys share i
     str r3, [r0, #8]                     // keys share i
-    mvns r4, r4                          // keys share i
+    mvn r4, r4                           // keys share i
     str r4, [r0, #40]                    // keys share i
-    mvns r5, r5                          // keys share i
+    mvn r5, r5                           // keys share i
     str r5, [r0, #48]                    // keys share i
     adds r0, r0, #64                     // keys
-    ldr r5, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r4, r7, r7                       // clear
-    mov r2, r7                           // clear
-    mov r3, r7                           // clear
+    eor r3, r7, r7                       // clear
+    mov r4, r7                           // clear
+    mov r5, r7                           // clear
     subs r1, r1, #1
     bne .Lloop5
     ldr r0, [sp, #228]                   // keys
@@ -1136,8 +1140,9 @@ aesgen_kernel_init:
     ldr r3, [r1, #0]                     // key
     ldr r4, [r7, #0]                     // key share 1
     str r4, [r0, #16]                    // key share 1
-    eors r3, r4                          // key share 0
+    eor r3, r3, r4                       // key share 0
     str r7, [sp, #4]                     // clear
+    ands r7, r7                          // clear
     str r3, [r0, #0]                     // key share 0
     adds r0, r0, #4                      // shares
     adds r1, r1, #4                      // key
@@ -1147,8 +1152,8 @@ aesgen_kernel_init:
     // stage: frame
     ldr r0, [sp, #176]                   // keys
     add r1, sp, #240                     // shares
-    eor r4, r7, r7                       // clear
     mov r3, r7                           // clear
+    mov r4, r7                           // clear
     bl expand_key
     movs r0, #0x0
     bl leave
@@ -1180,311 +1185,318 @@ round_1:
     // stage: sbox
     bl sbox
     // stage: frame
-    str r3, [sp, #32]                    // s0 share 1
-    str r5, [sp, #36]                    // s5 share 1
+    str r7, [sp, #4]                     // clear
+    ands r7, r7                          // clear
     str r1, [sp, #68]                    // s6 share 1
+    str r4, [sp, #36]                    // s5 share 1
+    str r8, [sp, #32]                    // s0 share 1
+    // stage: add-round-key
+    ldr r4, [sp, #180]                   // keys
+    ldr lr, [r4, #64]                    // keys share 0
+    ldr r8, [r7, #0]                     // keys random
     // stage: mix-columns
     eor r1, r7, r7                       // clear
-    and r1, r2, #0x3030303               // s0 share 0
-    eor r3, r7, r7                       // clear
-    and r3, r2, #0xfcfcfcfc              // s0 share 0
-    eor r1, r1, r3, ror #8               // s0 share 0
-    eor r2, r2, r1, ror #2               // t0 share 0
-    and r3, r2, #0xf0f0f0f0              // t0 share 0
+    and r1, r2, #0xfcfcfcfc              // s0 share 0
+    and r11, r2, #0x3030303              // s0 share 0
     // stage: add-round-key
-    ldr r11, [sp, #180]                  // keys
-    ldr r5, [sp, #4]                     // clear
-    ldr r5, [r11, #64]                   // keys share 0
-    ldr lr, [r7, #0]                     // keys random
-    eor r5, r5, lr                       // keys share 0
+    eor r8, r8, lr                       // keys share 0
     // stage: mix-columns
-    and lr, r2, #0xf0f0f0f               // t0 share 0
-    eor lr, lr, r3, ror #8               // t0 share 0
-    eor r1, r1, lr, ror #10              // u0 share 0
-    and r3, r0, #0x3030303               // s7 share 0
-    and lr, r0, #0xfcfcfcfc              // s7 share 0
-    eor r3, r3, lr, ror #8               // s7 share 0
-    eor r0, r0, r3, ror #2               // t7 share 0
-    eor r1, r0, r1, ror #2               // y0 share 0
+    eor lr, r11, r1, ror #8              // s0 share 0
+    eor r1, r2, lr, ror #2               // t0 share 0
+    and r2, r1, #0xf0f0f0f               // t0 share 0
+    and r11, r1, #0xf0f0f0f0             // t0 share 0
     // stage: add-round-key
-    eors r1, r5                          // y0 share 0
-    str r1, [sp, #52]                    // y0 share 0
+    str r8, [r4, #64]                    // keys share 0
     // stage: mix-columns
-    and r1, r6, #0x3030303               // s1 share 0
+    eor r11, r2, r11, ror #8             // t0 share 0
+    and r2, r0, #0xfcfcfcfc              // s7 share 0
+    eor r11, lr, r11, ror #10            // u0 share 0
+    and lr, r0, #0x3030303               // s7 share 0
+    eor lr, lr, r2, ror #8               // s7 share 0
+    eor r2, r0, lr, ror #2               // t7 share 0
+    eor r0, r2, r11, ror #2              // y0 share 0
+    and r11, r5, #0xfcfcfcfc             // s1 share 0
     // stage: add-round-key
-    str r5, [r11, #64]                   // keys share 0
+    eor r8, r8, r0                       // y0 share 0
+    str r8, [sp, #52]                    // y0 share 0
     // stage: mix-columns
-    and r5, r6, #0xfcfcfcfc              // s1 share 0
-    eor r1, r1, r5, ror #8               // s1 share 0
-    eor r6, r6, r1, ror #2               // t1 share 0
-    and r5, r6, #0xf0f0f0f               // t1 share 0
-    and lr, r6, #0xf0f0f0f0              // t1 share 0
-    eor r5, r5, lr, ror #8               // t1 share 0
-    eor r1, r1, r5, ror #10              // u1 share 0
-    eor r2, r2, r1, ror #2               // v1 share 0
-    eors r2, r0                          // y1 share 0
+    and r8, r5, #0x3030303               // s1 share 0
+    eor r11, r8, r11, ror #8             // s1 share 0
+    eor r5, r5, r11, ror #2              // t1 share 0
+    and r8, r5, #0xf0f0f0f               // t1 share 0
+    and r0, r5, #0xf0f0f0f0              // t1 share 0
+    eor r8, r8, r0, ror #8               // t1 share 0
+    eor r11, r11, r8, ror #10            // u1 share 0
+    and r0, r2, #0xf0f0f0f0              // t7 share 0
+    eor r11, r1, r11, ror #2             // v1 share 0
+    and r8, r2, #0xf0f0f0f               // t7 share 0
+    eor r1, r8, r0, ror #8               // t7 share 0
     // stage: add-round-key
-    ldr r1, [r11, #72]                   // keys share 0
-    ldr r5, [r7, #4]                     // keys random
-    eors r1, r5                          // keys share 0
-    eors r2, r1                          // y1 share 0
-    str r2, [sp, #8]                     // y1 share 0
+    ldr r8, [r7, #4]                     // keys random
+    ldr r0, [r4, #72]                    // keys share 0
     // stage: mix-columns
-    and r2, r0, #0xf0f0f0f0              // t7 share 0
-    and r5, r0, #0xf0f0f0f               // t7 share 0
+    eor lr, lr, r1, ror #10              // u7 share 0
+    eor r11, r11, r2                     // y1 share 0
     // stage: add-round-key
-    str r1, [r11, #72]                   // keys share 0
+    eor r8, r0, r8                       // keys share 0
+    eor r1, r11, r8                      // y1 share 0
+    str r8, [r4, #72]                    // keys share 0
     // stage: mix-columns
-    and r1, r12, #0xfcfcfcfc             // s2 share 0
-    and lr, r12, #0x3030303              // s2 share 0
-    eor r5, r5, r2, ror #8               // t7 share 0
-    eor lr, lr, r1, ror #8               // s2 share 0
-    eor r12, r12, lr, ror #2             // t2 share 0
-    and r1, r12, #0xf0f0f0f0             // t2 share 0
-    and r2, r4, #0xfcfcfcfc              // s6 share 0
-    eor r3, r3, r5, ror #10              // u7 share 0
-    and r5, r12, #0xf0f0f0f              // t2 share 0
-    eor r5, r5, r1, ror #8               // t2 share 0
-    eor lr, lr, r5, ror #10              // u2 share 0
-    eor r6, r6, lr, ror #2               // y2 share 0
-    and r1, r4, #0x3030303               // s6 share 0
-    eor r1, r1, r2, ror #8               // s6 share 0
-    and r2, r9, #0x3030303               // s5 share 0
-    and r5, r9, #0xfcfcfcfc              // s5 share 0
-    eor r2, r2, r5, ror #8               // s5 share 0
-    and r5, r10, #0x3030303              // s4 share 0
-    eor r4, r4, r1, ror #2               // t6 share 0
-    and lr, r10, #0xfcfcfcfc             // s4 share 0
-    eor r9, r9, r2, ror #2               // t5 share 0
-    eor r5, r5, lr, ror #8               // s4 share 0
-    eor r10, r10, r5, ror #2             // t4 share 0
-    and lr, r4, #0xf0f0f0f               // t6 share 0
-    eor r3, r4, r3, ror #2               // y7 share 0
-    and r4, r4, #0xf0f0f0f0              // t6 share 0
-    eor lr, lr, r4, ror #8               // t6 share 0
-    eor r1, r1, lr, ror #10              // u6 share 0
-    eor r1, r9, r1, ror #2               // y6 share 0
-    and r4, r9, #0xf0f0f0f0              // t5 share 0
-    and r9, r9, #0xf0f0f0f               // t5 share 0
-    eor r9, r9, r4, ror #8               // t5 share 0
-    eor r2, r2, r9, ror #10              // u5 share 0
+    and r0, r12, #0x3030303              // s2 share 0
+    and r8, r12, #0xfcfcfcfc             // s2 share 0
     // stage: add-round-key
-    ldr r4, [r11, #104]                  // keys share 0
-    ldr r9, [r7, #20]                    // keys random
-    ldr lr, [sp, #44]                    // s3 share 0
-    eor r4, r4, r9                       // keys share 0
+    str r1, [sp, #8]                     // y1 share 0
     // stage: mix-columns
-    eor r2, r10, r2, ror #2              // y5 share 0
+    eor r11, r0, r8, ror #8              // s2 share 0
+    and r0, r3, #0x3030303               // s6 share 0
+    eor r8, r12, r11, ror #2             // t2 share 0
+    and r12, r3, #0xfcfcfcfc             // s6 share 0
+    eor r12, r0, r12, ror #8             // s6 share 0
+    eor r0, r3, r12, ror #2              // t6 share 0
+    eor r3, r0, lr, ror #2               // y7 share 0
+    and lr, r0, #0xf0f0f0f0              // t6 share 0
+    and r0, r0, #0xf0f0f0f               // t6 share 0
+    eor r1, r0, lr, ror #8               // t6 share 0
+    eor lr, r12, r1, ror #10             // u6 share 0
+    and r1, r9, #0x3030303               // s5 share 0
+    and r12, r8, #0xf0f0f0f              // t2 share 0
+    and r0, r8, #0xf0f0f0f0              // t2 share 0
+    eor r12, r12, r0, ror #8             // t2 share 0
+    and r0, r9, #0xfcfcfcfc              // s5 share 0
+    eor r11, r11, r12, ror #10           // u2 share 0
+    eor r1, r1, r0, ror #8               // s5 share 0
+    eor r12, r5, r11, ror #2             // y2 share 0
+    eor r0, r9, r1, ror #2               // t5 share 0
+    eor r11, r0, lr, ror #2              // y6 share 0
+    and lr, r0, #0xf0f0f0f0              // t5 share 0
+    and r0, r0, #0xf0f0f0f               // t5 share 0
+    eor r0, r0, lr, ror #8               // t5 share 0
+    and r5, r10, #0xfcfcfcfc             // s4 share 0
+    and r9, r10, #0x3030303              // s4 share 0
+    eor r5, r9, r5, ror #8               // s4 share 0
+    eor r9, r10, r5, ror #2              // t4 share 0
+    eor lr, r1, r0, ror #10              // u5 share 0
+    eor r1, r9, lr, ror #2               // y5 share 0
     // stage: add-round-key
-    eors r2, r4                          // y5 share 0
-    str r2, [sp, #16]                    // y5 share 0
+    ldr r0, [r4, #104]                   // keys share 0
+    ldr lr, [r7, #20]                    // keys random
+    ldr r10, [sp, #44]                   // s3 share 0
+    eor r0, r0, lr                       // keys share 0
+    eor r1, r0, r1                       // y5 share 0
+    str r1, [sp, #16]                    // y5 share 0
     // stage: mix-columns
-    and r2, r10, #0xf0f0f0f0             // t4 share 0
-    and r10, r10, #0xf0f0f0f             // t4 share 0
+    and lr, r9, #0xf0f0f0f               // t4 share 0
+    and r1, r10, #0x3030303              // s3 share 0
     // stage: add-round-key
-    str r4, [r11, #104]                  // keys share 0
+    str r0, [r4, #104]                   // keys share 0
     // stage: mix-columns
-    eor r10, r10, r2, ror #8             // t4 share 0
-    and r2, lr, #0xfcfcfcfc              // s3 share 0
-    and r4, lr, #0x3030303               // s3 share 0
-    eor r4, r4, r2, ror #8               // s3 share 0
-    eor lr, lr, r4, ror #2               // t3 share 0
-    and r2, lr, #0xf0f0f0f0              // t3 share 0
-    eor r5, r5, r10, ror #10             // u4 share 0
-    and r9, lr, #0xf0f0f0f               // t3 share 0
-    eor lr, lr, r5, ror #2               // v4 share 0
-    eor r9, r9, r2, ror #8               // t3 share 0
-    eor r4, r4, r9, ror #10              // u3 share 0
-    eor r12, r12, r4, ror #2             // v3 share 0
-    eor lr, lr, r0                       // y4 share 0
+    and r9, r9, #0xf0f0f0f0              // t4 share 0
+    eor lr, lr, r9, ror #8               // t4 share 0
+    and r0, r10, #0xfcfcfcfc             // s3 share 0
+    eor r9, r1, r0, ror #8               // s3 share 0
+    eor r1, r5, lr, ror #10              // u4 share 0
+    eor r0, r10, r9, ror #2              // t3 share 0
+    and r10, r0, #0xf0f0f0f0             // t3 share 0
+    eor r1, r0, r1, ror #2               // v4 share 0
+    and r0, r0, #0xf0f0f0f               // t3 share 0
+    eor lr, r0, r10, ror #8              // t3 share 0
+    eor r10, r9, lr, ror #10             // u3 share 0
+    eor r0, r1, r2                       // y4 share 0
+    eor r5, r8, r10, ror #2              // v3 share 0
+    eor r9, r5, r2                       // y3 share 0
     // stage: add-round-key
-    ldr r2, [r11, #112]                  // keys share 0
-    ldr r4, [r7, #24]                    // keys random
-    ldr r5, [r11, #80]                   // keys share 0
-    ldr r9, [r11, #96]                   // keys share 0
-    ldr r10, [r7, #8]                    // keys random
-    eors r2, r4                          // keys share 0
+    ldr r1, [r4, #112]                   // keys share 0
+    ldr r2, [r7, #24]                    // keys random
+    ldr r5, [r7, #8]                     // keys random
+    ldr lr, [r7, #12]                    // keys random
+    ldr r8, [r4, #80]                    // keys share 0
+    ldr r10, [r4, #88]                   // keys share 0
+    eor r10, lr, r10                     // keys share 0
+    eor r2, r2, r1                       // keys share 0
+    str r10, [r4, #88]                   // keys share 0
+    eor r10, r10, r9                     // y3 share 0
+    eor r1, r8, r5                       // keys share 0
+    eor r11, r11, r2                     // y6 share 0
+    str r10, [sp, #64]                   // y3 share 0
+    str r11, [sp, #44]                   // y6 share 0
+    eor r12, r12, r1                     // y2 share 0
+    str r12, [sp, #60]                   // y2 share 0
+    str r1, [r4, #80]                    // keys share 0
+    ldr r10, [r4, #96]                   // keys share 0
+    ldr r11, [r4, #120]                  // keys share 0
+    ldr r8, [r7, #28]                    // keys random
+    ldr r12, [r7, #16]                   // keys random
+    ldr r1, [sp, #48]                    // s3 share 1
+    eor r9, r11, r8                      // keys share 0
+    eor r10, r10, r12                    // keys share 0
+    eor r11, r0, r10                     // y4 share 0
+    str r9, [r4, #120]                   // keys share 0
+    eor r0, r3, r9                       // y7 share 0
+    str r2, [r4, #112]                   // keys share 0
+    str r0, [sp, #24]                    // y7 share 0
+    add r0, r4, #64                      // keys
     // stage: mix-columns
-    eor r12, r12, r0                     // y3 share 0
+    and r9, r1, #0x3030303               // s3 share 1
+    and r2, r1, #0xfcfcfcfc              // s3 share 1
     // stage: add-round-key
-    str r2, [r11, #112]                  // keys share 0
-    eors r1, r2                          // y6 share 0
-    str r1, [sp, #44]                    // y6 share 0
-    eor r5, r5, r10                      // keys share 0
-    ldr r0, [r7, #16]                    // keys random
-    ldr r1, [r11, #120]                  // keys share 0
-    ldr r2, [r7, #28]                    // keys random
-    ldr r4, [r11, #88]                   // keys share 0
-    eor r9, r9, r0                       // keys share 0
-    eors r1, r2                          // keys share 0
-    eors r3, r1                          // y7 share 0
-    str r3, [sp, #24]                    // y7 share 0
-    eor lr, lr, r9                       // y4 share 0
-    str lr, [sp, #56]                    // y4 share 0
-    str r1, [r11, #120]                  // keys share 0
-    str r9, [r11, #96]                   // keys share 0
-    eors r6, r5                          // y2 share 0
-    str r6, [sp, #60]                    // y2 share 0
-    ldr r1, [r7, #12]                    // keys random
-    ldr r2, [sp, #12]                    // s4 share 1
-    ldr r3, [sp, #4]                     // clear
-    ldr r3, [r11, #100]                  // keys share 1
-    ldr r6, [sp, #48]                    // s3 share 1
-    ldr r9, [sp, #4]                     // clear
-    ldr r9, [r11, #84]                   // keys share 1
-    eors r4, r1                          // keys share 0
-    str r7, [sp, #4]                     // clear
-    str r4, [r11, #88]                   // keys share 0
-    eor r12, r12, r4                     // y3 share 0
-    str r12, [sp, #64]                   // y3 share 0
+    str r11, [sp, #56]                   // y4 share 0
+    str r10, [r4, #96]                   // keys share 0
+    str r0, [sp, #180]                   // keys
     // stage: mix-columns
-    ands r7, r7                          // clear
-    and r4, r2, #0xfcfcfcfc              // s4 share 1
-    and r12, r6, #0x3030303              // s3 share 1
-    and lr, r2, #0x3030303               // s4 share 1
+    eor r11, r9, r2, ror #8              // s3 share 1
     // stage: add-round-key
-    eors r3, r0                          // keys share 1
+    ldr r8, [r4, #100]                   // keys share 1
+    ldr r0, [r4, #84]                    // keys share 1
+    ldr r9, [sp, #12]                    // s4 share 1
     // stage: mix-columns
-    and r0, r6, #0xfcfcfcfc              // s3 share 1
-    eor r12, r12, r0, ror #8             // s3 share 1
-    eor r6, r6, r12, ror #2              // t3 share 1
+    eor r10, r1, r11, ror #2             // t3 share 1
     // stage: add-round-key
-    eor r9, r9, r10                      // keys share 1
-    str r5, [r11, #80]                   // keys share 0
+    eor r8, r8, r12                      // keys share 1
     // stage: mix-columns
-    eor lr, lr, r4, ror #8               // s4 share 1
-    eor r2, r2, lr, ror #2               // t4 share 1
-    and r0, r2, #0xf0f0f0f               // t4 share 1
-    and r4, r2, #0xf0f0f0f0              // t4 share 1
-    eor r0, r0, r4, ror #8               // t4 share 1
-    and r4, r8, #0x3030303               // s2 share 1
-    and r5, r8, #0xfcfcfcfc              // s2 share 1
-    eor r4, r4, r5, ror #8               // s2 share 1
-    eor lr, lr, r0, ror #10              // u4 share 1
-    and r0, r6, #0xf0f0f0f               // t3 share 1
-    and r5, r6, #0xf0f0f0f0              // t3 share 1
-    eor r0, r0, r5, ror #8               // t3 share 1
-    eor r12, r12, r0, ror #10            // u3 share 1
-    eor r8, r8, r4, ror #2               // t2 share 1
-    and r0, r8, #0xf0f0f0f0              // t2 share 1
-    and r5, r8, #0xf0f0f0f               // t2 share 1
-    eor r5, r5, r0, ror #8               // t2 share 1
-    eor r8, r8, r12, ror #2              // v3 share 1
-    eor r6, r6, lr, ror #2               // v4 share 1
-    ldr r0, [sp, #20]                    // s7 share 1
-    ldr r10, [r11, #92]                  // keys share 1
+    and r2, r6, #0x3030303               // s2 share 1
+    and r12, r10, #0xf0f0f0f             // t3 share 1
+    and r1, r10, #0xf0f0f0f0             // t3 share 1
+    // stage: add-round-key
+    eor r3, r5, r0                       // keys share 1
+    // stage: mix-columns
+    eor r12, r12, r1, ror #8             // t3 share 1
+    and r5, r6, #0xfcfcfcfc              // s2 share 1
+    eor r1, r2, r5, ror #8               // s2 share 1
+    eor r11, r11, r12, ror #10           // u3 share 1
+    and r2, r9, #0xfcfcfcfc              // s4 share 1
+    eor r5, r6, r1, ror #2               // t2 share 1
+    and r0, r9, #0x3030303               // s4 share 1
+    eor r0, r0, r2, ror #8               // s4 share 1
+    eor r2, r9, r0, ror #2               // t4 share 1
+    and r9, r5, #0xf0f0f0f0              // t2 share 1
+    eor r6, r5, r11, ror #2              // v3 share 1
+    and r11, r2, #0xf0f0f0f              // t4 share 1
+    and r5, r5, #0xf0f0f0f               // t2 share 1
+    // stage: add-round-key
+    str r3, [r4, #84]                    // keys share 1
+    // stage: mix-columns
+    eor r5, r5, r9, ror #8               // t2 share 1
+    and r9, r2, #0xf0f0f0f0              // t4 share 1
+    eor r9, r11, r9, ror #8              // t4 share 1
+    eor r1, r1, r5, ror #10              // u2 share 1
+    eor r12, r0, r9, ror #10             // u4 share 1
+    eor r10, r10, r12, ror #2            // v4 share 1
+    ldr r9, [sp, #20]                    // s7 share 1
     ldr r12, [sp, #40]                   // s1 share 1
-    and lr, r0, #0x3030303               // s7 share 1
-    eor r4, r4, r5, ror #10              // u2 share 1
-    and r5, r0, #0xfcfcfcfc              // s7 share 1
-    eor lr, lr, r5, ror #8               // s7 share 1
+    ldr r11, [r4, #92]                   // keys share 1
+    and r0, r9, #0xfcfcfcfc              // s7 share 1
+    and r5, r9, #0x3030303               // s7 share 1
+    eor r0, r5, r0, ror #8               // s7 share 1
     // stage: add-round-key
-    str r3, [r11, #100]                  // keys share 1
-    eor r10, r10, r1                     // keys share 1
+    eor r11, r11, lr                     // keys share 1
     // stage: mix-columns
-    eor r0, r0, lr, ror #2               // t7 share 1
-    eor r8, r8, r0                       // y3 share 1
-    eors r6, r0                          // y4 share 1
+    eor lr, r9, r0, ror #2               // t7 share 1
+    eor r6, lr, r6                       // y3 share 1
     // stage: add-round-key
-    eor r5, r8, r10                      // y3 share 1
-    eor r8, r6, r3                       // y4 share 1
-    str r10, [r11, #92]                  // keys share 1
+    eor r5, r11, r6                      // y3 share 1
+    str r11, [r4, #92]                   // keys share 1
     // stage: mix-columns
-    and r1, r0, #0xf0f0f0f0              // t7 share 1
-    and r3, r0, #0xf0f0f0f               // t7 share 1
-    and r6, r12, #0xfcfcfcfc             // s1 share 1
-    and r10, r12, #0x3030303             // s1 share 1
-    eor r1, r3, r1, ror #8               // t7 share 1
-    eor r10, r10, r6, ror #8             // s1 share 1
-    eor r12, r12, r10, ror #2            // t1 share 1
-    eor r4, r12, r4, ror #2              // y2 share 1
+    and r9, r12, #0xfcfcfcfc             // s1 share 1
+    eor r11, lr, r10                     // y4 share 1
+    and r6, r12, #0x3030303              // s1 share 1
+    eor r9, r6, r9, ror #8               // s1 share 1
+    eor r6, r12, r9, ror #2              // t1 share 1
+    and r12, r6, #0xf0f0f0f              // t1 share 1
+    eor r10, r6, r1, ror #2              // y2 share 1
     // stage: add-round-key
-    eor r3, r4, r9                       // y2 share 1
+    str r8, [r4, #100]                   // keys share 1
+    eor r3, r10, r3                      // y2 share 1
+    eor r8, r11, r8                      // y4 share 1
     // stage: mix-columns
-    and r4, r12, #0xf0f0f0f              // t1 share 1
-    eor lr, lr, r1, ror #10              // u7 share 1
-    and r12, r12, #0xf0f0f0f0            // t1 share 1
-    eor r4, r4, r12, ror #8              // t1 share 1
-    eor r10, r10, r4, ror #10            // u1 share 1
+    and r11, r6, #0xf0f0f0f0             // t1 share 1
+    and r1, lr, #0xf0f0f0f               // t7 share 1
+    and r6, lr, #0xf0f0f0f0              // t7 share 1
+    eor r12, r12, r11, ror #8            // t1 share 1
+    eor r11, r9, r12, ror #10            // u1 share 1
+    eor r6, r1, r6, ror #8               // t7 share 1
+    eor r9, r0, r6, ror #10              // u7 share 1
     // stage: add-round-key
-    str r9, [r11, #84]                   // keys share 1
-    ldr r1, [r11, #108]                  // keys share 1
-    ldr r4, [r11, #68]                   // keys share 1
-    ldr r6, [r7, #20]                    // keys random
-    ldr r9, [r7, #0]                     // keys random
-    ldr r12, [sp, #32]                   // s0 share 1
-    eors r1, r6                          // keys share 1
-    str r1, [r11, #108]                  // keys share 1
-    eor r4, r4, r9                       // keys share 1
+    ldr r1, [sp, #32]                    // s0 share 1
+    ldr r0, [r4, #68]                    // keys share 1
+    ldr r10, [r7, #0]                    // keys random
+    eor r6, r10, r0                      // keys share 1
     // stage: mix-columns
-    and r6, r12, #0x3030303              // s0 share 1
-    and r9, r12, #0xfcfcfcfc             // s0 share 1
-    eor r6, r6, r9, ror #8               // s0 share 1
-    eor r12, r12, r6, ror #2             // t0 share 1
-    eor r10, r12, r10, ror #2            // v1 share 1
-    and r9, r12, #0xf0f0f0f              // t0 share 1
-    and r12, r12, #0xf0f0f0f0            // t0 share 1
-    eor r9, r9, r12, ror #8              // t0 share 1
-    eor r6, r6, r9, ror #10              // u0 share 1
-    eor r6, r0, r6, ror #2               // y0 share 1
-    eor r10, r10, r0                     // y1 share 1
+    and r10, r1, #0x3030303              // s0 share 1
+    and r12, r1, #0xfcfcfcfc             // s0 share 1
+    eor r0, r10, r12, ror #8             // s0 share 1
+    eor r12, r1, r0, ror #2              // t0 share 1
+    eor r10, r12, r11, ror #2            // v1 share 1
     // stage: add-round-key
-    ldr r0, [r11, #76]                   // keys share 1
-    ldr r9, [r7, #4]                     // keys random
+    str r6, [r4, #68]                    // keys share 1
+    // stage: mix-columns
+    and r1, r12, #0xf0f0f0f              // t0 share 1
+    and r11, r12, #0xf0f0f0f0            // t0 share 1
+    eor r11, r1, r11, ror #8             // t0 share 1
+    eor r11, r0, r11, ror #10            // u0 share 1
+    eor r0, lr, r11, ror #2              // y0 share 1
+    eor r10, lr, r10                     // y1 share 1
+    // stage: add-round-key
+    eor r1, r0, r6                       // y0 share 1
+    ldr lr, [r4, #76]                    // keys share 1
     ldr r12, [sp, #36]                   // s5 share 1
-    eor r0, r0, r9                       // keys share 1
-    eor r10, r10, r0                     // y1 share 1
-    str r10, [sp, #12]                   // y1 share 1
-    str r0, [r11, #76]                   // keys share 1
+    ldr r0, [r7, #4]                     // keys random
+    ldr r11, [r7, #20]                   // keys random
+    ldr r6, [r4, #108]                   // keys share 1
+    eor r0, lr, r0                       // keys share 1
+    str r0, [r4, #76]                    // keys share 1
+    eor lr, r0, r10                      // y1 share 1
     // stage: mix-columns
-    and r0, r12, #0xfcfcfcfc             // s5 share 1
+    and r10, r12, #0xfcfcfcfc            // s5 share 1
     // stage: add-round-key
-    str r4, [r11, #68]                   // keys share 1
+    str lr, [sp, #12]                    // y1 share 1
     // stage: mix-columns
-    and r9, r12, #0x3030303              // s5 share 1
-    eor r9, r9, r0, ror #8               // s5 share 1
-    eor r12, r12, r9, ror #2             // t5 share 1
-    and r0, r12, #0xf0f0f0f0             // t5 share 1
-    and r10, r12, #0xf0f0f0f             // t5 share 1
-    eor r10, r10, r0, ror #8             // t5 share 1
-    eor r9, r9, r10, ror #10             // u5 share 1
-    eor r2, r2, r9, ror #2               // y5 share 1
+    and r0, r12, #0x3030303              // s5 share 1
+    eor lr, r0, r10, ror #8              // s5 share 1
+    eor r0, r12, lr, ror #2              // t5 share 1
+    and r10, r0, #0xf0f0f0f              // t5 share 1
     // stage: add-round-key
-    eors r2, r1                          // y5 share 1
-    str r2, [sp, #20]                    // y5 share 1
-    ldr r0, [r11, #124]                  // keys share 1
-    ldr r2, [r11, #116]                  // keys share 1
-    ldr r1, [r7, #28]                    // keys random
-    ldr r9, [r7, #24]                    // keys random
-    ldr r10, [sp, #68]                   // s6 share 1
-    eors r0, r1                          // keys share 1
-    eor r1, r6, r4                       // y0 share 1
-    str r0, [r11, #124]                  // keys share 1
-    eor r2, r2, r9                       // keys share 1
-    str r2, [r11, #116]                  // keys share 1
-    add r11, r11, #64                    // keys
-    str r11, [sp, #180]                  // keys
+    eor r11, r11, r6                     // keys share 1
     // stage: mix-columns
-    and r4, r10, #0xfcfcfcfc             // s6 share 1
-    and r6, r10, #0x3030303              // s6 share 1
-    eor r6, r6, r4, ror #8               // s6 share 1
-    eor r10, r10, r6, ror #2             // t6 share 1
-    and r4, r10, #0xf0f0f0f0             // t6 share 1
-    eor lr, r10, lr, ror #2              // y7 share 1
-    and r10, r10, #0xf0f0f0f             // t6 share 1
-    eor r10, r10, r4, ror #8             // t6 share 1
-    eor r6, r6, r10, ror #10             // u6 share 1
+    and r6, r0, #0xf0f0f0f0              // t5 share 1
+    eor r6, r10, r6, ror #8              // t5 share 1
+    eor r10, lr, r6, ror #10             // u5 share 1
+    eor r10, r2, r10, ror #2             // y5 share 1
     // stage: add-round-key
-    eor lr, lr, r0                       // y7 share 1
-    str lr, [sp, #28]                    // y7 share 1
+    eor r10, r10, r11                    // y5 share 1
+    str r10, [sp, #20]                   // y5 share 1
+    ldr r2, [r4, #116]                   // keys share 1
+    ldr lr, [r7, #28]                    // keys random
+    ldr r6, [r4, #124]                   // keys share 1
+    ldr r10, [r7, #24]                   // keys random
+    ldr r12, [sp, #68]                   // s6 share 1
+    str r11, [r4, #108]                  // keys share 1
+    eor lr, r6, lr                       // keys share 1
+    eor r6, r10, r2                      // keys share 1
+    str r6, [r4, #116]                   // keys share 1
     // stage: mix-columns
-    eor r12, r12, r6, ror #2             // y6 share 1
+    and r2, r12, #0x3030303              // s6 share 1
+    and r10, r12, #0xfcfcfcfc            // s6 share 1
+    eor r2, r2, r10, ror #8              // s6 share 1
     // stage: add-round-key
-    eor r10, r12, r2                     // y6 share 1
-    ldr r0, [sp, #52]                    // y0 share 0
-    ldr r2, [sp, #60]                    // y2 share 0
-    ldr r4, [sp, #64]                    // y3 share 0
+    str lr, [r4, #124]                   // keys share 1
+    // stage: mix-columns
+    eor r11, r12, r2, ror #2             // t6 share 1
+    and r10, r11, #0xf0f0f0f0            // t6 share 1
+    eor r12, r11, r9, ror #2             // y7 share 1
+    and r9, r11, #0xf0f0f0f              // t6 share 1
+    // stage: add-round-key
+    eor r12, r12, lr                     // y7 share 1
+    str r12, [sp, #28]                   // y7 share 1
+    // stage: mix-columns
+    eor lr, r9, r10, ror #8              // t6 share 1
+    eor lr, r2, lr, ror #10              // u6 share 1
+    eor r4, r0, lr, ror #2               // y6 share 1
+    // stage: add-round-key
+    eor r10, r4, r6                      // y6 share 1
     ldr r6, [sp, #56]                    // y4 share 0
+    ldr r4, [sp, #64]                    // y3 share 0
+    ldr r2, [sp, #60]                    // y2 share 0
+    ldr r0, [sp, #52]                    // y0 share 0
     ldr r9, [sp, #44]                    // y6 share 0
     adds r7, r7, #32
     // stage: frame
@@ -1497,113 +1509,113 @@ round_1:
 cipher:
     // stage: frame
     str lr, [sp, #192]
+    // stage: add-round-key
+    ldr r9, [r0, #32]                    // keys share 0
+    ldr lr, [r0, #0]                     // keys share 0
+    ldr r11, [r0, #24]                   // keys share 0
+    ldr r5, [r7, #0]                     // keys random
+    ldr r10, [r7, #8]                    // keys random
+    ldr r6, [r7, #12]                    // keys random
+    ldr r12, [r0, #16]                   // keys share 0
+    eor lr, lr, r5                       // keys share 0
+    eor r8, r6, r11                      // keys share 0
+    str r8, [r0, #24]                    // keys share 0
+    eor r11, r10, r12                    // keys share 0
+    str lr, [r0, #0]                     // keys share 0
+    eor r12, lr, r1                      // cipher_in1 share 0
+    eor lr, r3, r11                      // cipher_in3 share 0
+    eor r4, r8, r4                       // cipher_in4 share 0
+    str r4, [sp, #56]                    // cipher_in4 share 0
+    str lr, [sp, #52]                    // cipher_in3 share 0
+    str r12, [sp, #44]                   // cipher_in1 share 0
+    str r11, [r0, #16]                   // keys share 0
+    ldr r11, [r0, #8]                    // keys share 0
+    ldr r12, [r7, #4]                    // keys random
+    ldr r4, [r7, #16]                    // keys random
+    ldr r3, [sp, #76]                    // cipher_in6 share 0
+    ldr r8, [r7, #20]                    // keys random
+    ldr r1, [r0, #40]                    // keys share 0
+    ldr lr, [sp, #72]                    // cipher_in5 share 0
+    eor r9, r9, r4                       // keys share 0
+    str r9, [r0, #32]                    // keys share 0
+    eor lr, lr, r9                       // cipher_in5 share 0
+    str lr, [sp, #60]                    // cipher_in5 share 0
+    eor r1, r8, r1                       // keys share 0
+    eor lr, r3, r1                       // cipher_in6 share 0
+    eor r9, r12, r11                     // keys share 0
+    eor r11, r9, r2                      // cipher_in2 share 0
+    str r1, [r0, #40]                    // keys share 0
+    str lr, [sp, #16]                    // cipher_in6 share 0
+    str r9, [r0, #8]                     // keys share 0
+    str r11, [sp, #8]                    // cipher_in2 share 0
+    ldr lr, [sp, #84]                    // cipher_in8 share 0
+    ldr r9, [r0, #56]                    // keys share 0
+    ldr r3, [sp, #80]                    // cipher_in7 share 0
+    ldr r11, [r0, #48]                   // keys share 0
+    ldr r2, [r7, #24]                    // keys random
+    ldr r1, [r7, #28]                    // keys random
+    eor r9, r1, r9                       // keys share 0
+    str r9, [r0, #56]                    // keys share 0
+    eor r11, r11, r2                     // keys share 0
+    str r11, [r0, #48]                   // keys share 0
+    eor r9, r9, lr                       // cipher_in8 share 0
+    str r9, [sp, #24]                    // cipher_in8 share 0
+    mov lr, #0x2                         // count
+    eor r3, r11, r3                      // cipher_in7 share 0
+    str lr, [sp, #188]                   // count
+    str r3, [sp, #64]                    // cipher_in7 share 0
+    ldr r9, [sp, #112]                   // cipher_in1 share 1
+    ldr lr, [r0, #4]                     // keys share 1
+    ands r7, r7                          // clear
+    eor lr, r5, lr                       // keys share 1
+    eor r3, lr, r9                       // cipher_in1 share 1
+    str lr, [r0, #4]                     // keys share 1
+    str r3, [sp, #32]                    // cipher_in1 share 1
+    ldr r9, [r0, #20]                    // keys share 1
+    ldr r11, [sp, #116]                  // cipher_in2 share 1
+    ldr lr, [r0, #44]                    // keys share 1
+    ldr r3, [r0, #12]                    // keys share 1
+    ldr r5, [r0, #60]                    // keys share 1
+    eor r8, lr, r8                       // keys share 1
+    eor r10, r9, r10                     // keys share 1
+    eor r3, r12, r3                      // keys share 1
+    str r3, [r0, #12]                    // keys share 1
+    eor r1, r1, r5                       // keys share 1
+    eor r9, r11, r3                      // cipher_in2 share 1
+    str r10, [r0, #20]                   // keys share 1
+    str r9, [sp, #12]                    // cipher_in2 share 1
+    ldr lr, [sp, #128]                   // cipher_in4 share 1
+    ldr r3, [r0, #52]                    // keys share 1
+    ldr r12, [r0, #36]                   // keys share 1
+    ldr r11, [sp, #120]                  // cipher_in3 share 1
+    ldr r9, [r0, #28]                    // keys share 1
+    eor r9, r6, r9                       // keys share 1
+    eor r3, r2, r3                       // keys share 1
+    eor r2, r4, r12                      // keys share 1
+    eor r12, r10, r11                    // cipher_in3 share 1
+    eor r4, r9, lr                       // cipher_in4 share 1
+    str r4, [sp, #40]                    // cipher_in4 share 1
+    ldr r11, [sp, #144]                  // cipher_in8 share 1
+    ldr r10, [sp, #136]                  // cipher_in6 share 1
+    ldr r6, [sp, #140]                   // cipher_in7 share 1
+    ldr r5, [sp, #132]                   // cipher_in5 share 1
+    str r1, [r0, #60]                    // keys share 1
+    str r8, [r0, #44]                    // keys share 1
+    eor r1, r11, r1                      // cipher_in8 share 1
+    str r3, [r0, #52]                    // keys share 1
+    eor lr, r10, r8                      // cipher_in6 share 1
+    eor r11, r6, r3                      // cipher_in7 share 1
+    eor r8, r5, r2                       // cipher_in5 share 1
+    str r8, [sp, #48]                    // cipher_in5 share 1
+    str r1, [sp, #28]                    // cipher_in8 share 1
+    str r12, [sp, #36]                   // cipher_in3 share 1
+    str lr, [sp, #20]                    // cipher_in6 share 1
+    // stage: frame
     str r0, [sp, #180]                   // keys
     // stage: add-round-key
-    ldr r5, [r0, #0]                     // keys share 0
-    ldr r6, [r7, #0]                     // keys random
-    ldr r8, [r0, #8]                     // keys share 0
-    ldr r9, [r7, #4]                     // keys random
-    ldr r10, [r0, #16]                   // keys share 0
-    ldr r11, [r7, #8]                    // keys random
-    ldr r12, [r0, #24]                   // keys share 0
-    ldr lr, [r7, #12]                    // keys random
-    eors r5, r6                          // keys share 0
-    str r5, [r0, #0]                     // keys share 0
-    eors r1, r5                          // cipher_in1 share 0
-    str r1, [sp, #44]                    // cipher_in1 share 0
-    eor r8, r8, r9                       // keys share 0
-    str r8, [r0, #8]                     // keys share 0
-    eor r2, r2, r8                       // cipher_in2 share 0
-    str r2, [sp, #8]                     // cipher_in2 share 0
-    eor r10, r10, r11                    // keys share 0
-    str r10, [r0, #16]                   // keys share 0
-    eor r3, r3, r10                      // cipher_in3 share 0
-    str r3, [sp, #52]                    // cipher_in3 share 0
-    eor r12, r12, lr                     // keys share 0
-    str r12, [r0, #24]                   // keys share 0
-    eor r4, r4, r12                      // cipher_in4 share 0
-    str r4, [sp, #56]                    // cipher_in4 share 0
-    ldr r1, [r0, #32]                    // keys share 0
-    ldr r2, [r7, #16]                    // keys random
-    ldr r3, [sp, #72]                    // cipher_in5 share 0
-    ldr r4, [r0, #40]                    // keys share 0
-    ldr r5, [r7, #20]                    // keys random
-    ldr r8, [sp, #76]                    // cipher_in6 share 0
-    ldr r10, [r0, #48]                   // keys share 0
-    ldr r12, [r7, #24]                   // keys random
-    eors r1, r2                          // keys share 0
-    str r1, [r0, #32]                    // keys share 0
-    eors r3, r1                          // cipher_in5 share 0
-    str r3, [sp, #60]                    // cipher_in5 share 0
-    eors r4, r5                          // keys share 0
-    str r4, [r0, #40]                    // keys share 0
-    eor r8, r8, r4                       // cipher_in6 share 0
-    str r8, [sp, #16]                    // cipher_in6 share 0
-    eor r10, r10, r12                    // keys share 0
-    str r10, [r0, #48]                   // keys share 0
-    ldr r1, [sp, #80]                    // cipher_in7 share 0
-    ldr r3, [r0, #56]                    // keys share 0
-    ldr r4, [r7, #28]                    // keys random
-    ldr r8, [sp, #84]                    // cipher_in8 share 0
-    eor r1, r1, r10                      // cipher_in7 share 0
-    str r1, [sp, #64]                    // cipher_in7 share 0
-    eors r3, r4                          // keys share 0
-    str r3, [r0, #56]                    // keys share 0
-    eor r8, r8, r3                       // cipher_in8 share 0
-    str r8, [sp, #24]                    // cipher_in8 share 0
-    ldr r1, [sp, #4]                     // clear
-    ldr r1, [r0, #4]                     // keys share 1
-    ldr r3, [sp, #112]                   // cipher_in1 share 1
-    ldr r8, [sp, #4]                     // clear
-    ldr r8, [r0, #12]                    // keys share 1
-    ldr r10, [sp, #116]                  // cipher_in2 share 1
-    ands r7, r7                          // clear
-    eors r1, r6                          // keys share 1
-    str r1, [r0, #4]                     // keys share 1
-    eors r3, r1                          // cipher_in1 share 1
-    str r3, [sp, #32]                    // cipher_in1 share 1
-    eor r8, r8, r9                       // keys share 1
-    str r8, [r0, #12]                    // keys share 1
-    eor r10, r10, r8                     // cipher_in2 share 1
-    str r10, [sp, #12]                   // cipher_in2 share 1
-    ldr r1, [r0, #20]                    // keys share 1
-    ldr r3, [sp, #120]                   // cipher_in3 share 1
-    ldr r6, [r0, #28]                    // keys share 1
-    ldr r8, [sp, #128]                   // cipher_in4 share 1
-    ldr r9, [r0, #36]                    // keys share 1
-    ldr r10, [sp, #132]                  // cipher_in5 share 1
-    eor r1, r1, r11                      // keys share 1
-    str r1, [r0, #20]                    // keys share 1
-    eors r3, r1                          // cipher_in3 share 1
-    str r3, [sp, #36]                    // cipher_in3 share 1
-    eor r6, r6, lr                       // keys share 1
-    str r6, [r0, #28]                    // keys share 1
-    eor r8, r8, r6                       // cipher_in4 share 1
-    str r8, [sp, #40]                    // cipher_in4 share 1
-    eor r9, r9, r2                       // keys share 1
-    str r9, [r0, #36]                    // keys share 1
-    eor r10, r10, r9                     // cipher_in5 share 1
-    str r10, [sp, #48]                   // cipher_in5 share 1
-    ldr r1, [r0, #44]                    // keys share 1
-    ldr r2, [sp, #136]                   // cipher_in6 share 1
-    ldr r3, [r0, #52]                    // keys share 1
-    ldr r6, [sp, #140]                   // cipher_in7 share 1
-    ldr r8, [r0, #60]                    // keys share 1
-    ldr r9, [sp, #144]                   // cipher_in8 share 1
-    eors r1, r5                          // keys share 1
-    str r1, [r0, #44]                    // keys share 1
-    eors r2, r1                          // cipher_in6 share 1
-    str r2, [sp, #20]                    // cipher_in6 share 1
-    eor r3, r3, r12                      // keys share 1
-    str r3, [r0, #52]                    // keys share 1
-    eors r6, r3                          // cipher_in7 share 1
-    str r6, [sp, #68]                    // cipher_in7 share 1
-    eor r8, r8, r4                       // keys share 1
-    str r8, [r0, #60]                    // keys share 1
-    eor r9, r9, r8                       // cipher_in8 share 1
-    str r9, [sp, #28]                    // cipher_in8 share 1
-    movs r1, #0x2                        // count
-    str r1, [sp, #188]                   // count
+    str r11, [sp, #68]                   // cipher_in7 share 1
+    str r9, [r0, #28]                    // keys share 1
+    str r2, [r0, #36]                    // keys share 1
     adds r7, r7, #32
     // stage: random
 .Lloop8:
@@ -1615,7 +1627,7 @@ cipher:
     ldr r4, [sp, #56]                    // cipher_in4 share 0
     ldr r6, [sp, #60]                    // cipher_in5 share 0
     ldr r9, [sp, #64]                    // cipher_in7 share 0
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ldr r1, [sp, #32]                    // cipher_in1 share 1
     ldr r3, [sp, #36]                    // cipher_in3 share 1
     ldr r5, [sp, #40]                    // cipher_in4 share 1
@@ -1623,260 +1635,260 @@ cipher:
     ldr r10, [sp, #68]                   // cipher_in7 share 1
     bl round_1
     str r7, [sp, #4]                     // clear
-    eor r12, r7, r7                      // clear
     // stage: sbox
     bl sbox
     // stage: frame
-    str r3, [sp, #32]                    // s0 share 1
-    str r5, [sp, #36]                    // s5 share 1
+    str r7, [sp, #4]                     // clear
+    ands r7, r7                          // clear
     str r1, [sp, #68]                    // s6 share 1
+    str r8, [sp, #32]                    // s0 share 1
+    str r4, [sp, #36]                    // s5 share 1
     // stage: mix-columns
     eor r1, r7, r7                       // clear
-    and r1, r2, #0xf0f0f0f0              // s0 share 0
-    eor r3, r7, r7                       // clear
-    and r3, r2, #0xf0f0f0f               // s0 share 0
+    and r1, r2, #0xf0f0f0f               // s0 share 0
     // stage: add-round-key
-    ldr r5, [sp, #180]                   // keys
-    ldr r11, [sp, #4]                    // clear
-    ldr r11, [r5, #64]                   // keys share 0
-    ldr lr, [r7, #0]                     // keys random
+    ldr r8, [sp, #180]                   // keys
+    ldr r11, [r7, #0]                    // keys random
+    ldr lr, [r8, #64]                    // keys share 0
+    eor r4, r11, lr                      // keys share 0
+    str r4, [r8, #64]                    // keys share 0
     // stage: mix-columns
-    eor r3, r3, r1, ror #8               // s0 share 0
-    and r1, r0, #0xf0f0f0f               // s7 share 0
-    // stage: add-round-key
-    eor r11, r11, lr                     // keys share 0
-    // stage: mix-columns
+    and r11, r2, #0xf0f0f0f0             // s0 share 0
+    eor r1, r1, r11, ror #8              // s0 share 0
+    eor r2, r2, r1, ror #4               // t0 share 0
+    and r11, r0, #0xf0f0f0f              // s7 share 0
+    eor r1, r1, r2, ror #12              // u0 share 0
     and lr, r0, #0xf0f0f0f0              // s7 share 0
-    eor r1, r1, lr, ror #8               // s7 share 0
+    eor lr, r11, lr, ror #8              // s7 share 0
+    eor r11, r0, lr, ror #4              // t7 share 0
+    eor r1, r11, r1, ror #4              // y0 share 0
     // stage: add-round-key
-    str r11, [r5, #64]                   // keys share 0
+    eor r0, r1, r4                       // y0 share 0
+    ldr r1, [r8, #120]                   // keys share 0
+    ldr r4, [r7, #28]                    // keys random
+    eor r4, r1, r4                       // keys share 0
+    str r0, [sp, #52]                    // y0 share 0
     // stage: mix-columns
-    eor r2, r2, r3, ror #4               // t0 share 0
-    and lr, r6, #0xf0f0f0f               // s1 share 0
-    eor r3, r3, r2, ror #12              // u0 share 0
-    eor r0, r0, r1, ror #4               // t7 share 0
-    eor r3, r0, r3, ror #4               // y0 share 0
+    and r0, r3, #0xf0f0f0f0              // s6 share 0
+    and r1, r3, #0xf0f0f0f               // s6 share 0
+    eor r0, r1, r0, ror #8               // s6 share 0
+    eor r1, r3, r0, ror #4               // t6 share 0
+    eor r3, lr, r11, ror #12             // u7 share 0
+    eor r3, r1, r3, ror #4               // y7 share 0
     // stage: add-round-key
-    eor r3, r3, r11                      // y0 share 0
-    str r3, [sp, #52]                    // y0 share 0
+    eor r3, r4, r3                       // y7 share 0
+    str r4, [r8, #120]                   // keys share 0
     // stage: mix-columns
-    and r3, r6, #0xf0f0f0f0              // s1 share 0
-    and r11, r12, #0xf0f0f0f             // s2 share 0
-    eor lr, lr, r3, ror #8               // s1 share 0
-    eor r6, r6, lr, ror #4               // t1 share 0
-    eor lr, lr, r6, ror #12              // u1 share 0
-    eor r2, r2, lr, ror #4               // v1 share 0
-    and r3, r4, #0xf0f0f0f0              // s6 share 0
-    and lr, r12, #0xf0f0f0f0             // s2 share 0
-    eor r11, r11, lr, ror #8             // s2 share 0
-    eor r12, r12, r11, ror #4            // t2 share 0
-    eor r11, r11, r12, ror #12           // u2 share 0
-    and lr, r4, #0xf0f0f0f               // s6 share 0
-    eor lr, lr, r3, ror #8               // s6 share 0
-    eor r4, r4, lr, ror #4               // t6 share 0
-    eor lr, lr, r4, ror #12              // u6 share 0
-    eor r6, r6, r11, ror #4              // y2 share 0
-    eor r1, r1, r0, ror #12              // u7 share 0
-    eor r4, r4, r1, ror #4               // y7 share 0
+    and r4, r5, #0xf0f0f0f0              // s1 share 0
+    and lr, r5, #0xf0f0f0f               // s1 share 0
     // stage: add-round-key
-    ldr r1, [r5, #120]                   // keys share 0
-    ldr r3, [r7, #28]                    // keys random
-    ldr r11, [sp, #44]                   // s3 share 0
-    eors r1, r3                          // keys share 0
-    eors r4, r1                          // y7 share 0
-    str r4, [sp, #24]                    // y7 share 0
-    str r1, [r5, #120]                   // keys share 0
+    str r3, [sp, #24]                    // y7 share 0
     // stage: mix-columns
-    and r1, r11, #0xf0f0f0f              // s3 share 0
-    eors r2, r0                          // y1 share 0
-    and r3, r11, #0xf0f0f0f0             // s3 share 0
-    eor r1, r1, r3, ror #8               // s3 share 0
-    and r3, r10, #0xf0f0f0f0             // s4 share 0
-    eor r11, r11, r1, ror #4             // t3 share 0
-    and r4, r10, #0xf0f0f0f              // s4 share 0
-    eor r4, r4, r3, ror #8               // s4 share 0
-    eor r10, r10, r4, ror #4             // t4 share 0
-    eor r4, r4, r10, ror #12             // u4 share 0
-    eor r4, r11, r4, ror #4              // v4 share 0
-    eor r1, r1, r11, ror #12             // u3 share 0
-    and r3, r9, #0xf0f0f0f               // s5 share 0
-    eor r12, r12, r1, ror #4             // v3 share 0
-    eor r12, r12, r0                     // y3 share 0
-    and r1, r9, #0xf0f0f0f0              // s5 share 0
-    eor r3, r3, r1, ror #8               // s5 share 0
-    eor r9, r9, r3, ror #4               // t5 share 0
-    eor r3, r3, r9, ror #12              // u5 share 0
-    eor r10, r10, r3, ror #4             // y5 share 0
-    eor r9, r9, lr, ror #4               // y6 share 0
-    eors r4, r0                          // y4 share 0
+    eor r1, r0, r1, ror #12              // u6 share 0
+    eor r0, lr, r4, ror #8               // s1 share 0
+    eor lr, r5, r0, ror #4               // t1 share 0
+    eor r5, r0, lr, ror #12              // u1 share 0
+    eor r2, r2, r5, ror #4               // v1 share 0
+    and r4, r12, #0xf0f0f0f              // s2 share 0
     // stage: add-round-key
-    ldr r0, [r5, #96]                    // keys share 0
+    ldr r0, [sp, #44]                    // s3 share 0
+    // stage: mix-columns
+    and r3, r12, #0xf0f0f0f0             // s2 share 0
+    eor r4, r4, r3, ror #8               // s2 share 0
+    eor r3, r12, r4, ror #4              // t2 share 0
+    and r12, r0, #0xf0f0f0f              // s3 share 0
+    and r5, r0, #0xf0f0f0f0              // s3 share 0
+    eor r5, r12, r5, ror #8              // s3 share 0
+    eor r12, r0, r5, ror #4              // t3 share 0
+    eor r0, r4, r3, ror #12              // u2 share 0
+    eor r5, r5, r12, ror #12             // u3 share 0
+    eor lr, lr, r0, ror #4               // y2 share 0
+    eor r2, r2, r11                      // y1 share 0
+    and r0, r9, #0xf0f0f0f               // s5 share 0
+    eor r3, r3, r5, ror #4               // v3 share 0
+    and r4, r9, #0xf0f0f0f0              // s5 share 0
+    eor r5, r0, r4, ror #8               // s5 share 0
+    eor r9, r9, r5, ror #4               // t5 share 0
+    and r4, r10, #0xf0f0f0f0             // s4 share 0
+    and r0, r10, #0xf0f0f0f              // s4 share 0
+    eor r0, r0, r4, ror #8               // s4 share 0
+    eor r4, r10, r0, ror #4              // t4 share 0
+    eor r10, r5, r9, ror #12             // u5 share 0
+    eor r9, r9, r1, ror #4               // y6 share 0
+    eor r10, r4, r10, ror #4             // y5 share 0
+    eor r5, r0, r4, ror #12              // u4 share 0
+    eor r0, r11, r3                      // y3 share 0
+    eor r4, r12, r5, ror #4              // v4 share 0
+    eor r4, r11, r4                      // y4 share 0
+    // stage: add-round-key
     ldr r1, [r7, #16]                    // keys random
-    ldr r3, [r5, #112]                   // keys share 0
-    ldr r11, [r7, #24]                   // keys random
-    ldr lr, [r5, #104]                   // keys share 0
-    eors r0, r1                          // keys share 0
-    eors r4, r0                          // y4 share 0
-    str r4, [sp, #44]                    // y4 share 0
-    str r0, [r5, #96]                    // keys share 0
-    eor r3, r3, r11                      // keys share 0
+    ldr r11, [r8, #96]                   // keys share 0
+    ldr r5, [r8, #72]                    // keys share 0
+    ldr r12, [r8, #112]                  // keys share 0
+    ldr r3, [r7, #24]                    // keys random
+    eor r11, r1, r11                     // keys share 0
+    eor r3, r3, r12                      // keys share 0
+    ldr r12, [r7, #4]                    // keys random
     eor r9, r9, r3                       // y6 share 0
     str r9, [sp, #56]                    // y6 share 0
-    str r3, [r5, #112]                   // keys share 0
-    ldr r0, [r7, #20]                    // keys random
-    ldr r3, [r5, #72]                    // keys share 0
-    ldr r4, [r5, #88]                    // keys share 0
-    ldr r9, [r7, #12]                    // keys random
-    ldr r11, [r7, #4]                    // keys random
-    eor lr, lr, r0                       // keys share 0
-    str lr, [r5, #104]                   // keys share 0
-    eor r10, r10, lr                     // y5 share 0
+    eor r5, r5, r12                      // keys share 0
+    str r3, [r8, #112]                   // keys share 0
+    eor r3, r11, r4                      // y4 share 0
+    str r5, [r8, #72]                    // keys share 0
+    str r3, [sp, #44]                    // y4 share 0
+    eor r9, r5, r2                       // y1 share 0
+    str r11, [r8, #96]                   // keys share 0
+    str r9, [sp, #8]                     // y1 share 0
+    ldr r3, [r8, #80]                    // keys share 0
+    ldr r2, [r8, #104]                   // keys share 0
+    ldr r11, [r7, #20]                   // keys random
+    ldr r4, [r8, #88]                    // keys share 0
+    ldr r9, [r7, #8]                     // keys random
+    ldr r5, [r7, #12]                    // keys random
+    eor r4, r5, r4                       // keys share 0
+    eor r3, r3, r9                       // keys share 0
+    eor lr, lr, r3                       // y2 share 0
+    str r3, [r8, #80]                    // keys share 0
+    eor r2, r11, r2                      // keys share 0
+    eor r0, r4, r0                       // y3 share 0
+    eor r10, r10, r2                     // y5 share 0
+    str lr, [sp, #64]                    // y2 share 0
     str r10, [sp, #16]                   // y5 share 0
-    eor r4, r4, r9                       // keys share 0
-    str r4, [r5, #88]                    // keys share 0
-    eor r12, r12, r4                     // y3 share 0
-    str r12, [sp, #60]                   // y3 share 0
-    eor r3, r3, r11                      // keys share 0
-    eors r2, r3                          // y1 share 0
-    str r2, [sp, #8]                     // y1 share 0
-    ldr r2, [r5, #80]                    // keys share 0
-    ldr r4, [r7, #8]                     // keys random
-    ldr r10, [sp, #40]                   // s1 share 1
-    ldr r12, [sp, #4]                    // clear
-    ldr r12, [r5, #84]                   // keys share 1
-    eors r2, r4                          // keys share 0
-    eors r6, r2                          // y2 share 0
-    str r7, [sp, #4]                     // clear
-    str r6, [sp, #64]                    // y2 share 0
+    str r2, [r8, #104]                   // keys share 0
+    str r0, [sp, #60]                    // y3 share 0
     // stage: mix-columns
     ands r7, r7                          // clear
-    and r6, r8, #0xf0f0f0f               // s2 share 1
-    and lr, r10, #0xf0f0f0f0             // s1 share 1
+    and r0, r6, #0xf0f0f0f0              // s2 share 1
+    and r10, r6, #0xf0f0f0f              // s2 share 1
+    eor lr, r10, r0, ror #8              // s2 share 1
+    eor r2, r6, lr, ror #4               // t2 share 1
     // stage: add-round-key
-    str r3, [r5, #72]                    // keys share 0
-    eor r12, r12, r4                     // keys share 1
+    str r4, [r8, #88]                    // keys share 0
     // stage: mix-columns
-    and r3, r10, #0xf0f0f0f              // s1 share 1
-    eor r3, r3, lr, ror #8               // s1 share 1
+    eor r0, lr, r2, ror #12              // u2 share 1
     // stage: add-round-key
-    str r2, [r5, #80]                    // keys share 0
+    ldr r3, [sp, #40]                    // s1 share 1
+    ldr r10, [r8, #84]                   // keys share 1
     // stage: mix-columns
-    and r2, r8, #0xf0f0f0f0              // s2 share 1
-    eor r6, r6, r2, ror #8               // s2 share 1
-    eor r8, r8, r6, ror #4               // t2 share 1
-    eor r10, r10, r3, ror #4             // t1 share 1
-    eor r6, r6, r8, ror #12              // u2 share 1
-    eor r3, r3, r10, ror #12             // u1 share 1
-    eor r10, r10, r6, ror #4             // y2 share 1
+    ldr r6, [r8, #76]                    // keys share 1
     // stage: add-round-key
-    eor r10, r10, r12                    // y2 share 1
-    str r7, [sp, #4]                     // clear
-    str r10, [sp, #40]                   // y2 share 1
-    ldr r2, [r5, #92]                    // keys share 1
-    ldr r4, [r5, #108]                   // keys share 1
-    ldr r6, [sp, #20]                    // s7 share 1
-    ldr r10, [r5, #100]                  // keys share 1
-    ldr lr, [sp, #48]                    // s3 share 1
-    eor r2, r2, r9                       // keys share 1
-    str r2, [r5, #92]                    // keys share 1
-    eors r4, r0                          // keys share 1
+    eor r10, r10, r9                     // keys share 1
     // stage: mix-columns
-    and r0, r6, #0xf0f0f0f               // s7 share 1
-    and r9, r6, #0xf0f0f0f0              // s7 share 1
+    and lr, r3, #0xf0f0f0f0              // s1 share 1
+    and r4, r3, #0xf0f0f0f               // s1 share 1
+    eor r4, r4, lr, ror #8               // s1 share 1
     // stage: add-round-key
-    str r12, [r5, #84]                   // keys share 1
+    str r10, [r8, #84]                   // keys share 1
     // stage: mix-columns
-    eor r0, r0, r9, ror #8               // s7 share 1
+    eor lr, r3, r4, ror #4               // t1 share 1
+    eor r3, r4, lr, ror #12              // u1 share 1
+    eor r4, lr, r0, ror #4               // y2 share 1
     // stage: add-round-key
-    eor r10, r10, r1                     // keys share 1
+    eor lr, r12, r6                      // keys share 1
+    eor r12, r10, r4                     // y2 share 1
+    str r12, [sp, #40]                   // y2 share 1
+    ldr r6, [r8, #108]                   // keys share 1
+    ldr r0, [sp, #48]                    // s3 share 1
+    ldr r12, [r8, #100]                  // keys share 1
+    ldr r10, [sp, #20]                   // s7 share 1
+    ldr r9, [r8, #92]                    // keys share 1
+    eor r12, r1, r12                     // keys share 1
+    eor r9, r9, r5                       // keys share 1
     // stage: mix-columns
-    eor r6, r6, r0, ror #4               // t7 share 1
-    and r1, lr, #0xf0f0f0f               // s3 share 1
-    and r9, lr, #0xf0f0f0f0              // s3 share 1
-    eor r1, r1, r9, ror #8               // s3 share 1
-    eor lr, lr, r1, ror #4               // t3 share 1
-    eor r1, r1, lr, ror #12              // u3 share 1
-    eor r8, r8, r1, ror #4               // v3 share 1
-    eor r8, r8, r6                       // y3 share 1
+    and r5, r0, #0xf0f0f0f               // s3 share 1
+    and r1, r0, #0xf0f0f0f0              // s3 share 1
+    eor r1, r5, r1, ror #8               // s3 share 1
+    eor r4, r0, r1, ror #4               // t3 share 1
+    and r0, r10, #0xf0f0f0f              // s7 share 1
     // stage: add-round-key
-    eor r8, r8, r2                       // y3 share 1
-    str r8, [sp, #48]                    // y3 share 1
+    str r9, [r8, #92]                    // keys share 1
+    eor r5, r6, r11                      // keys share 1
+    str r12, [r8, #100]                  // keys share 1
     // stage: mix-columns
-    ldr r1, [sp, #12]                    // s4 share 1
-    ldr r2, [sp, #32]                    // s0 share 1
-    ldr r8, [r5, #76]                    // keys share 1
-    and r9, r1, #0xf0f0f0f               // s4 share 1
-    and r12, r2, #0xf0f0f0f0             // s0 share 1
+    eor r1, r1, r4, ror #12              // u3 share 1
     // stage: add-round-key
-    eor r8, r8, r11                      // keys share 1
-    str r10, [r5, #100]                  // keys share 1
-    str r4, [r5, #108]                   // keys share 1
-    str r8, [r5, #76]                    // keys share 1
+    str lr, [r8, #76]                    // keys share 1
     // stage: mix-columns
-    and r11, r2, #0xf0f0f0f              // s0 share 1
-    eor r11, r11, r12, ror #8            // s0 share 1
-    eor r2, r2, r11, ror #4              // t0 share 1
-    and r12, r1, #0xf0f0f0f0             // s4 share 1
-    eor r9, r9, r12, ror #8              // s4 share 1
-    eor r3, r2, r3, ror #4               // v1 share 1
-    eor r1, r1, r9, ror #4               // t4 share 1
-    eor r9, r9, r1, ror #12              // u4 share 1
-    eor lr, lr, r9, ror #4               // v4 share 1
-    eor r11, r11, r2, ror #12            // u0 share 1
-    eor r0, r0, r6, ror #12              // u7 share 1
-    eor r11, r6, r11, ror #4             // y0 share 1
-    eor lr, lr, r6                       // y4 share 1
+    and r6, r10, #0xf0f0f0f0             // s7 share 1
+    eor r11, r0, r6, ror #8              // s7 share 1
+    eor r10, r10, r11, ror #4            // t7 share 1
+    eor r6, r2, r1, ror #4               // v3 share 1
+    eor r6, r10, r6                      // y3 share 1
+    ldr r1, [sp, #32]                    // s0 share 1
+    ldr r2, [sp, #12]                    // s4 share 1
     // stage: add-round-key
-    eor lr, lr, r10                      // y4 share 1
-    str lr, [sp, #32]                    // y4 share 1
+    eor r0, r6, r9                       // y3 share 1
+    str r0, [sp, #48]                    // y3 share 1
     // stage: mix-columns
-    eors r3, r6                          // y1 share 1
+    and r6, r1, #0xf0f0f0f0              // s0 share 1
+    and r0, r1, #0xf0f0f0f               // s0 share 1
+    and r9, r2, #0xf0f0f0f               // s4 share 1
+    eor r6, r0, r6, ror #8               // s0 share 1
+    eor r0, r11, r10, ror #12            // u7 share 1
+    and r11, r2, #0xf0f0f0f0             // s4 share 1
+    eor r9, r9, r11, ror #8              // s4 share 1
+    eor r2, r2, r9, ror #4               // t4 share 1
+    eor r9, r9, r2, ror #12              // u4 share 1
+    eor r9, r4, r9, ror #4               // v4 share 1
+    eor r1, r1, r6, ror #4               // t0 share 1
+    eor r11, r1, r3, ror #4              // v1 share 1
+    eor r3, r10, r11                     // y1 share 1
     // stage: add-round-key
-    eor r3, r3, r8                       // y1 share 1
+    str r5, [r8, #108]                   // keys share 1
+    eor r3, r3, lr                       // y1 share 1
+    // stage: mix-columns
+    eor r9, r10, r9                      // y4 share 1
+    // stage: add-round-key
+    eor lr, r9, r12                      // y4 share 1
     str r3, [sp, #12]                    // y1 share 1
-    ldr r2, [r5, #124]                   // keys share 1
-    ldr r3, [r7, #28]                    // keys random
-    ldr r6, [r5, #116]                   // keys share 1
-    ldr r8, [r7, #24]                    // keys random
-    ldr r9, [sp, #36]                    // s5 share 1
-    ldr r10, [r5, #68]                   // keys share 1
-    ldr r12, [r7, #0]                    // keys random
-    ldr lr, [sp, #68]                    // s6 share 1
-    eors r2, r3                          // keys share 1
-    str r2, [r5, #124]                   // keys share 1
-    eor r6, r6, r8                       // keys share 1
+    ldr r12, [r8, #68]                   // keys share 1
+    ldr r11, [sp, #36]                   // s5 share 1
+    ldr r4, [sp, #68]                    // s6 share 1
+    ldr r3, [r7, #0]                     // keys random
     // stage: mix-columns
-    and r3, r9, #0xf0f0f0f               // s5 share 1
-    and r8, r9, #0xf0f0f0f0              // s5 share 1
-    eor r3, r3, r8, ror #8               // s5 share 1
-    eor r9, r9, r3, ror #4               // t5 share 1
+    and r9, r11, #0xf0f0f0f0             // s5 share 1
     // stage: add-round-key
-    eor r10, r10, r12                    // keys share 1
-    str r10, [r5, #68]                   // keys share 1
-    str r6, [r5, #116]                   // keys share 1
+    str lr, [sp, #32]                    // y4 share 1
+    eor r3, r3, r12                      // keys share 1
     // stage: mix-columns
-    and r8, lr, #0xf0f0f0f0              // s6 share 1
-    and r12, lr, #0xf0f0f0f              // s6 share 1
-    eor r3, r3, r9, ror #12              // u5 share 1
-    eor r1, r1, r3, ror #4               // y5 share 1
+    and r12, r11, #0xf0f0f0f             // s5 share 1
+    eor r9, r12, r9, ror #8              // s5 share 1
+    eor lr, r11, r9, ror #4              // t5 share 1
+    eor r12, r9, lr, ror #12             // u5 share 1
+    eor r11, r6, r1, ror #12             // u0 share 1
+    and r9, r4, #0xf0f0f0f0              // s6 share 1
+    and r6, r4, #0xf0f0f0f               // s6 share 1
+    eor r10, r10, r11, ror #4            // y0 share 1
+    eor r6, r6, r9, ror #8               // s6 share 1
+    eor r1, r2, r12, ror #4              // y5 share 1
+    eor r9, r4, r6, ror #4               // t6 share 1
     // stage: add-round-key
-    eor r11, r11, r10                    // y0 share 1
-    str r11, [sp, #36]                   // y0 share 1
-    eors r1, r4                          // y5 share 1
-    str r1, [sp, #20]                    // y5 share 1
+    eor r2, r5, r1                       // y5 share 1
+    str r3, [r8, #68]                    // keys share 1
     // stage: mix-columns
-    eor r12, r12, r8, ror #8             // s6 share 1
-    eor lr, lr, r12, ror #4              // t6 share 1
-    eor r12, r12, lr, ror #12            // u6 share 1
-    eor r9, r9, r12, ror #4              // y6 share 1
+    eor r6, r6, r9, ror #12              // u6 share 1
     // stage: add-round-key
-    eor r9, r9, r6                       // y6 share 1
-    str r9, [sp, #68]                    // y6 share 1
+    eor r1, r3, r10                      // y0 share 1
     // stage: mix-columns
-    eor lr, lr, r0, ror #4               // y7 share 1
+    eor r6, lr, r6, ror #4               // y6 share 1
     // stage: add-round-key
-    eor lr, lr, r2                       // y7 share 1
-    str lr, [sp, #28]                    // y7 share 1
+    str r1, [sp, #36]                    // y0 share 1
+    ldr r12, [r7, #28]                   // keys random
+    ldr r4, [r8, #124]                   // keys share 1
+    ldr r1, [r8, #116]                   // keys share 1
+    ldr r11, [r7, #24]                   // keys random
+    // stage: mix-columns
+    eor r3, r9, r0, ror #4               // y7 share 1
+    // stage: add-round-key
+    eor r0, r12, r4                      // keys share 1
+    eor r3, r3, r0                       // y7 share 1
+    str r0, [r8, #124]                   // keys share 1
+    eor r4, r1, r11                      // keys share 1
+    str r2, [sp, #20]                    // y5 share 1
+    eor r2, r4, r6                       // y6 share 1
+    str r3, [sp, #28]                    // y7 share 1
+    str r2, [sp, #68]                    // y6 share 1
+    str r4, [r8, #116]                   // keys share 1
     // stage: random
     mov r2, #0x140
     bl refill
@@ -1890,511 +1902,540 @@ cipher:
     ldr r5, [sp, #48]                    // y3 share 1
     ldr r8, [sp, #32]                    // y4 share 1
     ldr r9, [sp, #56]                    // y6 share 0
-    ldr r10, [sp, #4]                    // clear
+    ldr r10, [sp, #0]                    // clear
     ldr r10, [sp, #68]                   // y6 share 1
     // stage: sbox
     bl sbox
     // stage: add-round-key
-    str r3, [sp, #32]                    // s0 share 1
-    str r8, [sp, #36]                    // s2 share 1
-    str r5, [sp, #68]                    // s5 share 1
-    str r1, [sp, #112]                   // s6 share 1
-    // stage: mix-columns
-    eor r1, r7, r7                       // clear
-    and r1, r12, #0x3f3f3f3f             // s2 share 0
-    eor r3, r7, r7                       // clear
-    and r3, r12, #0xc0c0c0c0             // s2 share 0
-    eor r1, r1, r3, ror #8               // s2 share 0
-    eor r12, r12, r1, ror #6             // t2 share 0
-    and r3, r12, #0xf0f0f0f              // t2 share 0
-    eor r5, r7, r7                       // clear
-    and r5, r6, #0xc0c0c0c0              // s1 share 0
-    // stage: add-round-key
-    ldr r8, [sp, #180]                   // keys
-    ldr r11, [sp, #4]                    // clear
-    ldr r11, [r8, #144]                  // keys share 0
-    ldr lr, [r7, #8]                     // keys random
-    eor r11, r11, lr                     // keys share 0
-    // stage: mix-columns
-    and lr, r12, #0xf0f0f0f0             // t2 share 0
-    eor r3, r3, lr, ror #8               // t2 share 0
-    and lr, r6, #0x3f3f3f3f              // s1 share 0
-    eor lr, lr, r5, ror #8               // s1 share 0
-    eor r1, r1, r3, ror #6               // u2 share 0
-    eor r6, r6, lr, ror #6               // t1 share 0
-    eor r1, r6, r1, ror #6               // y2 share 0
-    // stage: add-round-key
-    eor r1, r1, r11                      // y2 share 0
-    str r1, [sp, #52]                    // y2 share 0
-    // stage: mix-columns
-    and r1, r6, #0xf0f0f0f0              // t1 share 0
-    and r6, r6, #0xf0f0f0f               // t1 share 0
-    and r3, r4, #0xc0c0c0c0              // s6 share 0
-    eor r6, r6, r1, ror #8               // t1 share 0
-    and r1, r0, #0x3f3f3f3f              // s7 share 0
-    and r5, r0, #0xc0c0c0c0              // s7 share 0
-    eor r1, r1, r5, ror #8               // s7 share 0
-    and r5, r4, #0x3f3f3f3f              // s6 share 0
-    eor r5, r5, r3, ror #8               // s6 share 0
-    eor lr, lr, r6, ror #6               // u1 share 0
-    eor r0, r0, r1, ror #6               // t7 share 0
-    and r3, r0, #0xf0f0f0f0              // t7 share 0
-    eor r4, r4, r5, ror #6               // t6 share 0
-    and r6, r0, #0xf0f0f0f               // t7 share 0
-    eor r6, r6, r3, ror #8               // t7 share 0
-    eor r1, r1, r6, ror #6               // u7 share 0
-    and r3, r9, #0xc0c0c0c0              // s5 share 0
-    and r6, r2, #0xc0c0c0c0              // s0 share 0
-    // stage: add-round-key
-    str r11, [r8, #144]                  // keys share 0
-    // stage: mix-columns
-    and r11, r2, #0x3f3f3f3f             // s0 share 0
-    eor r11, r11, r6, ror #8             // s0 share 0
-    and r6, r4, #0xf0f0f0f0              // t6 share 0
-    eor r1, r4, r1, ror #6               // y7 share 0
-    and r4, r4, #0xf0f0f0f               // t6 share 0
-    eor r2, r2, r11, ror #6              // t0 share 0
-    eor r4, r4, r6, ror #8               // t6 share 0
-    eor r5, r5, r4, ror #6               // u6 share 0
-    and r4, r9, #0x3f3f3f3f              // s5 share 0
-    eor r4, r4, r3, ror #8               // s5 share 0
-    eor r9, r9, r4, ror #6               // t5 share 0
-    and r3, r9, #0xf0f0f0f0              // t5 share 0
-    eor r5, r9, r5, ror #6               // y6 share 0
-    and r9, r9, #0xf0f0f0f               // t5 share 0
-    eor r9, r9, r3, ror #8               // t5 share 0
-    eor r4, r4, r9, ror #6               // u5 share 0
-    and r3, r2, #0xf0f0f0f               // t0 share 0
-    and r6, r2, #0xf0f0f0f0              // t0 share 0
-    eor r3, r3, r6, ror #8               // t0 share 0
-    eor r11, r11, r3, ror #6             // u0 share 0
-    and r3, r10, #0x3f3f3f3f             // s4 share 0
-    and r6, r10, #0xc0c0c0c0             // s4 share 0
-    eor r3, r3, r6, ror #8               // s4 share 0
-    eor r10, r10, r3, ror #6             // t4 share 0
-    eor r4, r10, r4, ror #6              // y5 share 0
-    eor r2, r2, lr, ror #6               // v1 share 0
-    // stage: add-round-key
-    ldr r6, [r8, #184]                   // keys share 0
-    ldr r9, [r7, #28]                    // keys random
-    ldr lr, [sp, #44]                    // s3 share 0
-    eor r6, r6, r9                       // keys share 0
-    // stage: mix-columns
-    and r9, lr, #0x3f3f3f3f              // s3 share 0
-    // stage: add-round-key
-    str r6, [r8, #184]                   // keys share 0
-    eors r1, r6                          // y7 share 0
-    str r1, [sp, #24]                    // y7 share 0
-    // stage: mix-columns
-    and r1, lr, #0xc0c0c0c0              // s3 share 0
-    eor r9, r9, r1, ror #8               // s3 share 0
-    and r1, r10, #0xf0f0f0f0             // t4 share 0
-    and r10, r10, #0xf0f0f0f             // t4 share 0
-    eor r10, r10, r1, ror #8             // t4 share 0
-    eor r3, r3, r10, ror #6              // u4 share 0
-    eor lr, lr, r9, ror #6               // t3 share 0
-    and r1, lr, #0xf0f0f0f               // t3 share 0
-    and r6, lr, #0xf0f0f0f0              // t3 share 0
-    eor r1, r1, r6, ror #8               // t3 share 0
-    eor r9, r9, r1, ror #6               // u3 share 0
-    eor r12, r12, r9, ror #6             // v3 share 0
-    eor lr, lr, r3, ror #6               // v4 share 0
-    // stage: add-round-key
-    ldr r1, [r8, #128]                   // keys share 0
-    ldr r3, [r7, #0]                     // keys random
-    ldr r6, [r8, #176]                   // keys share 0
-    ldr r9, [r7, #24]                    // keys random
-    ldr r10, [r8, #152]                  // keys share 0
-    eors r1, r3                          // keys share 0
-    str r1, [r8, #128]                   // keys share 0
-    eor r6, r6, r9                       // keys share 0
-    // stage: mix-columns
-    eor r11, r0, r11, ror #6             // y0 share 0
-    // stage: add-round-key
-    eor r11, r11, r1                     // y0 share 0
-    str r11, [sp, #44]                   // y0 share 0
-    // stage: mix-columns
-    eors r2, r0                          // y1 share 0
-    eor r12, r12, r0                     // y3 share 0
-    eor lr, lr, r0                       // y4 share 0
-    str lr, [sp, #56]                    // y4 share 0
-    // stage: add-round-key
-    ldr r0, [r8, #136]                   // keys share 0
-    ldr r1, [r7, #4]                     // keys random
-    ldr r9, [r8, #168]                   // keys share 0
-    ldr r11, [r7, #20]                   // keys random
-    ldr lr, [r7, #12]                    // keys random
-    eors r0, r1                          // keys share 0
-    eor r9, r9, r11                      // keys share 0
-    eor r10, r10, lr                     // keys share 0
-    str r9, [r8, #168]                   // keys share 0
-    str r6, [r8, #176]                   // keys share 0
-    eor r12, r12, r10                    // y3 share 0
-    str r12, [sp, #60]                   // y3 share 0
-    eors r5, r6                          // y6 share 0
-    str r5, [sp, #64]                    // y6 share 0
-    str r0, [r8, #136]                   // keys share 0
-    str r10, [r8, #152]                  // keys share 0
-    eors r2, r0                          // y1 share 0
-    str r2, [sp, #8]                     // y1 share 0
-    eor r4, r4, r9                       // y5 share 0
-    str r4, [sp, #16]                    // y5 share 0
-    // stage: mix-columns
-    ldr r0, [sp, #32]                    // s0 share 1
-    ldr r2, [sp, #40]                    // s1 share 1
-    ldr r4, [sp, #36]                    // s2 share 1
+    str r7, [sp, #4]                     // clear
     ands r7, r7                          // clear
-    and r5, r0, #0xc0c0c0c0              // s0 share 1
-    and r6, r0, #0x3f3f3f3f              // s0 share 1
-    eor r6, r6, r5, ror #8               // s0 share 1
-    and r5, r2, #0x3f3f3f3f              // s1 share 1
-    and r9, r4, #0x3f3f3f3f              // s2 share 1
-    and r10, r4, #0xc0c0c0c0             // s2 share 1
-    and r12, r2, #0xc0c0c0c0             // s1 share 1
-    eor r5, r5, r12, ror #8              // s1 share 1
-    eor r2, r2, r5, ror #6               // t1 share 1
-    and r12, r2, #0xf0f0f0f0             // t1 share 1
-    eor r9, r9, r10, ror #8              // s2 share 1
-    and r10, r2, #0xf0f0f0f              // t1 share 1
-    eor r10, r10, r12, ror #8            // t1 share 1
-    eor r0, r0, r6, ror #6               // t0 share 1
-    eor r5, r5, r10, ror #6              // u1 share 1
-    eor r4, r4, r9, ror #6               // t2 share 1
-    and r10, r0, #0xf0f0f0f              // t0 share 1
-    and r12, r4, #0xf0f0f0f              // t2 share 1
-    and lr, r4, #0xf0f0f0f0              // t2 share 1
-    eor r12, r12, lr, ror #8             // t2 share 1
-    eor r9, r9, r12, ror #6              // u2 share 1
-    eor r2, r2, r9, ror #6               // y2 share 1
-    and r9, r0, #0xf0f0f0f0              // t0 share 1
-    eor r10, r10, r9, ror #8             // t0 share 1
-    eor r6, r6, r10, ror #6              // u0 share 1
-    // stage: add-round-key
-    ldr r9, [r8, #140]                   // keys share 1
-    ldr r10, [r8, #172]                  // keys share 1
-    ldr r12, [r8, #132]                  // keys share 1
-    ldr lr, [sp, #20]                    // s7 share 1
+    str r8, [sp, #32]                    // s0 share 1
+    str r4, [sp, #68]                    // s5 share 1
+    str r1, [sp, #112]                   // s6 share 1
+    str r6, [sp, #36]                    // s2 share 1
     // stage: mix-columns
-    eor r0, r0, r5, ror #6               // v1 share 1
+    eor r4, r7, r7                       // clear
+    and r4, r5, #0x3f3f3f3f              // s1 share 0
     // stage: add-round-key
-    eor r9, r9, r1                       // keys share 1
+    ldr r6, [sp, #180]                   // keys
+    ldr r8, [r7, #8]                     // keys random
+    ldr r11, [r6, #144]                  // keys share 0
+    eor r1, r11, r8                      // keys share 0
     // stage: mix-columns
-    and r1, lr, #0xc0c0c0c0              // s7 share 1
+    and lr, r5, #0xc0c0c0c0              // s1 share 0
+    eor lr, r4, lr, ror #8               // s1 share 0
+    and r11, r12, #0xc0c0c0c0            // s2 share 0
+    and r4, r12, #0x3f3f3f3f             // s2 share 0
+    eor r11, r4, r11, ror #8             // s2 share 0
+    eor r12, r12, r11, ror #6            // t2 share 0
+    and r8, r12, #0xf0f0f0f0             // t2 share 0
     // stage: add-round-key
-    eor r10, r10, r11                    // keys share 1
+    str r1, [r6, #144]                   // keys share 0
     // stage: mix-columns
-    and r5, lr, #0x3f3f3f3f              // s7 share 1
-    eor r5, r5, r1, ror #8               // s7 share 1
+    and r4, r12, #0xf0f0f0f              // t2 share 0
+    eor r8, r4, r8, ror #8               // t2 share 0
+    eor r11, r11, r8, ror #6             // u2 share 0
+    eor r8, r5, lr, ror #6               // t1 share 0
+    and r5, r8, #0xf0f0f0f0              // t1 share 0
+    eor r11, r8, r11, ror #6             // y2 share 0
     // stage: add-round-key
-    eor r12, r12, r3                     // keys share 1
+    eor r11, r1, r11                     // y2 share 0
     // stage: mix-columns
-    eor lr, lr, r5, ror #6               // t7 share 1
-    eor r6, lr, r6, ror #6               // y0 share 1
-    and r1, lr, #0xf0f0f0f               // t7 share 1
-    and r3, lr, #0xf0f0f0f0              // t7 share 1
-    eor r1, r1, r3, ror #8               // t7 share 1
-    eor r0, r0, lr                       // y1 share 1
+    and r1, r0, #0xc0c0c0c0              // s7 share 0
+    and r4, r8, #0xf0f0f0f               // t1 share 0
+    and r8, r0, #0x3f3f3f3f              // s7 share 0
     // stage: add-round-key
-    eor r0, r0, r9                       // y1 share 1
-    str r0, [sp, #32]                    // y1 share 1
-    str r9, [r8, #140]                   // keys share 1
+    str r11, [sp, #52]                   // y2 share 0
     // stage: mix-columns
-    eor r5, r5, r1, ror #6               // u7 share 1
-    ldr r0, [sp, #48]                    // s3 share 1
-    ldr r3, [sp, #68]                    // s5 share 1
-    ldr r9, [sp, #12]                    // s4 share 1
-    and r1, r0, #0x3f3f3f3f              // s3 share 1
+    eor r8, r8, r1, ror #8               // s7 share 0
+    eor r5, r4, r5, ror #8               // t1 share 0
+    eor r1, r0, r8, ror #6               // t7 share 0
+    and r4, r1, #0xf0f0f0f               // t7 share 0
+    eor r11, lr, r5, ror #6              // u1 share 0
+    and lr, r1, #0xf0f0f0f0              // t7 share 0
+    and r5, r9, #0xc0c0c0c0              // s5 share 0
+    eor r4, r4, lr, ror #8               // t7 share 0
+    and r0, r9, #0x3f3f3f3f              // s5 share 0
+    eor lr, r8, r4, ror #6               // u7 share 0
+    eor r0, r0, r5, ror #8               // s5 share 0
+    and r4, r3, #0xc0c0c0c0              // s6 share 0
+    and r5, r3, #0x3f3f3f3f              // s6 share 0
+    eor r8, r5, r4, ror #8               // s6 share 0
+    eor r4, r3, r8, ror #6               // t6 share 0
+    and r3, r4, #0xf0f0f0f0              // t6 share 0
+    and r5, r4, #0xf0f0f0f               // t6 share 0
+    eor r3, r5, r3, ror #8               // t6 share 0
+    and r5, r2, #0xc0c0c0c0              // s0 share 0
+    eor r4, r4, lr, ror #6               // y7 share 0
+    and lr, r2, #0x3f3f3f3f              // s0 share 0
+    eor r3, r8, r3, ror #6               // u6 share 0
+    eor r8, lr, r5, ror #8               // s0 share 0
+    eor r5, r2, r8, ror #6               // t0 share 0
+    and lr, r5, #0xf0f0f0f0              // t0 share 0
+    eor r9, r9, r0, ror #6               // t5 share 0
+    and r2, r5, #0xf0f0f0f               // t0 share 0
+    eor r11, r5, r11, ror #6             // v1 share 0
+    and r5, r10, #0xc0c0c0c0             // s4 share 0
+    eor r2, r2, lr, ror #8               // t0 share 0
+    eor r3, r9, r3, ror #6               // y6 share 0
+    eor r8, r8, r2, ror #6               // u0 share 0
+    and lr, r10, #0x3f3f3f3f             // s4 share 0
+    and r2, r9, #0xf0f0f0f0              // t5 share 0
+    eor r5, lr, r5, ror #8               // s4 share 0
+    and r9, r9, #0xf0f0f0f               // t5 share 0
+    eor r10, r10, r5, ror #6             // t4 share 0
+    eor lr, r9, r2, ror #8               // t5 share 0
+    eor r2, r1, r11                      // y1 share 0
+    eor r0, r0, lr, ror #6               // u5 share 0
+    eor r11, r10, r0, ror #6             // y5 share 0
+    and r0, r10, #0xf0f0f0f0             // t4 share 0
+    and lr, r10, #0xf0f0f0f              // t4 share 0
+    eor r9, lr, r0, ror #8               // t4 share 0
     // stage: add-round-key
-    str r10, [r8, #172]                  // keys share 1
+    ldr lr, [r7, #28]                    // keys random
+    ldr r10, [sp, #44]                   // s3 share 0
+    ldr r0, [r6, #184]                   // keys share 0
+    eor r0, lr, r0                       // keys share 0
+    str r0, [r6, #184]                   // keys share 0
     // stage: mix-columns
-    and r11, r0, #0xc0c0c0c0             // s3 share 1
-    eor r11, r1, r11, ror #8             // s3 share 1
+    eor lr, r5, r9, ror #6               // u4 share 0
     // stage: add-round-key
-    str r12, [r8, #132]                  // keys share 1
+    eor r9, r4, r0                       // y7 share 0
     // stage: mix-columns
-    eor r0, r0, r11, ror #6              // t3 share 1
-    and r1, r0, #0xf0f0f0f0              // t3 share 1
+    and r4, r10, #0xc0c0c0c0             // s3 share 0
+    and r5, r10, #0x3f3f3f3f             // s3 share 0
     // stage: add-round-key
-    eor r12, r6, r12                     // y0 share 1
+    str r9, [sp, #24]                    // y7 share 0
     // stage: mix-columns
-    and r6, r0, #0xf0f0f0f               // t3 share 1
-    eor r6, r6, r1, ror #8               // t3 share 1
-    eor r11, r11, r6, ror #6             // u3 share 1
-    eor r4, r4, r11, ror #6              // v3 share 1
-    and r6, r3, #0xc0c0c0c0              // s5 share 1
-    and r11, r3, #0x3f3f3f3f             // s5 share 1
-    eor r11, r11, r6, ror #8             // s5 share 1
-    eor r3, r3, r11, ror #6              // t5 share 1
-    and r6, r3, #0xf0f0f0f               // t5 share 1
-    and r1, r3, #0xf0f0f0f0              // t5 share 1
-    eor r6, r6, r1, ror #8               // t5 share 1
-    eor r11, r11, r6, ror #6             // u5 share 1
-    and r6, r9, #0xc0c0c0c0              // s4 share 1
-    and r1, r9, #0x3f3f3f3f              // s4 share 1
-    eor r6, r1, r6, ror #8               // s4 share 1
-    eor r9, r9, r6, ror #6               // t4 share 1
-    eor r11, r9, r11, ror #6             // y5 share 1
-    and r1, r9, #0xf0f0f0f               // t4 share 1
-    and r9, r9, #0xf0f0f0f0              // t4 share 1
-    eor r9, r1, r9, ror #8               // t4 share 1
-    eor r6, r6, r9, ror #6               // u4 share 1
+    eor r4, r5, r4, ror #8               // s3 share 0
+    eor r5, r1, r8, ror #6               // y0 share 0
+    eor r9, r10, r4, ror #6              // t3 share 0
+    and r0, r9, #0xf0f0f0f               // t3 share 0
+    and r10, r9, #0xf0f0f0f0             // t3 share 0
+    eor r8, r9, lr, ror #6               // v4 share 0
+    eor r0, r0, r10, ror #8              // t3 share 0
+    eor r9, r4, r0, ror #6               // u3 share 0
+    eor r4, r8, r1                       // y4 share 0
+    eor lr, r12, r9, ror #6              // v3 share 0
+    eor r8, r1, lr                       // y3 share 0
     // stage: add-round-key
-    eor r11, r11, r10                    // y5 share 1
-    str r11, [sp, #20]                   // y5 share 1
-    // stage: mix-columns
-    eor r0, r0, r6, ror #6               // v4 share 1
-    eor r0, r0, lr                       // y4 share 1
-    ldr r6, [sp, #112]                   // s6 share 1
-    ldr r9, [r8, #180]                   // keys share 1
+    ldr r12, [r7, #12]                   // keys random
+    ldr r0, [r6, #176]                   // keys share 0
+    ldr r1, [r7, #0]                     // keys random
+    ldr r9, [r6, #128]                   // keys share 0
     ldr r10, [r7, #24]                   // keys random
-    and r11, r6, #0xc0c0c0c0             // s6 share 1
-    and r1, r6, #0x3f3f3f3f              // s6 share 1
-    eor r11, r1, r11, ror #8             // s6 share 1
-    // stage: add-round-key
-    eor r9, r9, r10                      // keys share 1
+    ldr lr, [r6, #152]                   // keys share 0
+    eor r12, lr, r12                     // keys share 0
+    eor r9, r9, r1                       // keys share 0
     // stage: mix-columns
-    eor r6, r6, r11, ror #6              // t6 share 1
-    and r10, r6, #0xf0f0f0f              // t6 share 1
+    str r4, [sp, #56]                    // y4 share 0
     // stage: add-round-key
-    str r9, [r8, #180]                   // keys share 1
+    str r9, [r6, #128]                   // keys share 0
+    eor lr, r9, r5                       // y0 share 0
+    eor r4, r10, r0                      // keys share 0
+    str lr, [sp, #44]                    // y0 share 0
+    eor r3, r4, r3                       // y6 share 0
+    str r3, [sp, #64]                    // y6 share 0
+    str r4, [r6, #176]                   // keys share 0
+    eor r8, r8, r12                      // y3 share 0
+    str r12, [r6, #152]                  // keys share 0
+    str r8, [sp, #60]                    // y3 share 0
+    ldr r5, [r7, #4]                     // keys random
+    ldr lr, [r6, #168]                   // keys share 0
+    ldr r9, [r6, #136]                   // keys share 0
+    ldr r0, [r7, #20]                    // keys random
     // stage: mix-columns
-    and r1, r6, #0xf0f0f0f0              // t6 share 1
-    eor r10, r10, r1, ror #8             // t6 share 1
-    eor r11, r11, r10, ror #6            // u6 share 1
-    eor r3, r3, r11, ror #6              // y6 share 1
+    ldr r4, [sp, #40]                    // s1 share 1
+    ldr r12, [sp, #36]                   // s2 share 1
     // stage: add-round-key
-    eor r10, r3, r9                      // y6 share 1
+    eor r9, r5, r9                       // keys share 0
+    eor r8, r0, lr                       // keys share 0
+    str r8, [r6, #168]                   // keys share 0
+    eor r2, r9, r2                       // y1 share 0
+    eor r11, r11, r8                     // y5 share 0
+    str r9, [r6, #136]                   // keys share 0
     // stage: mix-columns
-    eor r4, r4, lr                       // y3 share 1
-    eor r6, r6, r5, ror #6               // y7 share 1
+    eor lr, r7, r7                       // clear
+    and lr, r12, #0xc0c0c0c0             // s2 share 1
+    and r3, r4, #0xc0c0c0c0              // s1 share 1
     // stage: add-round-key
-    ldr r3, [r8, #156]                   // keys share 1
-    ldr r9, [r8, #148]                   // keys share 1
-    ldr r11, [r8, #164]                  // keys share 1
-    ldr r5, [r7, #12]                    // keys random
-    ldr lr, [r8, #188]                   // keys share 1
-    ldr r1, [r7, #28]                    // keys random
-    eors r3, r5                          // keys share 1
-    eor r5, r4, r3                       // y3 share 1
-    str r3, [r8, #156]                   // keys share 1
-    eor lr, lr, r1                       // keys share 1
-    eor r6, r6, lr                       // y7 share 1
-    str r6, [sp, #28]                    // y7 share 1
-    ldr r3, [r7, #16]                    // keys random
-    ldr r1, [r8, #160]                   // keys share 0
-    ldr r4, [r7, #8]                     // keys random
-    ldr r6, [sp, #56]                    // y4 share 0
-    eor r11, r11, r3                     // keys share 1
-    str r11, [r8, #164]                  // keys share 1
-    eor r9, r9, r4                       // keys share 1
-    eors r3, r1                          // keys share 0
-    eors r6, r3                          // y4 share 0
-    str r9, [r8, #148]                   // keys share 1
-    str lr, [r8, #188]                   // keys share 1
-    str r3, [r8, #160]                   // keys share 0
-    eor r3, r9, r2                       // y2 share 1
-    eor r8, r0, r11                      // y4 share 1
+    str r11, [sp, #16]                   // y5 share 0
+    // stage: mix-columns
+    and r11, r4, #0x3f3f3f3f             // s1 share 1
+    eor r10, r11, r3, ror #8             // s1 share 1
+    eor r9, r4, r10, ror #6              // t1 share 1
+    and r8, r9, #0xf0f0f0f               // t1 share 1
+    // stage: add-round-key
+    str r2, [sp, #8]                     // y1 share 0
+    // stage: mix-columns
+    and r2, r9, #0xf0f0f0f0              // t1 share 1
+    and r11, r12, #0x3f3f3f3f            // s2 share 1
+    eor r4, r11, lr, ror #8              // s2 share 1
+    eor r3, r8, r2, ror #8               // t1 share 1
+    eor r2, r12, r4, ror #6              // t2 share 1
+    and r12, r2, #0xf0f0f0f0             // t2 share 1
+    eor r8, r10, r3, ror #6              // u1 share 1
+    and r3, r2, #0xf0f0f0f               // t2 share 1
+    eor lr, r3, r12, ror #8              // t2 share 1
+    eor r4, r4, lr, ror #6               // u2 share 1
+    eor r4, r9, r4, ror #6               // y2 share 1
+    ldr lr, [sp, #32]                    // s0 share 1
+    // stage: add-round-key
+    ldr r3, [r6, #140]                   // keys share 1
+    ldr r12, [r6, #132]                  // keys share 1
+    ldr r10, [r6, #172]                  // keys share 1
+    ldr r11, [sp, #20]                   // s7 share 1
+    // stage: mix-columns
+    and r9, r11, #0xc0c0c0c0             // s7 share 1
+    // stage: add-round-key
+    eor r3, r3, r5                       // keys share 1
+    eor r0, r0, r10                      // keys share 1
+    // stage: mix-columns
+    and r5, r11, #0x3f3f3f3f             // s7 share 1
+    eor r10, r5, r9, ror #8              // s7 share 1
+    and r9, lr, #0xc0c0c0c0              // s0 share 1
+    // stage: add-round-key
+    eor r1, r12, r1                      // keys share 1
+    // stage: mix-columns
+    and r12, lr, #0x3f3f3f3f             // s0 share 1
+    eor r9, r12, r9, ror #8              // s0 share 1
+    eor r12, lr, r9, ror #6              // t0 share 1
+    eor r8, r12, r8, ror #6              // v1 share 1
+    and r5, r12, #0xf0f0f0f0             // t0 share 1
+    and r12, r12, #0xf0f0f0f             // t0 share 1
+    // stage: add-round-key
+    str r1, [r6, #132]                   // keys share 1
+    // stage: mix-columns
+    eor lr, r11, r10, ror #6             // t7 share 1
+    eor r11, r12, r5, ror #8             // t0 share 1
+    eor r12, lr, r8                      // y1 share 1
+    eor r5, r9, r11, ror #6              // u0 share 1
+    // stage: add-round-key
+    eor r12, r12, r3                     // y1 share 1
+    // stage: mix-columns
+    eor r5, lr, r5, ror #6               // y0 share 1
+    // stage: add-round-key
+    str r12, [sp, #32]                   // y1 share 1
+    // stage: mix-columns
+    and r9, lr, #0xf0f0f0f0              // t7 share 1
+    // stage: add-round-key
+    str r3, [r6, #140]                   // keys share 1
+    // stage: mix-columns
+    ldr r11, [sp, #68]                   // s5 share 1
+    ldr r8, [sp, #48]                    // s3 share 1
+    // stage: add-round-key
+    eor r1, r1, r5                       // y0 share 1
+    str r0, [r6, #172]                   // keys share 1
+    // stage: mix-columns
+    and r5, lr, #0xf0f0f0f               // t7 share 1
+    eor r5, r5, r9, ror #8               // t7 share 1
+    eor r9, r10, r5, ror #6              // u7 share 1
+    and r5, r8, #0xc0c0c0c0              // s3 share 1
+    and r3, r8, #0x3f3f3f3f              // s3 share 1
+    eor r5, r3, r5, ror #8               // s3 share 1
+    eor r10, r8, r5, ror #6              // t3 share 1
+    and r8, r11, #0xc0c0c0c0             // s5 share 1
+    and r12, r11, #0x3f3f3f3f            // s5 share 1
+    eor r12, r12, r8, ror #8             // s5 share 1
+    eor r11, r11, r12, ror #6            // t5 share 1
+    and r8, r10, #0xf0f0f0f              // t3 share 1
+    and r3, r10, #0xf0f0f0f0             // t3 share 1
+    eor r8, r8, r3, ror #8               // t3 share 1
+    eor r3, r5, r8, ror #6               // u3 share 1
+    and r8, r11, #0xf0f0f0f              // t5 share 1
+    eor r5, r2, r3, ror #6               // v3 share 1
+    and r2, r11, #0xf0f0f0f0             // t5 share 1
+    eor r3, r8, r2, ror #8               // t5 share 1
+    ldr r8, [sp, #12]                    // s4 share 1
+    and r2, r8, #0x3f3f3f3f              // s4 share 1
+    eor r12, r12, r3, ror #6             // u5 share 1
+    eor r3, lr, r5                       // y3 share 1
+    and r5, r8, #0xc0c0c0c0              // s4 share 1
+    eor r5, r2, r5, ror #8               // s4 share 1
+    eor r8, r8, r5, ror #6               // t4 share 1
+    eor r2, r8, r12, ror #6              // y5 share 1
+    // stage: add-round-key
+    eor r2, r2, r0                       // y5 share 1
+    str r2, [sp, #20]                    // y5 share 1
+    // stage: mix-columns
+    and r0, r8, #0xf0f0f0f0              // t4 share 1
+    and r12, r8, #0xf0f0f0f              // t4 share 1
+    eor r0, r12, r0, ror #8              // t4 share 1
+    eor r0, r5, r0, ror #6               // u4 share 1
+    eor r5, r10, r0, ror #6              // v4 share 1
+    ldr r8, [r6, #180]                   // keys share 1
+    ldr r2, [r7, #24]                    // keys random
+    ldr r10, [sp, #112]                  // s6 share 1
+    // stage: add-round-key
+    eor r8, r2, r8                       // keys share 1
+    // stage: mix-columns
+    and r12, r10, #0x3f3f3f3f            // s6 share 1
+    eor lr, lr, r5                       // y4 share 1
+    and r0, r10, #0xc0c0c0c0             // s6 share 1
+    eor r0, r12, r0, ror #8              // s6 share 1
+    eor r12, r10, r0, ror #6             // t6 share 1
+    and r5, r12, #0xf0f0f0f0             // t6 share 1
+    and r10, r12, #0xf0f0f0f             // t6 share 1
+    eor r10, r10, r5, ror #8             // t6 share 1
+    eor r5, r0, r10, ror #6              // u6 share 1
+    eor r2, r11, r5, ror #6              // y6 share 1
+    eor r5, r12, r9, ror #6              // y7 share 1
+    // stage: add-round-key
+    eor r10, r8, r2                      // y6 share 1
+    str r8, [r6, #180]                   // keys share 1
+    ldr r0, [r7, #28]                    // keys random
+    ldr r8, [r6, #148]                   // keys share 1
+    ldr r2, [r6, #156]                   // keys share 1
+    ldr r11, [r7, #12]                   // keys random
+    ldr r12, [r6, #188]                  // keys share 1
+    ldr r9, [r7, #8]                     // keys random
+    eor r12, r12, r0                     // keys share 1
+    eor r2, r2, r11                      // keys share 1
+    eor r0, r8, r9                       // keys share 1
+    eor r8, r12, r5                      // y7 share 1
+    eor r5, r3, r2                       // y3 share 1
+    str r2, [r6, #156]                   // keys share 1
+    str r0, [r6, #148]                   // keys share 1
+    str r12, [r6, #188]                  // keys share 1
+    eor r3, r0, r4                       // y2 share 1
+    ldr r4, [sp, #60]                    // y3 share 0
+    ldr r9, [r6, #160]                   // keys share 0
+    ldr r0, [r7, #16]                    // keys random
+    ldr r11, [r6, #164]                  // keys share 1
+    ldr r2, [sp, #32]                    // y1 share 1
+    str r8, [sp, #28]                    // y7 share 1
+    eor r8, r0, r11                      // keys share 1
+    str r8, [r6, #164]                   // keys share 1
+    str r2, [sp, #12]                    // y1 share 1
+    eor r8, lr, r8                       // y4 share 1
+    ands r7, r7                          // clear
+    eor lr, r9, r0                       // keys share 0
+    str lr, [r6, #160]                   // keys share 0
     ldr r0, [sp, #44]                    // y0 share 0
     ldr r2, [sp, #52]                    // y2 share 0
-    ldr r4, [sp, #60]                    // y3 share 0
+    ldr r6, [sp, #56]                    // y4 share 0
     ldr r9, [sp, #64]                    // y6 share 0
-    ldr r11, [sp, #32]                   // y1 share 1
-    str r11, [sp, #12]                   // y1 share 1
-    eor r1, r7, r7                       // clear
-    mov r1, r12                          // y0 share 1
+    eor r6, r6, lr                       // y4 share 0
     adds r7, r7, #32
-    eor r12, r7, r7                      // clear
-    mov r11, r7                          // clear
+    str r7, [sp, #4]                     // clear
+    ands r7, r7                          // clear
     // stage: sbox
     bl sbox
     // stage: add-round-key
-    str r5, [sp, #112]                   // s5 share 1
+    str r7, [sp, #4]                     // clear
+    ands r7, r7                          // clear
+    str r4, [sp, #112]                   // s5 share 1
     str r1, [sp, #116]                   // s6 share 1
-    ldr r1, [sp, #180]                   // keys
-    ldr r5, [sp, #4]                     // clear
-    ldr r5, [r1, #248]                   // keys share 0
-    ldr r11, [r7, #28]                   // keys random
-    eor r5, r5, r11                      // keys share 0
-    str r5, [r1, #248]                   // keys share 0
+    ldr r4, [r7, #28]                    // keys random
+    ldr lr, [sp, #180]                   // keys
+    ldr r11, [lr, #248]                  // keys share 0
     // stage: mix-columns
-    eor r11, r4, r4, ror #8              // t6 share 0
-    eor lr, r7, r7                       // clear
-    eor lr, r9, r9, ror #8               // t5 share 0
-    eor r4, r4, r11, ror #8              // u6 share 0
-    eor r4, lr, r4, ror #8               // y6 share 0
-    eor r9, r9, lr, ror #8               // u5 share 0
-    eor lr, r0, r0, ror #8               // t7 share 0
-    eor r0, r0, lr, ror #8               // u7 share 0
-    eor r11, r11, r0, ror #8             // y7 share 0
+    eor r1, r7, r7                       // clear
+    eor r1, r3, r3, ror #8               // t6 share 0
+    eor r3, r3, r1, ror #8               // u6 share 0
     // stage: add-round-key
-    eor r11, r11, r5                     // y7 share 0
-    str r11, [sp, #24]                   // y7 share 0
-    ldr r0, [r1, #240]                   // keys share 0
-    ldr r5, [r7, #24]                    // keys random
-    ldr r11, [sp, #44]                   // s3 share 0
-    eors r0, r5                          // keys share 0
-    eors r4, r0                          // y6 share 0
-    str r4, [sp, #64]                    // y6 share 0
-    str r0, [r1, #240]                   // keys share 0
+    eor r11, r4, r11                     // keys share 0
     // stage: mix-columns
-    eor r0, r12, r12, ror #8             // t2 share 0
-    eor r4, r11, r11, ror #8             // t3 share 0
-    eor r11, r11, r4, ror #8             // u3 share 0
-    eor r11, r0, r11, ror #8             // v3 share 0
-    eor r11, r11, lr                     // y3 share 0
-    eor r12, r12, r0, ror #8             // u2 share 0
+    eor r4, r9, r9, ror #8               // t5 share 0
+    eor r9, r9, r4, ror #8               // u5 share 0
+    eor r3, r4, r3, ror #8               // y6 share 0
+    eor r4, r0, r0, ror #8               // t7 share 0
+    // stage: add-round-key
+    str r11, [lr, #248]                  // keys share 0
+    // stage: mix-columns
+    eor r0, r0, r4, ror #8               // u7 share 0
+    eor r0, r1, r0, ror #8               // y7 share 0
+    // stage: add-round-key
+    eor r0, r0, r11                      // y7 share 0
+    str r0, [sp, #24]                    // y7 share 0
+    // stage: mix-columns
     eor r0, r10, r10, ror #8             // t4 share 0
-    eor r5, r2, r2, ror #8               // t0 share 0
-    eor r2, r2, r5, ror #8               // u0 share 0
-    eor r10, r10, r0, ror #8             // u4 share 0
-    eor r4, r4, r10, ror #8              // v4 share 0
-    eor r10, r6, r6, ror #8              // t1 share 0
-    eor r6, r6, r10, ror #8              // u1 share 0
-    eor r5, r5, r6, ror #8               // v1 share 0
-    eor r0, r0, r9, ror #8               // y5 share 0
-    eor r10, r10, r12, ror #8            // y2 share 0
-    eor r5, r5, lr                       // y1 share 0
-    eor r4, r4, lr                       // y4 share 0
-    eor lr, lr, r2, ror #8               // y0 share 0
+    eor r9, r0, r9, ror #8               // y5 share 0
+    eor r1, r10, r0, ror #8              // u4 share 0
     // stage: add-round-key
-    ldr r2, [r1, #216]                   // keys share 0
-    ldr r6, [r7, #12]                    // keys random
-    ldr r9, [r1, #208]                   // keys share 0
-    ldr r12, [r7, #8]                    // keys random
-    eors r2, r6                          // keys share 0
-    str r2, [r1, #216]                   // keys share 0
-    eor r11, r11, r2                     // y3 share 0
+    ldr r10, [r7, #24]                   // keys random
+    ldr r0, [sp, #44]                    // s3 share 0
+    ldr r11, [lr, #240]                  // keys share 0
+    eor r11, r11, r10                    // keys share 0
+    eor r3, r3, r11                      // y6 share 0
+    // stage: mix-columns
+    eor r10, r2, r2, ror #8              // t0 share 0
+    // stage: add-round-key
+    str r3, [sp, #64]                    // y6 share 0
+    // stage: mix-columns
+    eor r3, r0, r0, ror #8               // t3 share 0
+    // stage: add-round-key
+    str r11, [lr, #240]                  // keys share 0
+    // stage: mix-columns
+    eor r11, r3, r1, ror #8              // v4 share 0
+    eor r1, r12, r12, ror #8             // t2 share 0
+    eor r3, r0, r3, ror #8               // u3 share 0
+    eor r3, r1, r3, ror #8               // v3 share 0
+    eor r3, r4, r3                       // y3 share 0
+    eor r1, r12, r1, ror #8              // u2 share 0
+    eor r12, r5, r5, ror #8              // t1 share 0
+    eor r1, r12, r1, ror #8              // y2 share 0
+    eor r12, r5, r12, ror #8             // u1 share 0
+    eor r0, r10, r12, ror #8             // v1 share 0
+    eor r5, r2, r10, ror #8              // u0 share 0
+    eor r10, r4, r5, ror #8              // y0 share 0
+    eor r12, r11, r4                     // y4 share 0
+    eor r0, r4, r0                       // y1 share 0
+    // stage: add-round-key
+    ldr r11, [lr, #216]                  // keys share 0
+    ldr r4, [lr, #208]                   // keys share 0
+    ldr r2, [r7, #8]                     // keys random
+    ldr r5, [r7, #12]                    // keys random
+    eor r4, r4, r2                       // keys share 0
+    eor r1, r1, r4                       // y2 share 0
+    str r4, [lr, #208]                   // keys share 0
+    eor r4, r11, r5                      // keys share 0
+    str r1, [sp, #52]                    // y2 share 0
+    str r4, [lr, #216]                   // keys share 0
+    eor r11, r3, r4                      // y3 share 0
     str r11, [sp, #56]                   // y3 share 0
-    eor r9, r9, r12                      // keys share 0
-    str r9, [r1, #208]                   // keys share 0
-    eor r10, r10, r9                     // y2 share 0
-    str r10, [sp, #52]                   // y2 share 0
-    ldr r2, [r1, #232]                   // keys share 0
-    ldr r9, [r1, #192]                   // keys share 0
-    ldr r10, [r7, #0]                    // keys random
     ldr r11, [r7, #20]                   // keys random
-    eor r9, r9, r10                      // keys share 0
-    eor lr, lr, r9                       // y0 share 0
-    str lr, [sp, #44]                    // y0 share 0
-    eor r2, r2, r11                      // keys share 0
-    str r2, [r1, #232]                   // keys share 0
-    eors r0, r2                          // y5 share 0
-    str r0, [sp, #16]                    // y5 share 0
-    str r9, [r1, #192]                   // keys share 0
-    ldr r0, [r1, #200]                   // keys share 0
-    ldr r2, [r7, #4]                     // keys random
-    ldr r9, [r1, #224]                   // keys share 0
-    ldr lr, [r7, #16]                    // keys random
-    eors r0, r2                          // keys share 0
-    eor r9, r9, lr                       // keys share 0
-    eor r4, r4, r9                       // y4 share 0
-    str r4, [sp, #60]                    // y4 share 0
-    str r9, [r1, #224]                   // keys share 0
-    eors r5, r0                          // y1 share 0
-    str r5, [sp, #8]                     // y1 share 0
-    add r4, r1, #192                     // keys
-    str r4, [sp, #176]                   // keys
-    ldr lr, [r1, #212]                   // keys share 1
-    ldr r5, [sp, #40]                    // s1 share 1
+    ldr r1, [r7, #0]                     // keys random
+    ldr r3, [lr, #232]                   // keys share 0
+    ldr r4, [lr, #192]                   // keys share 0
+    eor r3, r3, r11                      // keys share 0
+    eor r4, r1, r4                       // keys share 0
+    eor r9, r9, r3                       // y5 share 0
+    str r9, [sp, #16]                    // y5 share 0
+    str r4, [lr, #192]                   // keys share 0
+    eor r4, r4, r10                      // y0 share 0
+    str r4, [sp, #44]                    // y0 share 0
+    str r3, [lr, #232]                   // keys share 0
+    ldr r4, [lr, #224]                   // keys share 0
+    ldr r10, [lr, #200]                  // keys share 0
+    ldr r3, [r7, #4]                     // keys random
+    ldr r9, [r7, #16]                    // keys random
+    eor r4, r4, r9                       // keys share 0
+    eor r9, r10, r3                      // keys share 0
+    eor r12, r12, r4                     // y4 share 0
+    str r12, [sp, #60]                   // y4 share 0
+    str r9, [lr, #200]                   // keys share 0
+    eor r0, r0, r9                       // y1 share 0
+    add r10, lr, #192                    // keys
     // stage: mix-columns
-    eor r9, r8, r8, ror #8               // t2 share 1
-    eor r4, r5, r5, ror #8               // t1 share 1
+    eor r12, r6, r6, ror #8              // t2 share 1
     // stage: add-round-key
-    eor lr, lr, r12                      // keys share 1
+    str r0, [sp, #8]                     // y1 share 0
     // stage: mix-columns
-    eor r8, r8, r9, ror #8               // u2 share 1
+    eor r9, r6, r12, ror #8              // u2 share 1
     // stage: add-round-key
-    str lr, [r1, #212]                   // keys share 1
+    str r4, [lr, #224]                   // keys share 0
+    str r10, [sp, #176]                  // keys
+    str r10, [sp, #180]                  // keys
+    ldr r10, [lr, #196]                  // keys share 1
+    ldr r6, [lr, #212]                   // keys share 1
+    ldr r4, [sp, #40]                    // s1 share 1
     // stage: mix-columns
-    eor r8, r4, r8, ror #8               // y2 share 1
-    eor r5, r5, r4, ror #8               // u1 share 1
-    eor r4, r3, r3, ror #8               // t0 share 1
+    eor r0, r4, r4, ror #8               // t1 share 1
     // stage: add-round-key
-    str r0, [r1, #200]                   // keys share 0
-    eor r8, r8, lr                       // y2 share 1
-    str r8, [sp, #36]                    // y2 share 1
-    ldr r8, [r1, #204]                   // keys share 1
-    ldr r12, [r1, #196]                  // keys share 1
+    eor r10, r1, r10                     // keys share 1
+    eor r1, r2, r6                       // keys share 1
+    // stage: mix-columns
+    eor r2, r8, r8, ror #8               // t0 share 1
+    // stage: add-round-key
+    str r1, [lr, #212]                   // keys share 1
+    // stage: mix-columns
+    eor r9, r0, r9, ror #8               // y2 share 1
+    // stage: add-round-key
+    eor r1, r9, r1                       // y2 share 1
+    str r1, [sp, #36]                    // y2 share 1
+    // stage: mix-columns
+    eor r6, r8, r2, ror #8               // u0 share 1
+    // stage: add-round-key
+    str r10, [lr, #196]                  // keys share 1
+    // stage: mix-columns
+    eor r8, r4, r0, ror #8               // u1 share 1
+    eor r1, r2, r8, ror #8               // v1 share 1
+    // stage: add-round-key
     ldr r0, [sp, #20]                    // s7 share 1
-    ldr lr, [r1, #220]                   // keys share 1
-    eor r8, r8, r2                       // keys share 1
+    ldr r9, [lr, #204]                   // keys share 1
+    ldr r2, [lr, #236]                   // keys share 1
+    eor r11, r2, r11                     // keys share 1
+    eor r2, r9, r3                       // keys share 1
     // stage: mix-columns
-    eor r5, r4, r5, ror #8               // v1 share 1
-    eor r2, r0, r0, ror #8               // t7 share 1
+    eor r8, r0, r0, ror #8               // t7 share 1
+    eor r1, r1, r8                       // y1 share 1
+    eor r9, r8, r6, ror #8               // y0 share 1
     // stage: add-round-key
-    eor r12, r12, r10                    // keys share 1
-    str r12, [r1, #196]                  // keys share 1
+    str r2, [lr, #204]                   // keys share 1
+    eor r10, r10, r9                     // y0 share 1
+    eor r1, r1, r2                       // y1 share 1
+    ldr r2, [r7, #24]                    // keys random
+    ldr r6, [lr, #252]                   // keys share 1
+    ldr r3, [r7, #28]                    // keys random
+    ldr r4, [lr, #220]                   // keys share 1
+    ldr r9, [lr, #244]                   // keys share 1
+    eor r5, r4, r5                       // keys share 1
+    eor r6, r6, r3                       // keys share 1
+    str r1, [sp, #120]                   // y1 share 1
+    eor r3, r9, r2                       // keys share 1
+    str r10, [sp, #32]                   // y0 share 1
+    str r5, [lr, #220]                   // keys share 1
     // stage: mix-columns
-    eor r3, r3, r4, ror #8               // u0 share 1
-    eors r5, r2                          // y1 share 1
+    eor r2, r0, r8, ror #8               // u7 share 1
     // stage: add-round-key
-    eor r5, r5, r8                       // y1 share 1
-    str r5, [sp, #120]                   // y1 share 1
-    // stage: mix-columns
-    eor r3, r2, r3, ror #8               // y0 share 1
-    // stage: add-round-key
-    str r8, [r1, #204]                   // keys share 1
-    eor lr, lr, r6                       // keys share 1
-    eor r3, r3, r12                      // y0 share 1
-    str r3, [sp, #32]                    // y0 share 1
-    ldr r3, [r1, #244]                   // keys share 1
-    ldr r4, [r7, #24]                    // keys random
-    ldr r5, [r1, #236]                   // keys share 1
-    ldr r6, [sp, #116]                   // s6 share 1
-    ldr r8, [r1, #252]                   // keys share 1
+    ldr r0, [sp, #116]                   // s6 share 1
     ldr r10, [sp, #112]                  // s5 share 1
-    eors r3, r4                          // keys share 1
+    ldr r9, [sp, #12]                    // s4 share 1
     // stage: mix-columns
-    eor r4, r6, r6, ror #8               // t6 share 1
-    eor r6, r6, r4, ror #8               // u6 share 1
-    eor r12, r10, r10, ror #8            // t5 share 1
-    eor r6, r12, r6, ror #8              // y6 share 1
-    eor r0, r0, r2, ror #8               // u7 share 1
-    eor r4, r4, r0, ror #8               // y7 share 1
-    eor r10, r10, r12, ror #8            // u5 share 1
+    eor r4, r0, r0, ror #8               // t6 share 1
     // stage: add-round-key
-    eor r5, r5, r11                      // keys share 1
-    str r3, [r1, #244]                   // keys share 1
-    eors r6, r3                          // y6 share 1
-    str r6, [sp, #68]                    // y6 share 1
-    ldr r0, [r7, #28]                    // keys random
-    ldr r3, [r1, #228]                   // keys share 1
-    ldr r6, [r7, #16]                    // keys random
-    ldr r11, [sp, #12]                   // s4 share 1
-    ldr r12, [sp, #48]                   // s3 share 1
-    eor r8, r8, r0                       // keys share 1
-    str r8, [r1, #252]                   // keys share 1
-    str r5, [r1, #236]                   // keys share 1
-    eors r3, r6                          // keys share 1
-    eor r4, r4, r8                       // y7 share 1
-    str r4, [sp, #28]                    // y7 share 1
+    str r1, [sp, #12]                    // y1 share 1
     // stage: mix-columns
-    eor r0, r11, r11, ror #8             // t4 share 1
-    eor r11, r11, r0, ror #8             // u4 share 1
-    eor r0, r0, r10, ror #8              // y5 share 1
+    eor r2, r4, r2, ror #8               // y7 share 1
     // stage: add-round-key
-    eors r0, r5                          // y5 share 1
+    str r6, [lr, #252]                   // keys share 1
+    // stage: mix-columns
+    eor r1, r10, r10, ror #8             // t5 share 1
+    // stage: add-round-key
+    eor r6, r6, r2                       // y7 share 1
+    // stage: mix-columns
+    eor r2, r10, r1, ror #8              // u5 share 1
+    eor r10, r0, r4, ror #8              // u6 share 1
+    // stage: add-round-key
+    str r6, [sp, #28]                    // y7 share 1
+    // stage: mix-columns
+    eor r6, r9, r9, ror #8               // t4 share 1
+    eor r0, r6, r2, ror #8               // y5 share 1
+    eor r10, r1, r10, ror #8             // y6 share 1
+    // stage: add-round-key
+    eor r10, r10, r3                     // y6 share 1
+    // stage: mix-columns
+    eor r1, r9, r6, ror #8               // u4 share 1
+    // stage: add-round-key
+    eor r0, r0, r11                      // y5 share 1
+    str r11, [lr, #236]                  // keys share 1
+    str r10, [sp, #68]                   // y6 share 1
+    ldr r6, [lr, #228]                   // keys share 1
+    ldr r2, [sp, #48]                    // s3 share 1
+    ldr r4, [r7, #16]                    // keys random
+    str r3, [lr, #244]                   // keys share 1
     str r0, [sp, #20]                    // y5 share 1
     // stage: mix-columns
-    eor r0, r12, r12, ror #8             // t3 share 1
-    eor r12, r12, r0, ror #8             // u3 share 1
-    eor r0, r0, r11, ror #8              // v4 share 1
-    eors r0, r2                          // y4 share 1
+    eor r10, r2, r2, ror #8              // t3 share 1
+    eor r3, r10, r1, ror #8              // v4 share 1
     // stage: add-round-key
-    eors r0, r3                          // y4 share 1
-    str r0, [sp, #48]                    // y4 share 1
-    str r3, [r1, #228]                   // keys share 1
-    str lr, [r1, #220]                   // keys share 1
+    eor r11, r6, r4                      // keys share 1
     // stage: mix-columns
-    eor r9, r9, r12, ror #8              // v3 share 1
-    eor r9, r9, r2                       // y3 share 1
+    eor r4, r2, r10, ror #8              // u3 share 1
+    eor r2, r12, r4, ror #8              // v3 share 1
     // stage: add-round-key
-    eor r9, r9, lr                       // y3 share 1
-    str r9, [sp, #40]                    // y3 share 1
-    ldr r0, [sp, #176]                   // keys
-    str r0, [sp, #180]                   // keys
-    ldr r2, [sp, #120]                   // y1 share 1
-    str r2, [sp, #12]                    // y1 share 1
+    str r11, [lr, #228]                  // keys share 1
+    // stage: mix-columns
+    eor lr, r8, r2                       // y3 share 1
+    // stage: add-round-key
+    eor r0, r5, lr                       // y3 share 1
+    // stage: mix-columns
+    eor r12, r8, r3                      // y4 share 1
+    // stage: add-round-key
+    eor r9, r11, r12                     // y4 share 1
+    str r0, [sp, #40]                    // y3 share 1
+    str r9, [sp, #48]                    // y4 share 1
     adds r7, r7, #32
     ldr r0, [sp, #188]                   // count
     subs r0, r0, #1
@@ -2410,7 +2451,7 @@ cipher:
     ldr r4, [sp, #56]                    // cipher_in4 share 0
     ldr r6, [sp, #60]                    // cipher_in5 share 0
     ldr r9, [sp, #64]                    // cipher_in7 share 0
-    ldr r1, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
     ldr r1, [sp, #32]                    // cipher_in1 share 1
     ldr r3, [sp, #36]                    // cipher_in3 share 1
     ldr r5, [sp, #40]                    // cipher_in4 share 1
@@ -2420,102 +2461,103 @@ cipher:
     bl round_1
     // stage: add-round-key
     str r7, [sp, #4]                     // clear
-    eor r12, r7, r7                      // clear
     // stage: sbox
     bl sbox
     // stage: add-round-key
+    str r7, [sp, #4]                     // clear
+    ands r7, r7                          // clear
     str r1, [sp, #28]                    // s6 share 1
+    ldr r11, [r7, #0]                    // keys random
     ldr r1, [sp, #180]                   // keys
-    ldr r11, [sp, #4]                    // clear
-    ldr r11, [r1, #64]                   // keys share 0
-    ldr lr, [r7, #0]                     // keys random
-    eor r11, r11, lr                     // keys share 0
-    str r11, [r1, #64]                   // keys share 0
-    eor r2, r2, r11                      // s0 share 0
+    ldr lr, [r1, #64]                    // keys share 0
+    ands r7, r7                          // clear
+    eor lr, lr, r11                      // keys share 0
+    str lr, [r1, #64]                    // keys share 0
+    eor r2, r2, lr                       // s0 share 0
     str r2, [sp, #8]                     // s0 share 0
     ldr r2, [r1, #72]                    // keys share 0
-    ldr r11, [r7, #4]                    // keys random
-    eor r2, r2, r11                      // keys share 0
+    ldr lr, [r7, #4]                     // keys random
+    eor r2, r2, lr                       // keys share 0
     str r2, [r1, #72]                    // keys share 0
-    eors r6, r2                          // s1 share 0
-    str r6, [sp, #16]                    // s1 share 0
+    eor r2, r2, r5                       // s1 share 0
+    str r2, [sp, #16]                    // s1 share 0
     ldr r2, [r1, #80]                    // keys share 0
-    ldr r6, [r7, #8]                     // keys random
-    eors r2, r6                          // keys share 0
-    str r2, [r1, #80]                    // keys share 0
+    ldr r5, [r7, #8]                     // keys random
+    eor r2, r5, r2                       // keys share 0
     eor r12, r12, r2                     // s2 share 0
+    str r2, [r1, #80]                    // keys share 0
     str r12, [sp, #24]                   // s2 share 0
-    ldr r2, [r1, #88]                    // keys share 0
-    ldr r12, [r7, #12]                   // keys random
-    eor r2, r2, r12                      // keys share 0
-    str r2, [r1, #88]                    // keys share 0
-    ldr r12, [sp, #44]                   // s3 share 0
-    eor r12, r12, r2                     // s3 share 0
-    str r12, [sp, #44]                   // s3 share 0
-    ldr r2, [r1, #96]                    // keys share 0
-    ldr r12, [r7, #16]                   // keys random
-    eor r2, r2, r12                      // keys share 0
-    str r2, [r1, #96]                    // keys share 0
-    eor r10, r10, r2                     // s4 share 0
-    str r10, [sp, #52]                   // s4 share 0
-    ldr r2, [r1, #104]                   // keys share 0
-    ldr r10, [r7, #20]                   // keys random
-    eor r2, r2, r10                      // keys share 0
-    str r2, [r1, #104]                   // keys share 0
-    eor r9, r9, r2                       // s5 share 0
-    str r9, [sp, #56]                    // s5 share 0
-    ldr r2, [r1, #112]                   // keys share 0
-    ldr r9, [r7, #24]                    // keys random
-    eor r2, r2, r9                       // keys share 0
-    str r2, [r1, #112]                   // keys share 0
-    eors r4, r2                          // s6 share 0
-    str r4, [sp, #60]                    // s6 share 0
-    ldr r2, [r1, #120]                   // keys share 0
-    ldr r4, [r7, #28]                    // keys random
-    eors r2, r4                          // keys share 0
-    str r2, [r1, #120]                   // keys share 0
-    eors r0, r2                          // s7 share 0
-    ldr r2, [sp, #4]                     // clear
-    ldr r2, [r1, #68]                    // keys share 1
-    ands r7, r7                          // clear
-    eor r2, r2, lr                       // keys share 1
-    str r2, [r1, #68]                    // keys share 1
-    eors r3, r2                          // s0 share 1
-    ldr r2, [r1, #76]                    // keys share 1
-    ldr lr, [sp, #40]                    // s1 share 1
-    eor r2, r2, r11                      // keys share 1
-    str r2, [r1, #76]                    // keys share 1
-    eor lr, lr, r2                       // s1 share 1
-    ldr r2, [r1, #84]                    // keys share 1
-    ldr r11, [r1, #92]                   // keys share 1
-    eors r2, r6                          // keys share 1
-    str r2, [r1, #84]                    // keys share 1
-    eor r8, r8, r2                       // s2 share 1
+    ldr r12, [r1, #88]                   // keys share 0
     ldr r2, [r7, #12]                    // keys random
-    ldr r6, [sp, #48]                    // s3 share 1
-    eor r11, r11, r2                     // keys share 1
-    str r11, [r1, #92]                   // keys share 1
-    eor r6, r6, r11                      // s3 share 1
-    ldr r2, [r1, #100]                   // keys share 1
+    eor r2, r12, r2                      // keys share 0
+    ldr r12, [sp, #44]                   // s3 share 0
+    str r2, [r1, #88]                    // keys share 0
+    eor r12, r2, r12                     // s3 share 0
+    str r12, [sp, #44]                   // s3 share 0
+    ldr r12, [r7, #16]                   // keys random
+    ldr r2, [r1, #96]                    // keys share 0
+    eor r2, r12, r2                      // keys share 0
+    eor r10, r2, r10                     // s4 share 0
+    str r10, [sp, #52]                   // s4 share 0
+    str r2, [r1, #96]                    // keys share 0
+    ldr r2, [r7, #20]                    // keys random
+    ldr r10, [r1, #104]                  // keys share 0
+    eor r10, r10, r2                     // keys share 0
+    eor r9, r10, r9                      // s5 share 0
+    str r10, [r1, #104]                  // keys share 0
+    str r9, [sp, #56]                    // s5 share 0
+    ldr r9, [r1, #112]                   // keys share 0
+    ldr r10, [r7, #24]                   // keys random
+    eor r9, r10, r9                      // keys share 0
+    eor r3, r9, r3                       // s6 share 0
+    str r3, [sp, #60]                    // s6 share 0
+    str r9, [r1, #112]                   // keys share 0
+    ldr r9, [r7, #28]                    // keys random
+    ldr r3, [r1, #120]                   // keys share 0
+    eor r3, r3, r9                       // keys share 0
+    str r3, [r1, #120]                   // keys share 0
+    eor r0, r0, r3                       // s7 share 0
+    ldr r3, [sp, #0]                     // clear
+    ldr r3, [r1, #68]                    // keys share 1
+    ands r7, r7                          // clear
+    eor r3, r11, r3                      // keys share 1
+    str r3, [r1, #68]                    // keys share 1
+    eor r8, r3, r8                       // s0 share 1
+    ldr r3, [r1, #84]                    // keys share 1
+    ldr r11, [r1, #76]                   // keys share 1
+    eor r3, r3, r5                       // keys share 1
+    eor r6, r6, r3                       // s2 share 1
+    eor r5, r11, lr                      // keys share 1
+    str r3, [r1, #84]                    // keys share 1
+    ldr lr, [r1, #92]                    // keys share 1
+    ldr r3, [sp, #40]                    // s1 share 1
+    ldr r11, [r7, #12]                   // keys random
+    eor lr, r11, lr                      // keys share 1
+    eor r3, r3, r5                       // s1 share 1
+    str r5, [r1, #76]                    // keys share 1
+    ldr r11, [r1, #100]                  // keys share 1
+    ldr r5, [sp, #48]                    // s3 share 1
+    eor r5, r5, lr                       // s3 share 1
+    eor r12, r11, r12                    // keys share 1
+    str lr, [r1, #92]                    // keys share 1
     ldr r11, [sp, #12]                   // s4 share 1
-    eor r2, r2, r12                      // keys share 1
-    str r2, [r1, #100]                   // keys share 1
-    eor r11, r11, r2                     // s4 share 1
-    ldr r2, [r1, #108]                   // keys share 1
+    ldr lr, [r1, #108]                   // keys share 1
+    eor lr, r2, lr                       // keys share 1
+    str r12, [r1, #100]                  // keys share 1
+    str lr, [r1, #108]                   // keys share 1
+    str r3, [sp, #12]                    // s1 share 1
+    eor r11, r11, r12                    // s4 share 1
     ldr r12, [r1, #116]                  // keys share 1
-    eor r2, r2, r10                      // keys share 1
-    str r2, [r1, #108]                   // keys share 1
-    eors r5, r2                          // s5 share 1
-    eor r12, r12, r9                     // keys share 1
-    str r12, [r1, #116]                  // keys share 1
-    ldr r2, [sp, #28]                    // s6 share 1
-    ldr r9, [r1, #124]                   // keys share 1
-    ldr r10, [sp, #20]                   // s7 share 1
-    eor r2, r2, r12                      // s6 share 1
-    eor r9, r9, r4                       // keys share 1
-    str r9, [r1, #124]                   // keys share 1
-    eor r10, r10, r9                     // s7 share 1
-    str lr, [sp, #12]                    // s1 share 1
+    eor r10, r12, r10                    // keys share 1
+    eor r4, lr, r4                       // s5 share 1
+    ldr r2, [r1, #124]                   // keys share 1
+    ldr r3, [sp, #28]                    // s6 share 1
+    ldr lr, [sp, #20]                    // s7 share 1
+    eor r12, r9, r2                      // keys share 1
+    str r12, [r1, #124]                  // keys share 1
+    str r10, [r1, #116]                  // keys share 1
+    eor r2, r10, r3                      // s6 share 1
+    eor r10, lr, r12                     // s7 share 1
     adds r7, r7, #32
     // stage: frame
     ldr pc, [sp, #192]
@@ -2541,225 +2583,270 @@ aesgen_kernel_encrypt:
     movs r2, #0x40
     bl refill
     // stage: pack
-    ldr r0, [sp, #200]                   // in
-    ldr r1, [r0, #8]                     // in
-    ldr r2, [r0, #0]                     // in
-    ldr r3, [r0, #12]                    // in
-    ldr r4, [r0, #4]                     // in
-    ldr r5, [r0, #24]                    // in
-    ldr r6, [r0, #16]                    // in
-    ldr r8, [r0, #28]                    // in
-    ldr r9, [r0, #20]                    // in
-    ldr r10, [r7, #0]                    // in share 1
-    str r10, [sp, #112]                  // in share 1
-    ldr r11, [r7, #4]                    // in share 1
-    str r11, [sp, #116]                  // in share 1
-    ldr r12, [r7, #8]                    // in share 1
-    str r12, [sp, #120]                  // in share 1
-    eor lr, r1, r2, lsr #4               // in
-    and lr, lr, #0xf0f0f0f               // in
-    eor r2, r2, lr, lsl #4               // in
-    eor r1, r1, lr                       // in
-    eor lr, r3, r4, lsr #4               // in
-    and lr, lr, #0xf0f0f0f               // in
-    eor r4, r4, lr, lsl #4               // in
-    eor r3, r3, lr                       // in
-    eor lr, r5, r6, lsr #4               // in
-    and lr, lr, #0xf0f0f0f               // in
-    eor r6, r6, lr, lsl #4               // in
-    eor r5, r5, lr                       // in
-    eor r0, r8, r9, lsr #4               // in
-    and r0, r0, #0xf0f0f0f               // in
-    eor r9, r9, r0, lsl #4               // in
-    eor r8, r8, r0                       // in
-    eor r0, r4, r2, lsr #2               // in
-    and r0, r0, #0x33333333              // in
-    eor r2, r2, r0, lsl #2               // in
-    eors r4, r0                          // in
-    eor r0, r3, r1, lsr #2               // in
-    and r0, r0, #0x33333333              // in
-    eor r1, r1, r0, lsl #2               // in
-    eors r3, r0                          // in
-    eor r0, r9, r6, lsr #2               // in
-    and r0, r0, #0x33333333              // in
-    eor r6, r6, r0, lsl #2               // in
-    eor r9, r9, r0                       // in
-    eor r0, r8, r5, lsr #2               // in
-    and r0, r0, #0x33333333              // in
-    eor r5, r5, r0, lsl #2               // in
-    eor r8, r8, r0                       // in
-    eor r0, r6, r2, lsr #1               // in
-    and r0, r0, #0x55555555              // in
-    eor r2, r2, r0, lsl #1               // in
-    eors r6, r0                          // in
-    eor r0, r9, r4, lsr #1               // in
-    and r0, r0, #0x55555555              // in
-    eor r4, r4, r0, lsl #1               // in
-    eor r9, r9, r0                       // in
-    eor r0, r5, r1, lsr #1               // in
-    and r0, r0, #0x55555555              // in
-    eor lr, r1, r0, lsl #1               // in
-    eors r5, r0                          // in
-    eor r0, r8, r3, lsr #1               // in
-    and r0, r0, #0x55555555              // in
-    eor r3, r3, r0, lsl #1               // in
-    eor r8, r8, r0                       // in
+    ldr r11, [sp, #200]                  // in
+    ldr r5, [r11, #24]                   // in
+    ldr r0, [r11, #16]                   // in
+    ldr r4, [r11, #28]                   // in
+    ldr r12, [r11, #0]                   // in
+    ldr lr, [r11, #12]                   // in
+    ldr r8, [r11, #8]                    // in
+    ldr r3, [r11, #4]                    // in
+    ldr r6, [r11, #20]                   // in
+    eor r10, lr, r3, lsr #4              // in
+    eor r9, r8, r12, lsr #4              // in
+    eor r1, r4, r6, lsr #4               // in
+    and r2, r10, #0xf0f0f0f              // in
+    eor r10, r5, r0, lsr #4              // in
+    and r11, r1, #0xf0f0f0f              // in
+    eor r3, r3, r2, lsl #4               // in
+    eor lr, lr, r2                       // in
+    and r1, r10, #0xf0f0f0f              // in
+    and r9, r9, #0xf0f0f0f               // in
+    eor r10, r9, r8                      // in
+    eor r2, r6, r11, lsl #4              // in
+    eor r9, r12, r9, lsl #4              // in
+    eor r6, r5, r1                       // in
+    eor r0, r0, r1, lsl #4               // in
+    eor r8, r3, r9, lsr #2               // in
+    eor r12, lr, r10, lsr #2             // in
+    and r5, r8, #0x33333333              // in
+    eor r1, r9, r5, lsl #2               // in
+    eors r3, r5                          // in
+    eor r8, r2, r0, lsr #2               // in
+    eor r11, r11, r4                     // in
+    and r5, r8, #0x33333333              // in
+    eor r9, r11, r6, lsr #2              // in
+    and r4, r12, #0x33333333             // in
+    eor r12, r5, r2                      // in
+    eor r2, r10, r4, lsl #2              // in
+    and r8, r9, #0x33333333              // in
+    eor r0, r0, r5, lsl #2               // in
+    eor r9, r0, r1, lsr #1               // in
+    eor r10, r8, r11                     // in
+    eor r6, r6, r8, lsl #2               // in
+    and r9, r9, #0x55555555              // in
+    eor r8, r12, r3, lsr #1              // in
+    eor r11, r6, r2, lsr #1              // in
+    and r5, r11, #0x55555555             // in
+    eor lr, r4, lr                       // in
+    eor r11, r9, r0                      // in
+    eor r6, r5, r6                       // in
+    eor r4, r2, r5, lsl #1               // in
+    eor r2, r1, r9, lsl #1               // in
     // stage: share
-    eor r1, r2, r10                      // in share 0
-    eor r2, r6, r11                      // in share 0
-    eor r12, r4, r12                     // in share 0
-    ldr r10, [r7, #12]                   // in share 1
-    str r10, [sp, #128]                  // in share 1
-    ldr r11, [r7, #16]                   // in share 1
-    str r11, [sp, #132]                  // in share 1
-    ldr r0, [r7, #20]                    // in share 1
-    str r0, [sp, #136]                   // in share 1
-    ldr r6, [r7, #24]                    // in share 1
-    str r6, [sp, #140]                   // in share 1
-    ldr r4, [r7, #28]                    // in share 1
-    str r4, [sp, #144]                   // in share 1
-    eor r9, r9, r10                      // in share 0
-    eor lr, lr, r11                      // in share 0
-    str lr, [sp, #72]                    // in share 0
-    eors r5, r0                          // in share 0
-    str r5, [sp, #76]                    // in share 0
-    eor r6, r3, r6                       // in share 0
-    str r6, [sp, #80]                    // in share 0
-    eor r8, r8, r4                       // in share 0
-    str r8, [sp, #84]                    // in share 0
+    ldr r5, [r7, #16]                    // in share 1
+    // stage: pack
+    ldr r1, [r7, #8]                     // in share 1
+    ldr r0, [r7, #0]                     // in share 1
+    // stage: share
+    ldr r9, [r7, #20]                    // in share 1
+    // stage: pack
+    str r0, [sp, #112]                   // in share 1
+    // stage: share
+    eor r4, r4, r5                       // in share 0
+    str r5, [sp, #132]                   // in share 1
+    str r9, [sp, #136]                   // in share 1
+    // stage: pack
+    eor r5, r10, lr, lsr #1              // in
+    // stage: share
+    str r4, [sp, #72]                    // in share 0
+    // stage: pack
+    and r8, r8, #0x55555555              // in
+    and r5, r5, #0x55555555              // in
+    eor r3, r3, r8, lsl #1               // in
+    eor r12, r8, r12                     // in
+    // stage: share
+    eor r3, r3, r1                       // in share 0
+    // stage: pack
+    eor r8, lr, r5, lsl #1               // in
+    str r1, [sp, #120]                   // in share 1
+    // stage: share
+    eor r9, r9, r6                       // in share 0
+    // stage: pack
+    eor r4, r5, r10                      // in
+    // stage: share
+    str r9, [sp, #76]                    // in share 0
+    eor r1, r2, r0                       // in share 0
+    ldr lr, [r7, #12]                    // in share 1
+    ldr r10, [r7, #24]                   // in share 1
     ldr r0, [sp, #204]                   // keys
-    mov r3, r12                          // in share 0
-    mov r4, r9                           // in share 0
+    // stage: pack
+    ldr r2, [r7, #4]                     // in share 1
+    // stage: share
+    ldr r5, [r7, #28]                    // in share 1
+    str r5, [sp, #144]                   // in share 1
+    eor r9, r8, r10                      // in share 0
+    // stage: pack
+    str r2, [sp, #116]                   // in share 1
+    // stage: share
+    eor r8, r5, r4                       // in share 0
+    eor r4, lr, r12                      // in share 0
+    str r10, [sp, #140]                  // in share 1
+    str lr, [sp, #128]                   // in share 1
+    eor r2, r11, r2                      // in share 0
+    str r8, [sp, #84]                    // in share 0
+    str r9, [sp, #80]                    // in share 0
     adds r7, r7, #32
-    eor r10, r7, r7                      // clear
+    ldr r5, [sp, #0]                     // clear
+    ands r7, r7                          // clear
     bl cipher
     // stage: unmask
-    ldr r4, [sp, #12]                    // s1 share 1
-    ldr r1, [sp, #4]                     // clear
-    ldr r1, [sp, #8]                     // s0 share 0
-    ldr r9, [sp, #4]                     // clear
-    ldr r9, [sp, #16]                    // s1 share 0
-    ldr r12, [sp, #4]                    // clear
-    ldr r12, [sp, #24]                   // s2 share 0
-    ldr lr, [sp, #4]                     // clear
-    ldr lr, [sp, #44]                    // s3 share 0
     ands r7, r7                          // clear
-    eors r1, r3                          // <public> s0
-    eor r9, r9, r4                       // <public> s1
-    eor r12, r12, r8                     // <public> s2
-    eor lr, lr, r6                       // <public> s3
-    ldr r3, [sp, #4]                     // clear
-    ldr r3, [sp, #52]                    // s4 share 0
-    ldr r4, [sp, #4]                     // clear
-    ldr r4, [sp, #56]                    // s5 share 0
-    ldr r6, [sp, #4]                     // clear
-    ldr r6, [sp, #60]                    // s6 share 0
-    ldr r8, [sp, #196]                   // out
-    eor r3, r3, r11                      // <public> s4
-    eors r4, r5                          // <public> s5
-    eors r6, r2                          // <public> s6
-    eor r0, r0, r10                      // <public> s7
+    eor lr, r0, r10                      // <public> s7
+    ldr r12, [sp, #12]                   // s1 share 1
+    ldr r3, [sp, #0]                     // clear
+    ldr r3, [sp, #8]                     // s0 share 0
+    ldr r9, [sp, #44]                    // s3 share 0
+    ldr r0, [sp, #24]                    // s2 share 0
+    ldr r1, [sp, #16]                    // s1 share 0
+    ands r7, r7                          // clear
+    eor r12, r1, r12                     // <public> s1
+    ands r7, r7                          // clear
+    eor r10, r6, r0                      // <public> s2
+    ands r7, r7                          // clear
+    eor r0, r9, r5                       // <public> s3
     // stage: shift-rows
-    eor r2, r1, r1, lsr #4               // s0
-    and r2, r2, #0xf000f00               // s0
-    eors r1, r2                          // s0
-    eor r1, r1, r2, lsl #4               // s0
-    eor r5, r9, r9, lsr #4               // s1
-    and r5, r5, #0xf000f00               // s1
-    eor r9, r9, r5                       // s1
-    eor r9, r9, r5, lsl #4               // s1
-    eor r10, r12, r12, lsr #4            // s2
-    and r10, r10, #0xf000f00             // s2
-    eor r12, r12, r10                    // s2
-    eor r12, r12, r10, lsl #4            // s2
-    eor r11, lr, lr, lsr #4              // s3
-    and r11, r11, #0xf000f00             // s3
-    eor lr, lr, r11                      // s3
-    eor lr, lr, r11, lsl #4              // s3
-    eor r2, r3, r3, lsr #4               // s4
-    and r2, r2, #0xf000f00               // s4
-    eors r3, r2                          // s4
-    eor r3, r3, r2, lsl #4               // s4
-    eor r2, r4, r4, lsr #4               // s5
-    and r2, r2, #0xf000f00               // s5
-    eors r4, r2                          // s5
-    eor r4, r4, r2, lsl #4               // s5
-    eor r2, r6, r6, lsr #4               // s6
-    and r2, r2, #0xf000f00               // s6
-    eors r6, r2                          // s6
-    eor r6, r6, r2, lsl #4               // s6
-    eor r2, r0, r0, lsr #4               // s7
-    and r2, r2, #0xf000f00               // s7
-    eors r0, r2                          // s7
-    eor r0, r0, r2, lsl #4               // s7
+    eor r6, r12, r12, lsr #4             // s1
+    // stage: unmask
+    ldr r1, [sp, #56]                    // s5 share 0
+    ldr r9, [sp, #52]                    // s4 share 0
+    eor r4, r4, r1                       // <public> s5
+    // stage: shift-rows
+    eor r5, r0, r0, lsr #4               // s3
+    // stage: unmask
+    eor r1, r8, r3                       // <public> s0
+    // stage: shift-rows
+    and r8, r6, #0xf000f00               // s1
+    eor r3, r4, r4, lsr #4               // s5
+    and r3, r3, #0xf000f00               // s5
+    eor r6, r4, r3                       // s5
+    eor r4, r1, r1, lsr #4               // s0
+    and r5, r5, #0xf000f00               // s3
+    and r4, r4, #0xf000f00               // s0
+    eor r3, r6, r3, lsl #4               // s5
+    // stage: unmask
+    eor r11, r11, r9                     // <public> s4
+    // stage: shift-rows
+    eor r6, r8, r12                      // s1
+    eor r9, r0, r5                       // s3
+    eor r5, r9, r5, lsl #4               // s3
+    eor r9, r4, r1                       // s0
+    // stage: unmask
+    ldr r0, [sp, #60]                    // s6 share 0
+    ldr r12, [sp, #196]                  // out
+    // stage: shift-rows
+    eor r1, r9, r4, lsl #4               // s0
+    eor r9, r6, r8, lsl #4               // s1
+    eor r6, r10, r10, lsr #4             // s2
+    and r4, r6, #0xf000f00               // s2
     // stage: unpack
-    eor r2, r9, r1, lsr #1               // s1
-    and r2, r2, #0x55555555              // s1
-    eor r1, r1, r2, lsl #1               // s0
-    eor r9, r9, r2                       // s1
-    eor r2, lr, r12, lsr #1              // s3
-    and r2, r2, #0x55555555              // s3
-    eor r12, r12, r2, lsl #1             // s2
-    eor lr, lr, r2                       // s3
-    eor r2, r4, r3, lsr #1               // s5
-    and r2, r2, #0x55555555              // s5
-    eor r3, r3, r2, lsl #1               // s4
-    eors r4, r2                          // s5
-    eor r2, r0, r6, lsr #1               // s7
-    and r2, r2, #0x55555555              // s7
-    eor r6, r6, r2, lsl #1               // s6
-    eors r0, r2                          // s7
-    eor r2, r12, r1, lsr #2              // s2
-    and r2, r2, #0x33333333              // s2
-    eor r1, r1, r2, lsl #2               // s0
-    eor r12, r12, r2                     // s2
-    eor r2, r6, r3, lsr #2               // s6
-    and r2, r2, #0x33333333              // s6
-    eor r3, r3, r2, lsl #2               // s4
-    eors r6, r2                          // s6
-    eor r2, lr, r9, lsr #2               // s3
-    and r2, r2, #0x33333333              // s3
-    eor r9, r9, r2, lsl #2               // s1
-    eor lr, lr, r2                       // s3
-    eor r2, r0, r4, lsr #2               // s7
-    and r2, r2, #0x33333333              // s7
-    eor r4, r4, r2, lsl #2               // s5
-    eors r0, r2                          // s7
-    eor r2, r3, r1, lsr #4               // s4
-    and r2, r2, #0xf0f0f0f               // s4
-    eor r1, r1, r2, lsl #4               // s0
-    str r1, [r8, #0]                     // s0
-    eors r3, r2                          // s4
-    str r3, [r8, #8]                     // s4
-    eor r1, r6, r12, lsr #4              // s6
-    and r1, r1, #0xf0f0f0f               // s6
-    eor r12, r12, r1, lsl #4             // s2
-    str r12, [r8, #4]                    // s2
-    eors r6, r1                          // s6
-    str r6, [r8, #12]                    // s6
-    eor r1, r4, r9, lsr #4               // s5
-    and r1, r1, #0xf0f0f0f               // s5
-    eor r9, r9, r1, lsl #4               // s1
-    str r9, [r8, #16]                    // s1
-    eors r4, r1                          // s5
-    str r4, [r8, #24]                    // s5
-    eor r1, r0, lr, lsr #4               // s7
-    and r1, r1, #0xf0f0f0f               // s7
-    eor lr, lr, r1, lsl #4               // s3
-    str lr, [r8, #20]                    // s3
-    eors r0, r1                          // s7
-    str r0, [r8, #28]                    // s7
+    eor r6, r9, r1, lsr #1               // s1
+    and r8, r6, #0x55555555              // s1
+    eor r6, r9, r8                       // s1
+    // stage: shift-rows
+    eor r10, r10, r4                     // s2
+    eor r10, r10, r4, lsl #4             // s2
+    // stage: unpack
+    eor r1, r1, r8, lsl #1               // s0
+    // stage: shift-rows
+    eor r4, r11, r11, lsr #4             // s4
+    // stage: unpack
+    eor r9, r5, r10, lsr #1              // s3
+    and r9, r9, #0x55555555              // s3
+    // stage: unmask
+    eor r0, r0, r2                       // <public> s6
+    // stage: shift-rows
+    eor r8, r0, r0, lsr #4               // s6
+    and r2, r4, #0xf000f00               // s4
+    eor r11, r11, r2                     // s4
+    and r4, r8, #0xf000f00               // s6
+    eor r8, r0, r4                       // s6
+    eor r2, r11, r2, lsl #4              // s4
+    // stage: unpack
+    eor r10, r10, r9, lsl #1             // s2
+    // stage: shift-rows
+    eor r4, r8, r4, lsl #4               // s6
+    // stage: unpack
+    eor r5, r5, r9                       // s3
+    eor r0, r3, r2, lsr #1               // s5
+    and r0, r0, #0x55555555              // s5
+    // stage: shift-rows
+    eor r8, lr, lr, lsr #4               // s7
+    // stage: unpack
+    eor r11, r0, r3                      // s5
+    // stage: shift-rows
+    and r3, r8, #0xf000f00               // s7
+    eor r8, r3, lr                       // s7
+    // stage: unpack
+    eor r2, r2, r0, lsl #1               // s4
+    eor r9, r10, r1, lsr #2              // s2
+    // stage: shift-rows
+    eor r3, r8, r3, lsl #4               // s7
+    // stage: unpack
+    eor r0, r3, r4, lsr #1               // s7
+    and r8, r0, #0x55555555              // s7
+    eor r3, r3, r8                       // s7
+    eor lr, r4, r8, lsl #1               // s6
+    eor r0, lr, r2, lsr #2               // s6
+    and r9, r9, #0x33333333              // s2
+    eor r1, r1, r9, lsl #2               // s0
+    and r8, r0, #0x33333333              // s6
+    eor r0, r2, r8, lsl #2               // s4
+    eor r10, r9, r10                     // s2
     // stage: frame
-    add r8, r8, #32                      // out
-    str r8, [sp, #196]                   // out
-    ldr r0, [sp, #200]                   // in
-    adds r0, r0, #32                     // in
-    str r0, [sp, #200]                   // in
+    add r4, r12, #32                     // out
+    // stage: unpack
+    eor r2, r0, r1, lsr #4               // s4
+    and r2, r2, #0xf0f0f0f               // s4
+    eor r9, r0, r2                       // s4
+    eor lr, r8, lr                       // s6
+    eor r0, r1, r2, lsl #4               // s0
+    // stage: frame
+    str r4, [sp, #196]                   // out
+    // stage: unpack
+    str r0, [r12, #0]                    // s0
+    eor r0, r3, r11, lsr #2              // s7
+    eor r2, lr, r10, lsr #4              // s6
+    eor r8, r5, r6, lsr #2               // s3
+    and r2, r2, #0xf0f0f0f               // s6
+    str r9, [r12, #8]                    // s4
+    and r4, r0, #0x33333333              // s7
+    eors r3, r4                          // s7
+    eor r0, r10, r2, lsl #4              // s2
+    and r1, r8, #0x33333333              // s3
+    str r0, [r12, #4]                    // s2
+    eor r0, lr, r2                       // s6
+    // stage: frame
+    ldr r2, [sp, #200]                   // in
+    // stage: unpack
+    str r0, [r12, #12]                   // s6
+    eor r11, r11, r4, lsl #2             // s5
+    eor r0, r6, r1, lsl #2               // s1
+    eor lr, r11, r0, lsr #4              // s5
+    // stage: frame
+    adds r2, r2, #32                     // in
+    // stage: unpack
+    eor r8, r5, r1                       // s3
+    and r5, lr, #0xf0f0f0f               // s5
+    eor r9, r3, r8, lsr #4               // s7
+    eor r10, r0, r5, lsl #4              // s1
+    str r10, [r12, #16]                  // s1
+    and lr, r9, #0xf0f0f0f               // s7
+    eor r9, lr, r3                       // s7
+    eor r5, r11, r5                      // s5
+    str r5, [r12, #24]                   // s5
+    eor r11, r8, lr, lsl #4              // s3
+    // stage: frame
+    str r2, [sp, #200]                   // in
+    // stage: unpack
+    str r11, [r12, #20]                  // s3
+    str r9, [r12, #28]                   // s7
     ldr r0, [sp, #208]                   // count
     subs r0, r0, #1
     str r0, [sp, #208]                   // count
     cmp r0, #0
     bne .Lloop9
+    // stage: frame
     movs r0, #0x0
     bl leave
     .size aesgen_kernel_encrypt, . - aesgen_kernel_encrypt
@@ -2769,89 +2856,91 @@ aesgen_kernel_encrypt:
     .type pack_shares, %function
 pack_shares:
     // stage: frame
+    str lr, [sp, #176]
     movs r2, #0x2                        // count
     // stage: pack
 .Lloop10:
-    ldr r3, [r1, #8]                     // shares share i
-    ldr r4, [r1, #0]                     // shares share i
-    ldr r5, [r1, #12]                    // shares share i
-    ldr r6, [r1, #4]                     // shares share i
-    ldr r8, [r1, #24]                    // shares share i
-    ldr r9, [r1, #16]                    // shares share i
-    ldr r10, [r1, #28]                   // shares share i
-    ldr r11, [r1, #20]                   // shares share i
-    eor r12, r3, r4, lsr #4              // shares share i
-    and r12, r12, #0xf0f0f0f             // shares share i
-    eor r4, r4, r12, lsl #4              // shares share i
-    eor r3, r3, r12                      // shares share i
-    eor r12, r5, r6, lsr #4              // shares share i
-    and r12, r12, #0xf0f0f0f             // shares share i
-    eor r6, r6, r12, lsl #4              // shares share i
-    eor r5, r5, r12                      // shares share i
-    eor r12, r8, r9, lsr #4              // shares share i
-    and r12, r12, #0xf0f0f0f             // shares share i
-    eor r9, r9, r12, lsl #4              // shares share i
-    eor r8, r8, r12                      // shares share i
-    eor r12, r10, r11, lsr #4            // shares share i
-    and r12, r12, #0xf0f0f0f             // shares share i
-    eor r11, r11, r12, lsl #4            // shares share i
-    eor r10, r10, r12                    // shares share i
-    eor r12, r6, r4, lsr #2              // shares share i
-    and r12, r12, #0x33333333            // shares share i
-    eor r4, r4, r12, lsl #2              // shares share i
-    eor r6, r6, r12                      // shares share i
-    eor r12, r5, r3, lsr #2              // shares share i
-    and r12, r12, #0x33333333            // shares share i
-    eor r3, r3, r12, lsl #2              // shares share i
-    eor r5, r5, r12                      // shares share i
-    eor r12, r11, r9, lsr #2             // shares share i
-    and r12, r12, #0x33333333            // shares share i
-    eor r9, r9, r12, lsl #2              // shares share i
-    eor r11, r11, r12                    // shares share i
-    eor r12, r10, r8, lsr #2             // shares share i
-    and r12, r12, #0x33333333            // shares share i
-    eor r8, r8, r12, lsl #2              // shares share i
-    eor r10, r10, r12                    // shares share i
-    eor r12, r9, r4, lsr #1              // shares share i
-    and r12, r12, #0x55555555            // shares share i
-    eor r4, r4, r12, lsl #1              // shares share i
-    str r4, [r0, #0]                     // shares share i
-    eor r9, r9, r12                      // shares share i
-    str r9, [r0, #8]                     // shares share i
-    eor r4, r11, r6, lsr #1              // shares share i
-    and r4, r4, #0x55555555              // shares share i
-    eor r6, r6, r4, lsl #1               // shares share i
-    str r6, [r0, #16]                    // shares share i
-    eor r11, r11, r4                     // shares share i
-    str r11, [r0, #24]                   // shares share i
-    eor r4, r8, r3, lsr #1               // shares share i
-    and r4, r4, #0x55555555              // shares share i
-    eor r3, r3, r4, lsl #1               // shares share i
-    str r3, [r0, #32]                    // shares share i
-    eor r8, r8, r4                       // shares share i
-    str r8, [r0, #40]                    // shares share i
-    eor r3, r10, r5, lsr #1              // shares share i
-    and r3, r3, #0x55555555              // shares share i
-    eor r5, r5, r3, lsl #1               // shares share i
-    str r5, [r0, #48]                    // shares share i
-    eor r10, r10, r3                     // shares share i
-    str r10, [r0, #56]                   // shares share i
-    adds r0, r0, #4                      // state
+    ldr lr, [r1, #0]                     // shares share i
+    ldr r5, [r1, #24]                    // shares share i
+    ldr r10, [r1, #4]                    // shares share i
+    ldr r9, [r1, #8]                     // shares share i
+    ldr r11, [r1, #16]                   // shares share i
+    ldr r4, [r1, #12]                    // shares share i
+    eor r3, r9, lr, lsr #4               // shares share i
+    and r3, r3, #0xf0f0f0f               // shares share i
+    eor r9, r3, r9                       // shares share i
+    eor r8, r4, r10, lsr #4              // shares share i
+    eor r6, lr, r3, lsl #4               // shares share i
+    and r3, r8, #0xf0f0f0f               // shares share i
+    eor r12, r10, r3, lsl #4             // shares share i
+    eor lr, r3, r4                       // shares share i
+    eor r8, r5, r11, lsr #4              // shares share i
+    and r10, r8, #0xf0f0f0f              // shares share i
+    eor r3, r12, r6, lsr #2              // shares share i
+    and r3, r3, #0x33333333              // shares share i
+    eor r5, r10, r5                      // shares share i
+    eor r4, r6, r3, lsl #2               // shares share i
+    eor r8, lr, r9, lsr #2               // shares share i
+    and r6, r8, #0x33333333              // shares share i
+    eor lr, lr, r6                       // shares share i
+    eor r12, r3, r12                     // shares share i
+    eor r9, r9, r6, lsl #2               // shares share i
+    eor r10, r11, r10, lsl #4            // shares share i
+    ldr r11, [r1, #28]                   // shares share i
+    ldr r3, [r1, #20]                    // shares share i
+    eor r6, r11, r3, lsr #4              // shares share i
+    and r8, r6, #0xf0f0f0f               // shares share i
+    eor r6, r8, r11                      // shares share i
+    eor r11, r6, r5, lsr #2              // shares share i
+    and r11, r11, #0x33333333            // shares share i
+    eor r5, r5, r11, lsl #2              // shares share i
+    eor r11, r11, r6                     // shares share i
+    eor r3, r3, r8, lsl #4               // shares share i
+    eor r6, r3, r10, lsr #2              // shares share i
+    and r8, r6, #0x33333333              // shares share i
+    eor r6, r10, r8, lsl #2              // shares share i
+    eor r8, r8, r3                       // shares share i
     adds r1, r1, #32                     // shares
-    ldr r12, [sp, #4]                    // clear
+    eor r10, r5, r9, lsr #1              // shares share i
+    and r3, r10, #0x55555555             // shares share i
+    eor r10, r5, r3                      // shares share i
+    eor r5, r9, r3, lsl #1               // shares share i
+    eor r9, r11, lr, lsr #1              // shares share i
+    and r3, r9, #0x55555555              // shares share i
+    str r5, [r0, #32]                    // shares share i
+    eor r5, r3, r11                      // shares share i
+    eor r9, r8, r12, lsr #1              // shares share i
+    str r5, [r0, #56]                    // shares share i
+    eor r5, r6, r4, lsr #1               // shares share i
+    str r10, [r0, #40]                   // shares share i
+    eor r3, lr, r3, lsl #1               // shares share i
+    and r10, r5, #0x55555555             // shares share i
+    str r3, [r0, #48]                    // shares share i
+    and r5, r9, #0x55555555              // shares share i
+    eor lr, r10, r6                      // shares share i
+    eor r9, r4, r10, lsl #1              // shares share i
+    eor r6, r12, r5, lsl #1              // shares share i
+    str r9, [r0, #0]                     // shares share i
+    eor r9, r8, r5                       // shares share i
+    str lr, [r0, #8]                     // shares share i
+    str r6, [r0, #16]                    // shares share i
+    str r9, [r0, #24]                    // shares share i
+    adds r0, r0, #4                      // state
+    ldr r3, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r11, r7, r7                      // clear
-    mov r3, r7                           // clear
-    mov r4, r7                           // clear
+    eor r4, r7, r7                       // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
     mov r8, r7                           // clear
     mov r9, r7                           // clear
     mov r10, r7                          // clear
+    mov r11, r7                          // clear
+    mov r12, r7                          // clear
+    mov lr, r7                           // clear
     subs r2, r2, #1
     bne .Lloop10
     // stage: frame
-    bx lr
+    ldr pc, [sp, #176]
     .size pack_shares, . - pack_shares
 
 /* Unpacks a batch, one share at a time. */
@@ -2928,16 +3017,16 @@ unpack_shares:
     str r10, [r1, #28]                   // state share i
     adds r0, r0, #4                      // state
     adds r1, r1, #32                     // shares
-    ldr r12, [sp, #4]                    // clear
+    ldr r3, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r11, r7, r7                      // clear
-    mov r3, r7                           // clear
-    mov r4, r7                           // clear
+    eor r4, r7, r7                       // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
     mov r8, r7                           // clear
     mov r9, r7                           // clear
     mov r10, r7                          // clear
+    mov r11, r7                          // clear
+    mov r12, r7                          // clear
     subs r2, r2, #1
     bne .Lloop11
     // stage: frame
@@ -2954,7 +3043,7 @@ aesgen_kernel_encrypt_shared:
     sub sp, sp, #628
     str r0, [sp, #0]
     str r0, [sp, #4]
-    str r1, [sp, #176]                   // keys
+    str r1, [sp, #180]                   // keys
     str r2, [sp, #196]                   // shares
     // stage: random
     movs r2, #0x20
@@ -2976,7 +3065,7 @@ aesgen_kernel_encrypt_shared:
     str r8, [sp, #80]                    // state share 0
     ldr r9, [r5, #56]                    // state share 0
     str r9, [sp, #84]                    // state share 0
-    ldr r10, [sp, #4]                    // clear
+    ldr r10, [sp, #0]                    // clear
     ldr r10, [r5, #4]                    // state share 1
     str r7, [sp, #4]                     // clear
     str r10, [sp, #112]                  // state share 1
@@ -2994,57 +3083,56 @@ aesgen_kernel_encrypt_shared:
     str r12, [sp, #140]                  // state share 1
     ldr lr, [r5, #60]                    // state share 1
     str lr, [sp, #144]                   // state share 1
-    ldr r0, [sp, #176]                   // keys
-    eor r12, r7, r7                      // clear
-    mov r10, r7                          // clear
+    ldr r0, [sp, #180]                   // keys
+    eor r11, r7, r7                      // clear
+    mov r12, r7                          // clear
     bl cipher
-    add r4, sp, #240                     // state
-    str r3, [r4, #4]                     // s0 share 1
-    ldr r3, [sp, #12]                    // s1 share 1
-    ldr r1, [sp, #4]                     // clear
-    ldr r1, [sp, #8]                     // s0 share 0
-    ldr r9, [sp, #4]                     // clear
-    ldr r9, [sp, #16]                    // s1 share 0
-    ldr r12, [sp, #4]                    // clear
+    add r3, sp, #240                     // state
+    str r8, [r3, #4]                     // s0 share 1
+    ldr r8, [sp, #12]                    // s1 share 1
+    ldr r9, [sp, #0]                     // clear
+    ldr r9, [sp, #8]                     // s0 share 0
+    ldr r1, [sp, #16]                    // s1 share 0
+    ldr r12, [sp, #0]                    // clear
     ldr r12, [sp, #24]                   // s2 share 0
-    ldr lr, [sp, #4]                     // clear
+    ldr lr, [sp, #0]                     // clear
     ldr lr, [sp, #44]                    // s3 share 0
     str r7, [sp, #4]                     // clear
-    str r3, [r4, #12]                    // s1 share 1
-    str r8, [r4, #20]                    // s2 share 1
-    str r6, [r4, #28]                    // s3 share 1
-    str r11, [r4, #36]                   // s4 share 1
-    str r5, [r4, #44]                    // s5 share 1
-    str r2, [r4, #52]                    // s6 share 1
-    str r10, [r4, #60]                   // s7 share 1
+    str r8, [r3, #12]                    // s1 share 1
+    str r6, [r3, #20]                    // s2 share 1
+    str r5, [r3, #28]                    // s3 share 1
+    str r11, [r3, #36]                   // s4 share 1
+    str r4, [r3, #44]                    // s5 share 1
+    str r2, [r3, #52]                    // s6 share 1
+    str r10, [r3, #60]                   // s7 share 1
     str r7, [sp, #4]                     // clear
-    str r1, [r4, #0]                     // s0 share 0
-    str r9, [r4, #8]                     // s1 share 0
-    str r12, [r4, #16]                   // s2 share 0
-    str lr, [r4, #24]                    // s3 share 0
+    ands r7, r7                          // clear
+    str r9, [r3, #0]                     // s0 share 0
+    str r1, [r3, #8]                     // s1 share 0
+    str r12, [r3, #16]                   // s2 share 0
+    str lr, [r3, #24]                    // s3 share 0
     ldr r1, [sp, #52]                    // s4 share 0
     ldr r9, [sp, #56]                    // s5 share 0
     ldr r12, [sp, #60]                   // s6 share 0
-    str r1, [r4, #32]                    // s4 share 0
-    str r9, [r4, #40]                    // s5 share 0
-    str r12, [r4, #48]                   // s6 share 0
-    str r0, [r4, #56]                    // s7 share 0
-    mov r0, r4                           // state
-    ldr r9, [sp, #4]                     // clear
-    eor r8, r7, r7                       // clear
-    mov r2, r7                           // clear
-    mov r3, r7                           // clear
+    str r1, [r3, #32]                    // s4 share 0
+    str r9, [r3, #40]                    // s5 share 0
+    str r12, [r3, #48]                   // s6 share 0
+    str r0, [r3, #56]                    // s7 share 0
+    mov r0, r3                           // state
+    ldr r2, [sp, #0]                     // clear
+    mov r4, r7                           // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
+    mov r8, r7                           // clear
+    mov r9, r7                           // clear
     bl unshift_rows
     add r0, sp, #240                     // state
     bl unshift_rows
     add r0, sp, #240                     // state
     ldr r1, [sp, #196]                   // shares
-    str r7, [sp, #4]                     // clear
-    eor r12, r7, r7                      // clear
     mov r10, r7                          // clear
     mov r11, r7                          // clear
+    mov r12, r7                          // clear
     bl unpack_shares
     movs r0, #0x0
     bl leave
@@ -3056,616 +3144,622 @@ aesgen_kernel_encrypt_shared:
 inverse_sbox:
     // stage: frame
     str lr, [sp, #176]
-    str r3, [sp, #24]                    // inverse_sbox_in2 share 0
     str r5, [sp, #44]                    // inverse_sbox_in3 share 0
+    // stage: sbox
+    eor r12, r3, r9                      // t0 share 0
+    eor r11, r1, r12                     // t2 share 0
+    eor lr, r5, r0                       // t4 share 0
+    eor r10, r4, r10                     // t0 share 1
+    eor r9, r6, lr                       // t5 share 0
+    eor r6, r10, r2                      // t2 share 1
+    // stage: frame
     str r4, [sp, #36]                    // inverse_sbox_in2 share 1
     // stage: sbox
-    eor r4, r4, r10                      // t0 share 1
-    eors r2, r4                          // t2 share 1
-    str r2, [sp, #40]                    // t2 share 1
-    eor r8, r8, r4                       // t1 share 1
-    str r8, [sp, #48]                    // t1 share 1
-    eor r3, r3, r9                       // t0 share 0
-    eors r1, r3                          // t2 share 0
-    str r1, [sp, #52]                    // t2 share 0
-    eors r5, r0                          // t4 share 0
-    str r5, [sp, #56]                    // t4 share 0
-    eors r6, r5                          // t5 share 0
-    str r6, [sp, #60]                    // t5 share 0
-    ldr r9, [sp, #12]                    // inverse_sbox_in0 share 1
-    ldr r10, [sp, #20]                   // inverse_sbox_in3 share 1
-    ldr r11, [sp, #32]                   // inverse_sbox_in6 share 1
-    ldr r12, [sp, #28]                   // inverse_sbox_in4 share 1
-    ldr lr, [sp, #8]                     // inverse_sbox_in5 share 0
-    eor r10, r10, r9                     // t4 share 1
-    str r10, [sp, #68]                   // t4 share 1
-    eor r2, r2, r11                      // t6 share 1
-    str r2, [sp, #112]                   // t6 share 1
-    eor r2, r2, r10                      // t7 share 1
-    str r2, [sp, #116]                   // t7 share 1
-    eor r9, r9, r2                       // t8 share 1
-    str r9, [sp, #12]                    // t8 share 1
-    eor r8, r8, r9                       // t9 share 1
-    str r8, [sp, #120]                   // t9 share 1
-    eor r10, r10, r12                    // t5 share 1
-    str r10, [sp, #28]                   // t5 share 1
-    eor r10, r10, r8                     // t10 share 1
-    str r10, [sp, #128]                  // t10 share 1
-    eor r4, r4, r10                      // t12 share 1
-    str r4, [sp, #132]                   // t12 share 1
-    eor lr, lr, r3                       // t1 share 0
-    str lr, [sp, #8]                     // t1 share 0
-    ldr r2, [sp, #16]                    // inverse_sbox_in6 share 0
-    eor r9, r2, r1                       // t6 share 0
-    str r9, [sp, #64]                    // t6 share 0
-    eor r9, r9, r5                       // t7 share 0
-    str r9, [sp, #72]                    // t7 share 0
-    eor r0, r0, r9                       // t8 share 0
+    str r6, [sp, #40]                    // t2 share 1
+    eor r5, r10, r8                      // t1 share 1
+    ldr r4, [sp, #28]                    // inverse_sbox_in4 share 1
+    ldr r1, [sp, #20]                    // inverse_sbox_in3 share 1
+    ldr r2, [sp, #32]                    // inverse_sbox_in6 share 1
+    ldr r8, [sp, #12]                    // inverse_sbox_in0 share 1
+    eor r6, r2, r6                       // t6 share 1
+    str r6, [sp, #112]                   // t6 share 1
+    str r9, [sp, #60]                    // t5 share 0
+    str lr, [sp, #56]                    // t4 share 0
+    // stage: frame
+    str r3, [sp, #24]                    // inverse_sbox_in2 share 0
+    // stage: sbox
+    str r5, [sp, #48]                    // t1 share 1
+    eor r1, r1, r8                       // t4 share 1
+    eor r6, r6, r1                       // t7 share 1
+    eor r3, r6, r8                       // t8 share 1
+    str r1, [sp, #68]                    // t4 share 1
+    str r3, [sp, #12]                    // t8 share 1
+    str r6, [sp, #116]                   // t7 share 1
+    eor r8, r3, r5                       // t9 share 1
+    eor r3, r4, r1                       // t5 share 1
+    ldr r4, [sp, #16]                    // inverse_sbox_in6 share 0
+    ldr r6, [r7, #4]                     // t14 random
+    ldr r5, [sp, #8]                     // inverse_sbox_in5 share 0
+    eor r1, r4, r11                      // t6 share 0
+    str r3, [sp, #28]                    // t5 share 1
+    eor r5, r12, r5                      // t1 share 0
+    eor lr, r1, lr                       // t7 share 0
+    str lr, [sp, #72]                    // t7 share 0
+    str r11, [sp, #52]                   // t2 share 0
+    eor r0, r0, lr                       // t8 share 0
+    str r1, [sp, #64]                    // t6 share 0
+    eor r1, r0, r5                       // t9 share 0
     str r0, [sp, #76]                    // t8 share 0
-    eor r0, r0, lr                       // t9 share 0
-    str r0, [sp, #80]                    // t9 share 0
-    eors r6, r0                          // t10 share 0
-    str r6, [sp, #84]                    // t10 share 0
-    eors r3, r6                          // t12 share 0
-    str r3, [sp, #88]                    // t12 share 0
-    eor r5, r2, r3                       // t13 share 0
-    str r5, [sp, #92]                    // t13 share 0
-    and r12, r0, r3                      // t14 share 0
-    eor r9, r9, r5                       // t15 share 0
-    str r9, [sp, #96]                    // t15 share 0
-    eor r1, r1, r9                       // t16 share 0
-    str r1, [sp, #100]                   // t16 share 0
-    and r3, r3, r8                       // t14 share 1
-    ldr r5, [r7, #4]                     // t14 random
+    eor r0, r1, r9                       // t10 share 0
+    eor r12, r0, r12                     // t12 share 0
+    str r1, [sp, #80]                    // t9 share 0
+    and r9, r12, r1                      // t14 share 0
+    eor r9, r6, r9                       // t14 share 0
+    str r9, [sp, #104]                   // t14 share 0
+    str r12, [sp, #88]                   // t12 share 0
+    eor r9, r12, r4                      // t13 share 0
+    str r9, [sp, #92]                    // t13 share 0
+    eor lr, r9, lr                       // t15 share 0
+    str lr, [sp, #96]                    // t15 share 0
+    and r12, r8, r12                     // t14 share 1
+    eor r3, r3, r8                       // t10 share 1
+    eor r10, r10, r3                     // t12 share 1
+    and r9, r10, r1                      // t14 share 1
+    eor r1, r11, lr                      // t16 share 0
+    and r11, r3, r4                      // t11 share 1
+    eor r6, r9, r6                       // t14 share 1
     ldr r9, [r7, #0]                     // t11 random
-    eor r12, r12, r5                     // t14 share 0
-    str r12, [sp, #104]                  // t14 share 0
-    and r12, r6, r11                     // t11 share 1
-    eor r12, r12, r9                     // t11 share 1
-    ands r0, r4                          // t14 share 1
-    ands r6, r2                          // t11 share 0
-    and r8, r8, r4                       // t14 share 1
-    and r2, r2, r10                      // t11 share 1
-    eors r5, r0                          // t14 share 1
-    eor r12, r12, r2                     // t11 share 1
-    eors r5, r3                          // t14 share 1
-    and r0, lr, r1                       // t17 share 0
-    eor r4, r4, r11                      // t13 share 1
-    str r4, [sp, #136]                   // t13 share 1
-    eor r6, r6, r9                       // t11 share 0
-    eor r8, r8, r5                       // t14 share 1
-    and r10, r10, r11                    // t11 share 1
-    ldr r2, [r7, #8]                     // t17 random
-    ldr r3, [sp, #48]                    // t1 share 1
-    ldr r5, [sp, #116]                   // t7 share 1
-    ldr r9, [sp, #40]                    // t2 share 1
-    eors r0, r2                          // t17 share 0
-    ands r1, r3                          // t17 share 1
-    eors r5, r4                          // t15 share 1
-    str r5, [sp, #140]                   // t15 share 1
-    eor r9, r9, r5                       // t16 share 1
-    str r9, [sp, #144]                   // t16 share 1
-    and r11, lr, r9                      // t17 share 1
-    eor r10, r10, r12                    // t11 share 1
-    eor r2, r2, r11                      // t17 share 1
-    and r9, r3, r9                       // t17 share 1
-    eors r1, r2                          // t17 share 1
-    eor r1, r1, r9                       // t17 share 1
-    ldr r2, [sp, #20]                    // inverse_sbox_in3 share 1
-    ldr r9, [sp, #36]                    // inverse_sbox_in2 share 1
-    ldr r11, [sp, #44]                   // inverse_sbox_in3 share 0
-    ldr r12, [sp, #24]                   // inverse_sbox_in2 share 0
-    eors r1, r2                          // t18 share 1
-    str r1, [sp, #148]                   // t18 share 1
-    eor r1, r1, r10                      // t21 share 1
-    eor r2, r2, r9                       // t19 share 1
-    eors r2, r5                          // t20 share 1
-    str r2, [sp, #20]                    // t20 share 1
-    eor r0, r0, r11                      // t18 share 0
-    str r0, [sp, #108]                   // t18 share 0
-    eor r11, r11, r12                    // t19 share 0
-    eors r0, r6                          // t21 share 0
-    and r6, r2, r5                       // t23 share 1
-    eor r9, r9, r1                       // t24 share 1
-    ldr r1, [sp, #96]                    // t15 share 0
-    ldr r10, [r7, #12]                   // t23 random
-    eor r11, r11, r1                     // t20 share 0
-    str r11, [sp, #44]                   // t20 share 0
-    and r5, r5, r11                      // t23 share 1
-    eor r5, r5, r10                      // t23 share 1
-    eor r12, r12, r0                     // t24 share 0
-    and r0, r2, r1                       // t23 share 1
-    eor lr, lr, r11                      // t22 share 0
-    str lr, [sp, #24]                    // t22 share 0
-    and r1, r1, r11                      // t23 share 0
-    eors r0, r5                          // t23 share 1
-    eors r0, r6                          // t23 share 1
-    str r0, [sp, #36]                    // t23 share 1
-    eor r8, r8, r0                       // t25 share 1
-    eor r9, r9, r8                       // t26 share 1
-    str r9, [sp, #152]                   // t26 share 1
-    eor r10, r10, r1                     // t23 share 0
-    ldr r0, [sp, #28]                    // t5 share 1
-    ldr r1, [sp, #92]                    // t13 share 0
-    ldr r5, [sp, #60]                    // t5 share 0
-    ldr r6, [r7, #16]                    // t27 random
-    and r9, r0, r1                       // t27 share 1
-    eor r11, r11, r5                     // t33 share 0
-    str r11, [sp, #124]                  // t33 share 0
-    ands r1, r5                          // t27 share 0
-    eors r1, r6                          // t27 share 0
-    ands r5, r4                          // t27 share 1
-    eors r6, r5                          // t27 share 1
-    eor r5, r0, r2                       // t33 share 1
-    str r7, [sp, #4]                     // clear
-    str r5, [sp, #156]                   // t33 share 1
-    ands r0, r4                          // t27 share 1
-    eor r9, r9, r6                       // t27 share 1
-    eor r9, r9, r0                       // t27 share 1
-    eor r8, r8, r9                       // t28 share 1
-    eors r3, r2                          // t22 share 1
-    str r3, [sp, #160]                   // t22 share 1
+    and r4, r0, r4                       // t11 share 0
+    eor r4, r4, r9                       // t11 share 0
+    str r0, [sp, #84]                    // t10 share 0
+    eor r12, r12, r6                     // t14 share 1
+    str r8, [sp, #120]                   // t9 share 1
+    and r6, r2, r0                       // t11 share 1
+    eor r0, r6, r9                       // t11 share 1
+    str r10, [sp, #132]                  // t12 share 1
+    and r6, r8, r10                      // t14 share 1
+    str r3, [sp, #128]                   // t10 share 1
+    eor lr, r0, r11                      // t11 share 1
+    eor r11, r6, r12                     // t14 share 1
+    ldr r0, [r7, #8]                     // t17 random
+    ldr r8, [sp, #116]                   // t7 share 1
+    ldr r12, [sp, #48]                   // t1 share 1
+    ldr r6, [sp, #40]                    // t2 share 1
+    str r1, [sp, #100]                   // t16 share 0
+    and r3, r3, r2                       // t11 share 1
+    and r9, r1, r12                      // t17 share 1
+    eor r10, r10, r2                     // t13 share 1
+    and r2, r1, r5                       // t17 share 0
+    str r5, [sp, #8]                     // t1 share 0
+    eor r2, r0, r2                       // t17 share 0
+    eor r1, r10, r8                      // t15 share 1
+    eor r8, r1, r6                       // t16 share 1
+    str r8, [sp, #144]                   // t16 share 1
+    and r6, r5, r8                       // t17 share 1
+    eor r6, r6, r0                       // t17 share 1
+    eor r0, lr, r3                       // t11 share 1
+    eor lr, r9, r6                       // t17 share 1
+    ldr r6, [sp, #36]                    // inverse_sbox_in2 share 1
+    ldr r3, [sp, #20]                    // inverse_sbox_in3 share 1
+    eor r9, r3, r6                       // t19 share 1
+    and r8, r8, r12                      // t17 share 1
+    eor lr, r8, lr                       // t17 share 1
+    eor r3, lr, r3                       // t18 share 1
+    str r1, [sp, #140]                   // t15 share 1
+    eor lr, r3, r0                       // t21 share 1
+    eor r0, lr, r6                       // t24 share 1
+    str r3, [sp, #148]                   // t18 share 1
+    eor r9, r1, r9                       // t20 share 1
+    ldr r6, [sp, #96]                    // t15 share 0
+    ldr r8, [sp, #24]                    // inverse_sbox_in2 share 0
+    ldr lr, [sp, #44]                    // inverse_sbox_in3 share 0
+    ldr r3, [r7, #12]                    // t23 random
+    str r10, [sp, #136]                  // t13 share 1
+    eor r2, lr, r2                       // t18 share 0
+    str r2, [sp, #108]                   // t18 share 0
+    eor lr, lr, r8                       // t19 share 0
+    eor lr, lr, r6                       // t20 share 0
+    eor r4, r4, r2                       // t21 share 0
+    and r2, r1, lr                       // t23 share 1
+    eor r2, r2, r3                       // t23 share 1
+    eor r4, r8, r4                       // t24 share 0
+    and r8, r6, r9                       // t23 share 1
+    eor r8, r8, r2                       // t23 share 1
+    eor r2, r9, r12                      // t22 share 1
+    and r1, r9, r1                       // t23 share 1
+    eor r12, r8, r1                      // t23 share 1
+    str r12, [sp, #36]                   // t23 share 1
+    str r9, [sp, #20]                    // t20 share 1
+    eor r1, r12, r11                     // t25 share 1
+    eor r11, r0, r1                      // t26 share 1
+    and r12, lr, r6                      // t23 share 0
+    eor r6, r12, r3                      // t23 share 0
+    str r11, [sp, #152]                  // t26 share 1
+    ldr r8, [sp, #28]                    // t5 share 1
+    ldr r12, [sp, #92]                   // t13 share 0
+    ldr r11, [sp, #60]                   // t5 share 0
+    ldr r0, [r7, #16]                    // t27 random
+    str lr, [sp, #44]                    // t20 share 0
+    and r3, r12, r8                      // t27 share 1
+    eor r5, r5, lr                       // t22 share 0
+    and r12, r12, r11                    // t27 share 0
+    eor r12, r12, r0                     // t27 share 0
+    str r5, [sp, #24]                    // t22 share 0
+    eor lr, lr, r11                      // t33 share 0
+    and r11, r10, r11                    // t27 share 1
+    eor r0, r0, r11                      // t27 share 1
+    str lr, [sp, #124]                   // t33 share 0
+    ands r7, r7                          // clear
+    eor r11, r0, r3                      // t27 share 1
+    eor r3, r8, r9                       // t33 share 1
+    and r0, r10, r8                      // t27 share 1
+    eor r0, r11, r0                      // t27 share 1
+    eor r11, r0, r1                      // t28 share 1
+    eor r11, r2, r11                     // t29 share 1
+    ldr r1, [sp, #52]                    // t2 share 0
+    ldr r8, [sp, #72]                    // t7 share 0
+    ldr r9, [r7, #24]                    // t32 random
     ldr r0, [sp, #104]                   // t14 share 0
-    ldr r2, [sp, #40]                    // t2 share 1
-    ldr r4, [r7, #24]                    // t32 random
-    ldr r6, [sp, #52]                    // t2 share 0
-    ldr r9, [sp, #72]                    // t7 share 0
-    eor r0, r0, r10                      // t25 share 0
-    eor r8, r8, r3                       // t29 share 1
-    eor r12, r12, r0                     // t26 share 0
-    str r12, [sp, #104]                  // t26 share 0
-    eors r0, r1                          // t28 share 0
-    and r1, lr, r2                       // t32 share 1
-    eor r0, r0, lr                       // t29 share 0
-    eors r1, r4                          // t32 share 1
-    and lr, lr, r6                       // t32 share 0
-    eor lr, lr, r4                       // t32 share 0
-    eors r0, r6                          // t30 share 0
-    eor r0, r0, lr                       // t35 share 0
-    str r0, [sp, #164]                   // t35 share 0
-    and r4, r9, r11                      // t34 share 0
-    ands r6, r3                          // t32 share 1
-    and r9, r9, r5                       // t34 share 1
-    ldr r12, [r7, #28]                   // t34 random
-    eor r9, r9, r12                      // t34 share 1
-    eors r1, r6                          // t32 share 1
-    eor r4, r4, r12                      // t34 share 0
-    ldr r6, [sp, #116]                   // t7 share 1
-    and r12, r11, r6                     // t34 share 1
-    ands r3, r2                          // t32 share 1
-    eor r2, r2, r8                       // t30 share 1
-    eor r9, r9, r12                      // t34 share 1
-    eors r3, r1                          // t32 share 1
-    eor lr, lr, r4                       // t36 share 0
-    eors r2, r3                          // t35 share 1
-    ands r6, r5                          // t34 share 1
-    eor r6, r6, r9                       // t34 share 1
-    eors r3, r6                          // t36 share 1
-    ldr r1, [sp, #56]                    // t4 share 0
-    ldr r4, [sp, #12]                    // t8 share 1
-    ldr r6, [r7, #20]                    // t31 random
-    ldr r8, [sp, #76]                    // t8 share 0
-    ldr r9, [sp, #68]                    // t4 share 1
-    and r12, r1, r4                      // t31 share 1
-    eor r12, r12, r6                     // t31 share 1
-    eors r3, r5                          // t37 share 1
-    and r1, r1, r8                       // t31 share 0
-    eors r1, r6                          // t31 share 0
-    eor r6, r11, r8                      // t40 share 0
-    str r6, [sp, #168]                   // t40 share 0
-    and r8, r8, r9                       // t31 share 1
-    eor r11, r11, lr                     // t37 share 0
-    eor r1, r1, r11                      // t38 share 0
-    eor r1, r1, r10                      // t39 share 0
-    and r9, r9, r4                       // t31 share 1
-    eors r5, r4                          // t40 share 1
-    str r7, [sp, #4]                     // clear
-    str r5, [sp, #172]                   // t40 share 1
-    eor r8, r8, r12                      // t31 share 1
-    eor r8, r8, r9                       // t31 share 1
-    eor r8, r8, r3                       // t38 share 1
-    ldr r4, [sp, #36]                    // t23 share 1
-    ldr r9, [sp, #64]                    // t6 share 0
-    ldr r10, [r7, #32]                   // t41 random
-    ldr r12, [sp, #112]                  // t6 share 1
-    ldr lr, [sp, #104]                   // t26 share 0
-    eor r8, r8, r4                       // t39 share 1
-    and r4, r9, r5                       // t41 share 1
-    eor r4, r4, r10                      // t41 share 1
-    and r5, r5, r12                      // t41 share 1
-    eor r0, r0, lr                       // t45 share 0
-    and r9, r9, r6                       // t41 share 0
-    eor r9, r9, r10                      // t41 share 0
-    eor r11, r11, r9                     // t42 share 0
-    and r12, r12, r6                     // t41 share 1
-    eor r4, r4, r12                      // t41 share 1
-    eors r5, r4                          // t41 share 1
-    eors r3, r5                          // t42 share 1
-    ldr r4, [sp, #148]                   // t18 share 1
-    ldr r5, [sp, #72]                    // t7 share 0
-    ldr r6, [r7, #36]                    // t46 random
-    ldr r9, [sp, #108]                   // t18 share 0
-    ldr r10, [r7, #40]                   // t48 random
-    ldr r12, [sp, #116]                  // t7 share 1
-    eors r3, r4                          // t43 share 1
-    and r4, r0, r3                       // t46 share 1
-    eors r5, r1                          // t44 share 0
-    eors r4, r6                          // t46 share 1
-    eor r11, r11, r9                     // t43 share 0
-    and r0, r0, r11                      // t46 share 0
-    eors r0, r6                          // t46 share 0
-    eor r1, lr, r0                       // t47 share 0
-    and r6, r1, r5                       // t48 share 0
-    eor r6, r6, r10                      // t48 share 0
-    eor r12, r12, r8                     // t44 share 1
-    and r1, r1, r12                      // t48 share 1
-    eor r10, r10, r1                     // t48 share 1
-    ldr r1, [sp, #152]                   // t26 share 1
-    eor r8, r2, r1                       // t45 share 1
-    and r9, r8, r11                      // t46 share 1
-    eor r4, r4, r9                       // t46 share 1
-    and r8, r3, r8                       // t46 share 1
-    eor r8, r8, r4                       // t46 share 1
-    eor r1, r1, r8                       // t47 share 1
-    and r9, r1, r5                       // t48 share 1
-    eor r10, r10, r9                     // t48 share 1
-    and r1, r12, r1                      // t48 share 1
-    eor r1, r1, r10                      // t48 share 1
-    eor r12, r12, r3                     // t50 share 1
-    eor r8, r8, r1                       // t49 share 1
-    eor r5, r5, r11                      // t50 share 0
-    eors r0, r6                          // t49 share 0
-    eor r1, r1, r12                      // t51 share 1
-    str r1, [sp, #36]                    // t51 share 1
-    and r9, r0, r12                      // t52 share 1
-    ldr r4, [r7, #44]                    // t52 random
-    eor r9, r9, r4                       // t52 share 1
-    and r12, r12, r8                     // t52 share 1
-    eor r10, r1, r8                      // t54 share 1
-    and r8, r8, r5                       // t52 share 1
-    eor r9, r9, r8                       // t52 share 1
-    eor r12, r12, r9                     // t52 share 1
-    and r8, r2, r10                      // t56 share 1
-    eor r3, r3, r12                      // t53 share 1
-    str r7, [sp, #4]                     // clear
-    str r3, [sp, #148]                   // t53 share 1
-    and r9, r0, r5                       // t52 share 0
-    eors r5, r6                          // t51 share 0
-    str r5, [sp, #108]                   // t51 share 0
-    eors r0, r5                          // t54 share 0
-    eor r9, r9, r4                       // t52 share 0
-    eor r4, r0, r9                       // t55 share 0
-    eor r11, r11, r9                     // t53 share 0
-    str r11, [sp, #236]                  // t53 share 0
-    eor r12, r12, r10                    // t55 share 1
-    eors r3, r1                          // t64 share 1
-    ldr r1, [sp, #164]                   // t35 share 0
-    ldr r6, [r7, #48]                    // t56 random
-    and r10, r10, r1                     // t56 share 1
-    eor r10, r10, r6                     // t56 share 1
-    and r9, r1, r0                       // t56 share 0
-    eor r9, r9, r6                       // t56 share 0
-    eor lr, lr, r9                       // t57 share 0
-    str lr, [sp, #104]                   // t57 share 0
-    ands r0, r2                          // t56 share 1
-    eor r10, r10, r0                     // t56 share 1
-    eor r8, r8, r10                      // t56 share 1
-    and r0, lr, r12                      // t58 share 1
-    ldr r6, [r7, #52]                    // t58 random
-    ldr r9, [sp, #152]                   // t26 share 1
-    ldr r10, [sp, #60]                   // t5 share 0
-    eors r0, r6                          // t58 share 1
-    eor r9, r9, r8                       // t57 share 1
-    and r8, r9, r4                       // t58 share 1
-    eor r0, r0, r8                       // t58 share 1
-    and r8, r3, r10                      // t66 share 1
-    and lr, lr, r4                       // t58 share 0
-    eor lr, lr, r6                       // t58 share 0
-    eor r11, r11, r5                     // t64 share 0
-    and r12, r12, r9                     // t58 share 1
-    eor r1, r1, lr                       // t59 share 0
-    eor r0, r0, r12                      // t58 share 1
-    eors r2, r0                          // t59 share 1
-    and r10, r10, r11                    // t66 share 0
-    ldr r0, [sp, #124]                   // t33 share 0
-    ldr r4, [r7, #56]                    // t60 random
-    ldr r5, [r7, #76]                    // t66 random
-    ldr r6, [sp, #28]                    // t5 share 1
-    ldr r12, [sp, #156]                  // t33 share 1
-    and lr, r1, r0                       // t60 share 0
-    eor lr, lr, r4                       // t60 share 0
-    eor r10, r10, r5                     // t66 share 0
-    str r10, [sp, #60]                   // t66 share 0
-    eor r10, r10, lr                     // t69 share 0
-    str r10, [sp, #164]                  // t69 share 0
-    and r10, r11, r6                     // t66 share 1
-    and lr, r1, r12                      // t60 share 1
-    eor r5, r5, r10                      // t66 share 1
-    eor r4, r4, lr                       // t60 share 1
-    and r12, r2, r12                     // t60 share 1
-    eor r5, r5, r8                       // t66 share 1
-    ands r0, r2                          // t60 share 1
-    eors r4, r0                          // t60 share 1
-    ands r6, r3                          // t66 share 1
-    eors r6, r5                          // t66 share 1
-    str r6, [sp, #28]                    // t66 share 1
-    eor r12, r12, r4                     // t60 share 1
-    eor r0, r11, r1                      // t68 share 0
-    str r0, [sp, #124]                   // t68 share 0
-    eor r6, r6, r12                      // t69 share 1
-    str r6, [sp, #152]                   // t69 share 1
+    ldr r10, [sp, #40]                   // t2 share 1
+    eor r0, r6, r0                       // t25 share 0
+    eor r12, r0, r12                     // t28 share 0
+    eor r0, r4, r0                       // t26 share 0
+    and r4, r5, r10                      // t32 share 1
+    str r0, [sp, #104]                   // t26 share 0
+    eor r0, r9, r4                       // t32 share 1
+    eor r12, r12, r5                     // t29 share 0
+    and r5, r5, r1                       // t32 share 0
+    eor r4, r5, r9                       // t32 share 0
+    and r9, r3, r8                       // t34 share 1
+    eor r11, r10, r11                    // t30 share 1
+    and r10, r2, r10                     // t32 share 1
+    and r5, r8, lr                       // t34 share 0
+    eor r12, r12, r1                     // t30 share 0
+    str r3, [sp, #156]                   // t33 share 1
+    str r2, [sp, #160]                   // t22 share 1
+    and r8, r2, r1                       // t32 share 1
+    eor r2, r0, r8                       // t32 share 1
     ldr r0, [sp, #116]                   // t7 share 1
+    ldr r1, [r7, #28]                    // t34 random
+    eor r8, r1, r9                       // t34 share 1
+    eor r10, r10, r2                     // t32 share 1
+    eor r2, r1, r5                       // t34 share 0
+    eor r5, r4, r2                       // t36 share 0
+    and r2, lr, r0                       // t34 share 1
+    eor r8, r8, r2                       // t34 share 1
+    eor r1, r4, r12                      // t35 share 0
+    and r12, r0, r3                      // t34 share 1
+    eor r9, r8, r12                      // t34 share 1
+    eor r2, r11, r10                     // t35 share 1
+    eor r4, r10, r9                      // t36 share 1
+    ldr r12, [sp, #12]                   // t8 share 1
+    ldr r9, [r7, #20]                    // t31 random
+    ldr r0, [sp, #76]                    // t8 share 0
+    ldr r10, [sp, #56]                   // t4 share 0
+    eor r4, r4, r3                       // t37 share 1
+    and r8, r12, r10                     // t31 share 1
+    eor r3, r12, r3                      // t40 share 1
+    eor r8, r9, r8                       // t31 share 1
+    eor r5, lr, r5                       // t37 share 0
+    eor r11, lr, r0                      // t40 share 0
+    and lr, r10, r0                      // t31 share 0
+    eor r10, lr, r9                      // t31 share 0
+    eor r10, r5, r10                     // t38 share 0
+    eor r9, r6, r10                      // t39 share 0
+    ldr lr, [sp, #64]                    // t6 share 0
+    ldr r6, [sp, #68]                    // t4 share 1
+    ldr r10, [r7, #32]                   // t41 random
+    and r0, r0, r6                       // t31 share 1
+    eor r0, r8, r0                       // t31 share 1
+    str r11, [sp, #168]                  // t40 share 0
+    and r8, lr, r11                      // t41 share 0
+    eor r8, r10, r8                      // t41 share 0
+    eor r8, r5, r8                       // t42 share 0
+    and r5, r3, lr                       // t41 share 1
+    and r12, r12, r6                     // t31 share 1
+    str r1, [sp, #164]                   // t35 share 0
+    eor r5, r5, r10                      // t41 share 1
+    str r3, [sp, #172]                   // t40 share 1
+    eor lr, r0, r12                      // t31 share 1
+    ldr r0, [sp, #108]                   // t18 share 0
+    ldr r6, [sp, #112]                   // t6 share 1
+    and r12, r3, r6                      // t41 share 1
+    eor lr, lr, r4                       // t38 share 1
+    and r10, r6, r11                     // t41 share 1
+    eor r11, r10, r5                     // t41 share 1
+    eor r0, r0, r8                       // t43 share 0
+    eor r6, r11, r12                     // t41 share 1
+    eor r4, r6, r4                       // t42 share 1
+    ldr r11, [sp, #116]                  // t7 share 1
+    ldr r3, [r7, #36]                    // t46 random
+    ldr r10, [sp, #148]                  // t18 share 1
+    ldr r12, [sp, #104]                  // t26 share 0
+    ldr r5, [sp, #36]                    // t23 share 1
+    ldr r8, [sp, #72]                    // t7 share 0
+    eor r9, r9, r8                       // t44 share 0
+    eor r8, r4, r10                      // t43 share 1
+    eor r4, r1, r12                      // t45 share 0
+    eor r10, r5, lr                      // t39 share 1
+    and r1, r4, r8                       // t46 share 1
+    eor lr, r1, r3                       // t46 share 1
+    eor r5, r10, r11                     // t44 share 1
+    and r6, r0, r4                       // t46 share 0
+    eor r10, r3, r6                      // t46 share 0
+    ldr r4, [r7, #40]                    // t48 random
+    ldr r11, [sp, #152]                  // t26 share 1
+    eor r3, r12, r10                     // t47 share 0
+    and r6, r3, r9                       // t48 share 0
+    eor r1, r4, r6                       // t48 share 0
+    eor r6, r2, r11                      // t45 share 1
+    and r3, r3, r5                       // t48 share 1
+    eor r3, r3, r4                       // t48 share 1
+    and r4, r0, r6                       // t46 share 1
+    eor lr, r4, lr                       // t46 share 1
+    eor r4, r7, r7                       // clear
+    and r4, r8, r6                       // t46 share 1
+    eor lr, lr, r4                       // t46 share 1
+    eor r6, r11, lr                      // t47 share 1
+    and r11, r6, r9                      // t48 share 1
+    eor r11, r3, r11                     // t48 share 1
+    eor r9, r9, r0                       // t50 share 0
+    eor r4, r1, r10                      // t49 share 0
+    and r3, r5, r6                       // t48 share 1
+    eor r3, r3, r11                      // t48 share 1
+    eor r11, r3, lr                      // t49 share 1
+    eor lr, r5, r8                       // t50 share 1
+    and r6, lr, r4                       // t52 share 1
+    ldr r5, [r7, #44]                    // t52 random
+    eor r6, r6, r5                       // t52 share 1
+    eor r3, r3, lr                       // t51 share 1
+    str r3, [sp, #36]                    // t51 share 1
+    and lr, r11, lr                      // t52 share 1
+    eor r10, r11, r3                     // t54 share 1
+    and r11, r9, r11                     // t52 share 1
+    eor r11, r6, r11                     // t52 share 1
+    eor r1, r1, r9                       // t51 share 0
+    and r6, r4, r9                       // t52 share 0
+    eor r6, r6, r5                       // t52 share 0
+    and r5, r2, r10                      // t56 share 1
+    eor r11, lr, r11                     // t52 share 1
+    eor r9, r11, r10                     // t55 share 1
+    eor r11, r11, r8                     // t53 share 1
+    eor r8, r4, r1                       // t54 share 0
+    ldr r4, [r7, #48]                    // t56 random
+    ldr lr, [sp, #164]                   // t35 share 0
+    eor r0, r0, r6                       // t53 share 0
+    and r10, r10, lr                     // t56 share 1
+    eor r10, r4, r10                     // t56 share 1
+    str r11, [sp, #148]                  // t53 share 1
+    eor r11, r3, r11                     // t64 share 1
+    and r3, lr, r8                       // t56 share 0
+    eor r3, r4, r3                       // t56 share 0
+    str r1, [sp, #108]                   // t51 share 0
+    eor r3, r12, r3                      // t57 share 0
+    and r4, r2, r8                       // t56 share 1
+    eor r4, r4, r10                      // t56 share 1
+    eor r12, r8, r6                      // t55 share 0
+    and r6, r12, r3                      // t58 share 0
+    ldr r8, [sp, #152]                   // t26 share 1
+    ldr r10, [r7, #52]                   // t58 random
+    eor r6, r10, r6                      // t58 share 0
+    eor lr, lr, r6                       // t59 share 0
+    str r3, [sp, #104]                   // t57 share 0
+    and r3, r9, r3                       // t58 share 1
+    eor r3, r3, r10                      // t58 share 1
+    eor r1, r1, r0                       // t64 share 0
+    eor r10, r4, r5                      // t56 share 1
+    eor r8, r10, r8                      // t57 share 1
+    ldr r5, [r7, #76]                    // t66 random
+    ldr r10, [sp, #60]                   // t5 share 0
+    and r6, r8, r12                      // t58 share 1
+    and r12, r10, r1                     // t66 share 0
+    eor r3, r3, r6                       // t58 share 1
+    str r0, [sp, #236]                   // t53 share 0
+    and r6, r11, r10                     // t66 share 1
+    and r4, r8, r9                       // t58 share 1
+    eor r4, r3, r4                       // t58 share 1
+    eor r3, r5, r12                      // t66 share 0
+    eor r0, r4, r2                       // t59 share 1
+    ldr r12, [sp, #156]                  // t33 share 1
+    ldr r4, [sp, #28]                    // t5 share 1
+    ldr r2, [sp, #124]                   // t33 share 0
+    ldr r10, [r7, #56]                   // t60 random
+    and r9, r1, r4                       // t66 share 1
+    eor r5, r5, r9                       // t66 share 1
+    and r9, lr, r2                       // t60 share 0
+    and r4, r4, r11                      // t66 share 1
+    eor r9, r10, r9                      // t60 share 0
+    eor r9, r3, r9                       // t69 share 0
+    str r3, [sp, #60]                    // t66 share 0
+    and r3, r12, lr                      // t60 share 1
+    eor r3, r3, r10                      // t60 share 1
+    eor r10, r6, r5                      // t66 share 1
+    str r9, [sp, #164]                   // t69 share 0
+    and r5, r2, r0                       // t60 share 1
+    eor r2, r3, r5                       // t60 share 1
+    eor r9, r4, r10                      // t66 share 1
+    and r10, r12, r0                     // t60 share 1
+    eor r5, r10, r2                      // t60 share 1
+    eor r2, r9, r5                       // t69 share 1
+    eor r6, r1, lr                       // t68 share 0
+    str r9, [sp, #28]                    // t66 share 1
+    str r6, [sp, #124]                   // t68 share 0
+    str r2, [sp, #152]                   // t69 share 1
     ldr r4, [sp, #92]                    // t13 share 0
     ldr r5, [sp, #72]                    // t7 share 0
-    ldr r6, [r7, #64]                    // t62 random
-    ldr r8, [sp, #136]                   // t13 share 1
-    ldr r10, [r7, #72]                   // t65 random
-    and r12, r1, r0                      // t62 share 1
-    and lr, r11, r4                      // t65 share 0
-    ands r1, r5                          // t62 share 0
-    eor r12, r12, r6                     // t62 share 1
-    and r11, r11, r8                     // t65 share 1
-    eor r11, r11, r10                    // t65 share 1
-    ands r5, r2                          // t62 share 1
-    eor r12, r12, r5                     // t62 share 1
-    ands r4, r3                          // t65 share 1
-    eor lr, lr, r10                      // t65 share 0
-    ands r0, r2                          // t62 share 1
-    eor r0, r0, r12                      // t62 share 1
-    eor r11, r11, r4                     // t65 share 1
-    eors r1, r6                          // t62 share 0
-    and r8, r8, r3                       // t65 share 1
-    eor r8, r8, r11                      // t65 share 1
-    str r7, [sp, #4]                     // clear
-    str r8, [sp, #116]                   // t65 share 1
-    eor r0, r0, r8                       // t67 share 1
+    ldr r10, [sp, #136]                  // t13 share 1
+    ldr r12, [r7, #64]                   // t62 random
+    ldr r2, [sp, #116]                   // t7 share 1
+    ldr r9, [r7, #72]                    // t65 random
+    and r3, r2, lr                       // t62 share 1
+    and r6, r11, r4                      // t65 share 1
+    and lr, r5, lr                       // t62 share 0
+    and r4, r4, r1                       // t65 share 0
+    eor lr, r12, lr                      // t62 share 0
+    and r1, r1, r10                      // t65 share 1
+    eor r3, r3, r12                      // t62 share 1
+    eor r1, r1, r9                       // t65 share 1
+    and r5, r0, r5                       // t62 share 1
+    eor r3, r5, r3                       // t62 share 1
+    eor r12, r6, r1                      // t65 share 1
+    and r6, r0, r2                       // t62 share 1
+    and r10, r11, r10                    // t65 share 1
+    eor r1, r0, r11                      // t68 share 1
+    eor r5, r6, r3                       // t62 share 1
+    eor r11, r10, r12                    // t65 share 1
+    ldr r10, [sp, #76]                   // t8 share 0
+    ldr r6, [r7, #60]                    // t61 random
+    ldr r2, [sp, #104]                   // t57 share 0
+    ldr r3, [sp, #56]                    // t4 share 0
+    eor r0, r11, r5                      // t67 share 1
     str r0, [sp, #136]                   // t67 share 1
-    eors r2, r3                          // t68 share 1
-    ldr r3, [sp, #76]                    // t8 share 0
-    ldr r4, [r7, #60]                    // t61 random
-    ldr r5, [sp, #104]                   // t57 share 0
-    ldr r6, [sp, #12]                    // t8 share 1
-    ldr r8, [sp, #56]                    // t4 share 0
-    ldr r10, [r7, #68]                   // t63 random
-    ldr r11, [sp, #68]                   // t4 share 1
-    and r12, r3, r9                      // t61 share 1
-    eor r12, r12, r4                     // t61 share 1
-    ands r3, r5                          // t61 share 0
-    eors r3, r4                          // t61 share 0
-    and r4, r5, r6                       // t61 share 1
-    eor r12, r12, r4                     // t61 share 1
-    and r4, r5, r8                       // t63 share 0
-    eor r4, r4, r10                      // t63 share 0
-    and r5, r5, r11                      // t63 share 1
-    eor r10, r10, r5                     // t63 share 1
-    and r11, r9, r11                     // t63 share 1
-    eor r1, r1, lr                       // t67 share 0
-    str r7, [sp, #4]                     // clear
-    str r1, [sp, #72]                    // t67 share 0
-    eors r1, r4                          // t70 share 0
-    and r8, r8, r9                       // t63 share 1
-    eor r10, r10, r8                     // t63 share 1
-    eor r11, r11, r10                    // t63 share 1
-    ldr r4, [sp, #108]                   // t51 share 0
-    ldr r5, [sp, #88]                    // t12 share 0
-    ldr r8, [r7, #80]                    // t71 random
-    and r10, r4, r5                      // t71 share 0
-    eor r10, r10, r8                     // t71 share 0
-    eor r10, r10, r1                     // s1 share 0
-    str r10, [sp, #56]                   // s1 share 0
-    and r6, r6, r9                       // t61 share 1
-    eor r10, r10, r3                     // t76 share 0
+    and r12, r8, r10                     // t61 share 1
     eor r12, r12, r6                     // t61 share 1
-    ldr r3, [sp, #36]                    // t51 share 1
-    ldr r6, [sp, #132]                   // t12 share 1
-    ands r5, r3                          // t71 share 1
-    eor r0, r0, r11                      // t70 share 1
-    and r11, r4, r6                      // t71 share 1
-    eor r8, r8, r11                      // t71 share 1
-    and r6, r3, r6                       // t71 share 1
-    eor r5, r5, r8                       // t71 share 1
-    eors r5, r6                          // t71 share 1
-    eors r5, r0                          // s1 share 1
+    eor r9, r4, r9                       // t65 share 0
+    and r4, r2, r10                      // t61 share 0
+    str r11, [sp, #116]                  // t65 share 1
+    and r10, r3, r2                      // t63 share 0
+    eor r6, r6, r4                       // t61 share 0
+    eor r11, r9, lr                      // t67 share 0
+    str r11, [sp, #72]                   // t67 share 0
+    ldr lr, [sp, #12]                    // t8 share 1
+    ldr r5, [r7, #68]                    // t63 random
+    ldr r4, [sp, #68]                    // t4 share 1
+    eor r10, r10, r5                     // t63 share 0
+    eor r11, r11, r10                    // t70 share 0
+    and r10, lr, r2                      // t61 share 1
+    and r2, r4, r2                       // t63 share 1
+    eor r5, r5, r2                       // t63 share 1
+    eor r2, r10, r12                     // t61 share 1
+    ands r7, r7                          // clear
+    and r3, r8, r3                       // t63 share 1
+    and lr, r8, lr                       // t61 share 1
+    eor r10, r3, r5                      // t63 share 1
+    eor r5, r2, lr                       // t61 share 1
+    and r4, r8, r4                       // t63 share 1
+    eor r2, r10, r4                      // t63 share 1
+    eor r0, r0, r2                       // t70 share 1
+    ldr r3, [sp, #108]                   // t51 share 0
+    ldr r4, [sp, #132]                   // t12 share 1
+    ldr r12, [r7, #80]                   // t71 random
+    ldr lr, [sp, #36]                    // t51 share 1
+    ldr r2, [sp, #88]                    // t12 share 0
+    and r10, r3, r2                      // t71 share 0
+    eor r10, r10, r12                    // t71 share 0
+    eor r10, r10, r11                    // s1 share 0
+    eor r6, r6, r10                      // t76 share 0
+    str r10, [sp, #56]                   // s1 share 0
+    and r10, r3, r4                      // t71 share 1
+    eor r12, r10, r12                    // t71 share 1
+    ands r7, r7                          // clear
+    and r2, lr, r2                       // t71 share 1
+    eor r2, r12, r2                      // t71 share 1
+    ands r7, r7                          // clear
+    and r4, r4, lr                       // t71 share 1
+    eor r10, r2, r4                      // t71 share 1
+    eor r2, r0, r10                      // s1 share 1
+    eor r4, r5, r2                       // t76 share 1
     str r7, [sp, #4]                     // clear
-    str r5, [sp, #12]                    // s1 share 1
-    eor r5, r5, r12                      // t76 share 1
-    ldr r6, [sp, #96]                    // t15 share 0
-    ldr r8, [sp, #124]                   // t68 share 0
-    ldr r11, [r7, #88]                   // t74 random
-    and r12, r6, r8                      // t74 share 0
-    eor r12, r12, r11                    // t74 share 0
-    eor r1, r1, r12                      // t75 share 0
-    ands r6, r2                          // t74 share 1
-    eor r11, r11, r6                     // t74 share 1
-    ldr r6, [sp, #164]                   // t69 share 0
-    ldr r12, [sp, #140]                  // t15 share 1
-    eor r6, r6, r10                      // t77 share 0
-    and r10, r12, r8                     // t74 share 1
-    eor r11, r11, r10                    // t74 share 1
-    and r12, r2, r12                     // t74 share 1
-    eor r12, r12, r11                    // t74 share 1
-    eor r0, r0, r12                      // t75 share 1
-    ldr r10, [sp, #80]                   // t9 share 0
-    ldr r11, [r7, #84]                   // t73 random
-    and r12, r10, r3                     // t73 share 1
-    eor r12, r12, r11                    // t73 share 1
-    eor r9, r9, r3                       // t72 share 1
-    and r10, r4, r10                     // t73 share 0
-    eor r10, r10, r11                    // t73 share 0
-    eor r10, r10, r6                     // s4 share 0
-    str r10, [sp, #76]                   // s4 share 0
-    eor r10, r10, r1                     // t78 share 0
-    eor r10, r10, lr                     // t79 share 0
+    str r2, [sp, #12]                    // s1 share 1
+    ldr r2, [sp, #124]                   // t68 share 0
+    ldr r10, [sp, #96]                   // t15 share 0
+    ldr r5, [r7, #88]                    // t74 random
+    and r12, r2, r10                     // t74 share 0
+    eor r12, r5, r12                     // t74 share 0
+    eor r11, r12, r11                    // t75 share 0
+    and r12, r1, r10                     // t74 share 1
+    eor r10, r12, r5                     // t74 share 1
+    ldr r12, [sp, #164]                  // t69 share 0
+    ldr r5, [sp, #140]                   // t15 share 1
+    eor r12, r12, r6                     // t77 share 0
+    and r6, r5, r2                       // t74 share 1
+    eor r6, r10, r6                      // t74 share 1
+    eor r8, r8, lr                       // t72 share 1
+    and r10, r5, r1                      // t74 share 1
+    eor r5, r6, r10                      // t74 share 1
+    eor r5, r5, r0                       // t75 share 1
+    ldr r0, [sp, #80]                    // t9 share 0
+    ldr r10, [r7, #84]                   // t73 random
+    and r6, lr, r0                       // t73 share 1
+    eor r6, r6, r10                      // t73 share 1
+    ands r7, r7                          // clear
+    and r0, r3, r0                       // t73 share 0
+    eor r10, r0, r10                     // t73 share 0
+    eor r0, r12, r10                     // s4 share 0
+    eor r10, r0, r11                     // t78 share 0
+    eor r10, r10, r9                     // t79 share 0
+    str r0, [sp, #76]                    // s4 share 0
     str r10, [sp, #80]                   // t79 share 0
-    ldr r10, [sp, #120]                  // t9 share 1
-    ldr r11, [sp, #104]                  // t57 share 0
-    and lr, r10, r4                      // t73 share 1
-    eor r11, r11, r4                     // t72 share 0
-    eor r12, r12, lr                     // t73 share 1
-    ldr r4, [sp, #152]                   // t69 share 1
-    ldr lr, [sp, #100]                   // t16 share 0
-    eors r4, r5                          // t77 share 1
-    and r5, lr, r9                       // t80 share 1
-    and r10, r10, r3                     // t73 share 1
-    eor r10, r10, r12                    // t73 share 1
-    ldr r3, [r7, #92]                    // t80 random
-    ldr r12, [sp, #144]                  // t16 share 1
-    eors r5, r3                          // t80 share 1
-    and lr, lr, r11                      // t80 share 0
-    eor lr, lr, r3                       // t80 share 0
-    and r3, r11, r12                     // t80 share 1
-    eors r5, r3                          // t80 share 1
-    and r12, r9, r12                     // t80 share 1
-    eor r1, r1, lr                       // t81 share 0
-    str r1, [sp, #88]                    // t81 share 0
-    eor r5, r5, r12                      // t80 share 1
-    ldr r1, [sp, #20]                    // t20 share 1
-    ldr r3, [r7, #96]                    // t82 random
-    ldr r12, [sp, #44]                   // t20 share 0
-    and lr, r8, r1                       // t82 share 1
-    eor lr, lr, r3                       // t82 share 1
-    eors r5, r0                          // t81 share 1
-    str r7, [sp, #4]                     // clear
-    str r5, [sp, #36]                    // t81 share 1
-    eor r5, r9, r2                       // t84 share 1
-    eor r10, r10, r4                     // s4 share 1
-    str r10, [sp, #68]                   // s4 share 1
-    eor r10, r10, r0                     // t78 share 1
-    eor r0, r11, r8                      // t84 share 0
-    and r8, r8, r12                      // t82 share 0
-    eor r8, r8, r3                       // t82 share 0
-    and r12, r12, r2                     // t82 share 1
-    eor r6, r6, r8                       // t83 share 0
-    ands r2, r1                          // t82 share 1
-    eor r12, r12, lr                     // t82 share 1
-    eor r12, r12, r2                     // t82 share 1
-    ldr r1, [sp, #116]                   // t65 share 1
-    ldr r2, [sp, #48]                    // t1 share 1
-    ldr r3, [r7, #100]                   // t85 random
-    ldr r8, [sp, #8]                     // t1 share 0
-    ldr lr, [sp, #160]                   // t22 share 1
-    eor r10, r10, r1                     // t79 share 1
-    and r1, r11, r2                      // t85 share 1
-    eors r1, r3                          // t85 share 1
-    eor r4, r4, r12                      // t83 share 1
-    and r12, r9, r8                      // t85 share 1
-    eor r1, r1, r12                      // t85 share 1
-    and r2, r2, r9                       // t85 share 1
-    eors r2, r1                          // t85 share 1
-    and r1, r0, lr                       // t86 share 1
-    and r11, r11, r8                     // t85 share 0
-    eor r11, r11, r3                     // t85 share 0
-    ldr r3, [r7, #104]                   // t86 random
+    ldr r10, [sp, #152]                  // t69 share 1
+    ldr r9, [sp, #120]                   // t9 share 1
+    and lr, r9, lr                       // t73 share 1
+    eor r4, r4, r10                      // t77 share 1
+    and r10, r3, r9                      // t73 share 1
+    eor r6, r10, r6                      // t73 share 1
+    ldr r0, [r7, #92]                    // t80 random
+    ldr r9, [sp, #100]                   // t16 share 0
+    ldr r10, [sp, #104]                  // t57 share 0
+    eor r10, r3, r10                     // t72 share 0
+    and r3, r9, r10                      // t80 share 0
+    eor r3, r3, r0                       // t80 share 0
+    eor r11, r3, r11                     // t81 share 0
+    str r11, [sp, #88]                   // t81 share 0
+    and r11, r9, r8                      // t80 share 1
+    eor r3, r6, lr                       // t73 share 1
+    eor lr, r3, r4                       // s4 share 1
+    ldr r6, [sp, #20]                    // t20 share 1
+    ldr r3, [sp, #144]                   // t16 share 1
+    str lr, [sp, #68]                    // s4 share 1
+    eor r11, r11, r0                     // t80 share 1
+    eor r9, lr, r5                       // t78 share 1
+    and r0, r10, r3                      // t80 share 1
+    eor r0, r11, r0                      // t80 share 1
+    and r11, r2, r6                      // t82 share 1
+    and r3, r3, r8                       // t80 share 1
+    and lr, r6, r1                       // t82 share 1
+    eor r6, r0, r3                       // t80 share 1
+    eor r6, r6, r5                       // t81 share 1
+    ldr r5, [sp, #44]                    // t20 share 0
+    ldr r0, [r7, #96]                    // t82 random
+    ldr r3, [sp, #8]                     // t1 share 0
+    str r6, [sp, #36]                    // t81 share 1
+    eor r6, r11, r0                      // t82 share 1
+    eor r11, r2, r10                     // t84 share 0
+    and r2, r5, r2                       // t82 share 0
+    eor r0, r0, r2                       // t82 share 0
+    eor r2, r0, r12                      // t83 share 0
+    and r12, r1, r5                      // t82 share 1
+    eor r1, r1, r8                       // t84 share 1
+    eor r5, r12, r6                      // t82 share 1
+    and r0, r10, r3                      // t85 share 0
+    eor r12, lr, r5                      // t82 share 1
+    ldr r5, [sp, #160]                   // t22 share 1
+    ldr r6, [r7, #100]                   // t85 random
+    ldr lr, [sp, #48]                    // t1 share 1
+    and r10, lr, r10                     // t85 share 1
+    eor r10, r6, r10                     // t85 share 1
+    eor r12, r12, r4                     // t83 share 1
+    eor r4, r0, r6                       // t85 share 0
+    and r0, r5, r11                      // t86 share 1
+    and r3, r3, r8                       // t85 share 1
+    eor r10, r10, r3                     // t85 share 1
+    and r5, r1, r5                       // t86 share 1
+    and r8, lr, r8                       // t85 share 1
+    eor r3, r8, r10                      // t85 share 1
     ldr r8, [sp, #24]                    // t22 share 0
-    ldr r9, [sp, #28]                    // t66 share 1
-    eors r1, r3                          // t86 share 1
-    and r12, r0, r8                      // t86 share 0
-    eor r12, r12, r3                     // t86 share 0
-    and r8, r8, r5                       // t86 share 1
-    eor r1, r1, r8                       // t86 share 1
-    and lr, lr, r5                       // t86 share 1
-    eor lr, lr, r1                       // t86 share 1
-    eors r2, r4                          // t88 share 1
-    eor lr, lr, r9                       // t87 share 1
-    eor r4, r4, lr                       // s7 share 1
-    str r4, [sp, #20]                    // s7 share 1
-    ldr r1, [sp, #40]                    // t2 share 1
-    ldr r3, [sp, #60]                    // t66 share 0
-    ldr r4, [sp, #52]                    // t2 share 0
-    ldr r8, [r7, #108]                   // t89 random
-    ldr r9, [sp, #80]                    // t79 share 0
-    and lr, r1, r0                       // t89 share 1
-    eor r11, r11, r6                     // t88 share 0
-    eor r12, r12, r3                     // t87 share 0
-    and r3, r4, r0                       // t89 share 0
-    eor r3, r3, r8                       // t89 share 0
-    eor r3, r3, r9                       // t90 share 0
-    str r3, [sp, #8]                     // t90 share 0
-    ands r4, r5                          // t89 share 1
-    eor r8, r8, r4                       // t89 share 1
-    ands r1, r5                          // t89 share 1
-    eor lr, lr, r8                       // t89 share 1
-    eor r6, r6, r12                      // s7 share 0
-    eor r1, r1, lr                       // t89 share 1
-    eor r1, r1, r10                      // t90 share 1
-    ldr r4, [sp, #148]                   // t53 share 1
+    ldr r10, [r7, #104]                  // t86 random
+    ldr r6, [sp, #28]                    // t66 share 1
+    eor lr, r0, r10                      // t86 share 1
+    eor r0, r3, r12                      // t88 share 1
+    and r3, r8, r1                       // t86 share 1
+    eor r3, r3, lr                       // t86 share 1
+    eor r4, r4, r2                       // t88 share 0
+    eor r5, r3, r5                       // t86 share 1
+    eor r3, r6, r5                       // t87 share 1
+    eor lr, r3, r12                      // s7 share 1
+    str lr, [sp, #20]                    // s7 share 1
+    and r12, r8, r11                     // t86 share 0
+    eor r8, r12, r10                     // t86 share 0
+    ldr lr, [sp, #52]                    // t2 share 0
+    ldr r5, [sp, #60]                    // t66 share 0
+    ldr r3, [sp, #116]                   // t65 share 1
+    ldr r12, [r7, #108]                  // t89 random
+    and r10, lr, r11                     // t89 share 0
+    eor r10, r12, r10                    // t89 share 0
+    eor r6, r5, r8                       // t87 share 0
+    and r8, r1, lr                       // t89 share 1
+    eor r12, r12, r8                     // t89 share 1
+    eor r5, r6, r2                       // s7 share 0
+    ldr r6, [sp, #40]                    // t2 share 1
+    ldr lr, [sp, #236]                   // t53 share 0
+    ldr r8, [sp, #80]                    // t79 share 0
+    eor r2, r3, r9                       // t79 share 1
+    and r3, r6, r11                      // t89 share 1
+    eor r12, r3, r12                     // t89 share 1
+    eor r11, r11, lr                     // t91 share 0
+    eor r9, r10, r8                      // t90 share 0
+    and r10, r1, r6                      // t89 share 1
+    eor r12, r10, r12                    // t89 share 1
+    eor r3, r2, r12                      // t90 share 1
+    ldr r10, [sp, #164]                  // t69 share 0
+    ldr r6, [r7, #112]                   // t92 random
     ldr r8, [sp, #168]                   // t40 share 0
-    ldr r9, [r7, #112]                   // t92 random
-    ldr r10, [sp, #236]                  // t53 share 0
-    ldr r12, [sp, #172]                  // t40 share 1
-    eors r5, r4                          // t91 share 1
-    and lr, r8, r5                       // t92 share 1
-    eor lr, lr, r9                       // t92 share 1
-    eor r0, r0, r10                      // t91 share 0
-    and r8, r8, r0                       // t92 share 0
-    eor r8, r8, r9                       // t92 share 0
-    and r9, r0, r12                      // t92 share 1
-    eor lr, lr, r9                       // t92 share 1
-    and r12, r5, r12                     // t92 share 1
-    eor r3, r3, r8                       // t93 share 0
-    eor lr, lr, r12                      // t92 share 1
-    ldr r8, [sp, #164]                   // t69 share 0
-    ldr r9, [sp, #84]                    // t10 share 0
-    ldr r12, [r7, #120]                  // t96 random
-    eor r8, r8, r3                       // t94 share 0
-    and r3, r9, r4                       // t96 share 1
-    eor r3, r3, r12                      // t96 share 1
-    eor r8, r8, r11                      // s0 share 0
-    str r8, [sp, #24]                    // s0 share 0
-    and r9, r9, r10                      // t96 share 0
-    eor r9, r9, r12                      // t96 share 0
-    eor r11, r11, r9                     // s2 share 0
-    eor lr, lr, r1                       // t93 share 1
-    ldr r8, [sp, #128]                   // t10 share 1
+    ldr r2, [sp, #148]                   // t53 share 1
+    and r12, r8, r11                     // t92 share 0
+    eor r12, r6, r12                     // t92 share 0
+    eor r12, r12, r9                     // t93 share 0
+    eor r1, r1, r2                       // t91 share 1
+    and r8, r8, r1                       // t92 share 1
+    str r9, [sp, #8]                     // t90 share 0
+    eor r8, r6, r8                       // t92 share 1
+    eor r6, r10, r12                     // t94 share 0
+    eor r12, r6, r4                      // s0 share 0
+    str r12, [sp, #24]                   // s0 share 0
+    ldr r6, [sp, #172]                   // t40 share 1
+    ldr r10, [sp, #84]                   // t10 share 0
+    ldr r9, [r7, #120]                   // t96 random
+    and r12, r6, r11                     // t92 share 1
+    eor r8, r12, r8                      // t92 share 1
+    and r12, r10, r2                     // t96 share 1
+    and r6, r1, r6                       // t92 share 1
+    eor r12, r12, r9                     // t96 share 1
+    eor r8, r8, r6                       // t92 share 1
+    and r10, r10, lr                     // t96 share 0
+    eor r8, r8, r3                       // t93 share 1
+    eor r10, r10, r9                     // t96 share 0
+    eor r10, r4, r10                     // s2 share 0
+    ldr r4, [sp, #128]                   // t10 share 1
     ldr r9, [sp, #152]                   // t69 share 1
-    and r12, r8, r10                     // t96 share 1
-    eor r9, r9, lr                       // t94 share 1
-    eor r3, r3, r12                      // t96 share 1
-    and r8, r4, r8                       // t96 share 1
-    eor r9, r9, r2                       // s0 share 1
-    eor r8, r8, r3                       // t96 share 1
-    eor r2, r2, r8                       // s2 share 1
-    ldr r3, [sp, #16]                    // inverse_sbox_in6 share 0
-    ldr r8, [r7, #124]                   // t100 random
-    ldr r12, [sp, #32]                   // inverse_sbox_in6 share 1
-    and lr, r3, r4                       // t100 share 1
-    eor lr, lr, r8                       // t100 share 1
-    and r3, r3, r10                      // t100 share 0
-    eor r3, r3, r8                       // t100 share 0
-    and r10, r10, r12                    // t100 share 1
-    eor lr, lr, r10                      // t100 share 1
-    and r4, r4, r12                      // t100 share 1
-    eor r4, r4, lr                       // t100 share 1
-    ldr r8, [sp, #64]                    // t6 share 0
-    ldr r10, [r7, #116]                  // t95 random
-    ldr r12, [sp, #112]                  // t6 share 1
-    and lr, r8, r5                       // t95 share 1
-    eor lr, lr, r10                      // t95 share 1
-    and r8, r8, r0                       // t95 share 0
-    eor r8, r8, r10                      // t95 share 0
-    and r0, r0, r12                      // t95 share 1
-    eor lr, lr, r0                       // t95 share 1
-    and r5, r5, r12                      // t95 share 1
-    eor r5, r5, lr                       // t95 share 1
+    and r6, lr, r4                       // t96 share 1
+    eor r12, r12, r6                     // t96 share 1
+    eor r6, r9, r8                       // t94 share 1
+    and r4, r4, r2                       // t96 share 1
+    eor r8, r12, r4                      // t96 share 1
+    ldr r9, [sp, #16]                    // inverse_sbox_in6 share 0
+    ldr r12, [r7, #124]                  // t100 random
+    and r4, r9, r2                       // t100 share 1
+    eor r4, r4, r12                      // t100 share 1
+    eor r6, r6, r0                       // s0 share 1
+    and r9, lr, r9                       // t100 share 0
+    eor r12, r9, r12                     // t100 share 0
+    eor r9, r0, r8                       // s2 share 1
+    ldr r8, [sp, #32]                    // inverse_sbox_in6 share 1
+    ldr r0, [sp, #64]                    // t6 share 0
+    and lr, r8, lr                       // t100 share 1
+    eor lr, r4, lr                       // t100 share 1
+    and r4, r1, r0                       // t95 share 1
+    and r2, r8, r2                       // t100 share 1
+    ldr r8, [r7, #116]                   // t95 random
+    eor r4, r8, r4                       // t95 share 1
+    eor r2, r2, lr                       // t100 share 1
+    and r0, r11, r0                      // t95 share 0
+    eor lr, r8, r0                       // t95 share 0
+    ldr r8, [sp, #112]                   // t6 share 1
+    ands r7, r7                          // clear
+    and r11, r8, r11                     // t95 share 1
+    eor r4, r4, r11                      // t95 share 1
+    ands r7, r7                          // clear
+    and r1, r8, r1                       // t95 share 1
+    eor r8, r1, r4                       // t95 share 1
+    ldr r1, [sp, #136]                   // t67 share 1
     ldr r0, [sp, #36]                    // t81 share 1
-    ldr r10, [sp, #136]                  // t67 share 1
-    ldr r12, [sp, #20]                   // s7 share 1
-    ldr lr, [sp, #88]                    // t81 share 0
-    eor r10, r10, r0                     // t97 share 1
-    eor r0, r0, r12                      // t99 share 1
-    eor r10, r10, r2                     // t98 share 1
-    eors r0, r4                          // s5 share 1
-    eors r1, r0                          // s6 share 1
-    eor r10, r10, r5                     // s3 share 1
-    ldr r4, [sp, #72]                    // t67 share 0
-    ldr r5, [sp, #8]                     // t90 share 0
-    eor r4, r4, lr                       // t97 share 0
-    eor r4, r4, r11                      // t98 share 0
-    eor r4, r4, r8                       // s3 share 0
-    eor lr, lr, r6                       // t99 share 0
-    eor lr, lr, r3                       // s5 share 0
-    eor r5, r5, lr                       // s6 share 0
-    str lr, [sp, #8]                     // s5 share 0
+    ldr r11, [sp, #20]                   // s7 share 1
+    eor r1, r1, r0                       // t97 share 1
+    eor r4, r1, r9                       // t98 share 1
+    eor r0, r0, r11                      // t99 share 1
+    eor r0, r0, r2                       // s5 share 1
+    eor r1, r3, r0                       // s6 share 1
+    eor r4, r8, r4                       // s3 share 1
+    ldr r8, [sp, #8]                     // t90 share 0
+    ldr r3, [sp, #72]                    // t67 share 0
+    ldr r2, [sp, #88]                    // t81 share 0
+    eor r3, r2, r3                       // t97 share 0
+    eor r2, r5, r2                       // t99 share 0
+    eor r12, r12, r2                     // s5 share 0
+    str r12, [sp, #8]                    // s5 share 0
+    eor r12, r8, r12                     // s6 share 0
+    eor r8, r10, r3                      // t98 share 0
+    eor r8, lr, r8                       // s3 share 0
     adds r7, r7, #128
     // stage: frame
     ldr pc, [sp, #176]
@@ -3681,416 +3775,413 @@ inverse_round_1:
     bl inverse_sbox
     // stage: frame
     str r7, [sp, #4]                     // clear
-    str r9, [sp, #36]                    // s0 share 1
-    str r2, [sp, #40]                    // s2 share 1
-    str r10, [sp, #48]                   // s3 share 1
-    str r0, [sp, #112]                   // s5 share 1
+    ands r7, r7                          // clear
+    str r4, [sp, #48]                    // s3 share 1
     str r1, [sp, #116]                   // s6 share 1
-    str r12, [sp, #120]                  // s7 share 1
+    str r9, [sp, #40]                    // s2 share 1
+    str r6, [sp, #36]                    // s0 share 1
+    str r0, [sp, #112]                   // s5 share 1
+    str r11, [sp, #120]                  // s7 share 1
     // stage: add-round-key
-    ldr r0, [sp, #180]                   // keys
-    ldr r3, [r0, #-48]                   // keys share 0
-    ldr r1, [r7, #8]                     // keys random
-    eors r3, r1                          // keys share 0
-    eor r11, r11, r3                     // s2 share 0
-    str r3, [r0, #-48]                   // keys share 0
-    ldr r1, [r0, #-40]                   // keys share 0
-    ldr r3, [r0, #-16]                   // keys share 0
-    ldr r2, [r7, #24]                    // keys random
-    ldr r8, [r7, #12]                    // keys random
-    ldr lr, [r0, #-24]                   // keys share 0
-    ldr r9, [sp, #4]                     // clear
-    ldr r9, [r0, #-8]                    // keys share 0
-    ldr r10, [r7, #20]                   // keys random
-    ldr r12, [sp, #4]                    // clear
-    ldr r12, [r0, #-32]                  // keys share 0
-    eors r3, r2                          // keys share 0
-    eors r5, r3                          // s6 share 0
-    // stage: mix-columns
-    and r2, r5, #0xf0f0f0f               // s6 share 0
-    // stage: add-round-key
-    eor r1, r1, r8                       // keys share 0
-    str r3, [r0, #-16]                   // keys share 0
-    eors r4, r1                          // s3 share 0
-    str r1, [r0, #-40]                   // keys share 0
-    // stage: mix-columns
-    and r1, r4, #0xf0f0f0f0              // s3 share 0
-    // stage: add-round-key
-    eor lr, lr, r10                      // keys share 0
-    // stage: mix-columns
-    and r3, r4, #0xf0f0f0f               // s3 share 0
-    // stage: add-round-key
-    ldr r8, [r7, #16]                    // keys random
-    ldr r10, [sp, #8]                    // s5 share 0
-    eor r12, r12, r8                     // keys share 0
-    // stage: mix-columns
-    and r8, r5, #0xf0f0f0f0              // s6 share 0
-    eor r2, r2, r8, ror #8               // s6 share 0
-    eor r2, r5, r2, ror #12              // d6 share 0
-    eor r3, r3, r1, ror #8               // s3 share 0
-    // stage: add-round-key
-    eor r10, r10, lr                     // s5 share 0
-    ldr r1, [sp, #76]                    // s4 share 0
-    ldr r8, [r7, #28]                    // keys random
-    eor r1, r1, r12                      // s4 share 0
-    eor r9, r9, r8                       // keys share 0
-    eor r6, r6, r9                       // s7 share 0
-    str r9, [r0, #-8]                    // keys share 0
-    str lr, [r0, #-24]                   // keys share 0
-    str r12, [r0, #-32]                  // keys share 0
-    // stage: mix-columns
-    and r8, r1, #0xf0f0f0f0              // s4 share 0
-    and r9, r10, #0xf0f0f0f              // s5 share 0
-    and r12, r1, #0xf0f0f0f              // s4 share 0
-    eor r12, r12, r8, ror #8             // s4 share 0
-    eor r12, r1, r12, ror #12            // d4 share 0
-    eor r5, r5, r12                      // w6 share 0
-    str r5, [sp, #44]                    // w6 share 0
-    and r5, r11, #0xf0f0f0f0             // s2 share 0
-    and r8, r10, #0xf0f0f0f0             // s5 share 0
-    eor r9, r9, r8, ror #8               // s5 share 0
-    and r8, r11, #0xf0f0f0f              // s2 share 0
-    eor r8, r8, r5, ror #8               // s2 share 0
-    eor r8, r11, r8, ror #12             // d2 share 0
-    eor r3, r4, r3, ror #12              // d3 share 0
-    eor r1, r1, r8                       // e4 share 0
-    // stage: add-round-key
-    ldr r5, [r0, #-64]                   // keys share 0
-    ldr r8, [r7, #0]                     // keys random
-    ldr r12, [sp, #24]                   // s0 share 0
-    eor r5, r5, r8                       // keys share 0
-    str r5, [r0, #-64]                   // keys share 0
-    // stage: mix-columns
-    eor r3, r3, r10                      // e5 share 0
-    eor r10, r10, r9, ror #12            // d5 share 0
-    and r8, r6, #0xf0f0f0f0              // s7 share 0
-    // stage: add-round-key
-    eor r12, r12, r5                     // s0 share 0
-    // stage: mix-columns
-    and r5, r12, #0xf0f0f0f              // s0 share 0
-    and r9, r12, #0xf0f0f0f0             // s0 share 0
-    and lr, r6, #0xf0f0f0f               // s7 share 0
-    eor lr, lr, r8, ror #8               // s7 share 0
-    eor lr, r6, lr, ror #12              // d7 share 0
-    eor r5, r5, r9, ror #8               // s0 share 0
-    eor r6, r6, r10                      // w7 share 0
-    eor r5, r12, r5, ror #12             // d0 share 0
-    eor r3, r3, lr                       // w5 share 0
-    eor r11, r11, r5                     // e2 share 0
-    // stage: add-round-key
-    ldr r5, [r0, #-56]                   // keys share 0
-    ldr r8, [r7, #4]                     // keys random
-    ldr r9, [sp, #56]                    // s1 share 0
-    eor r5, r5, r8                       // keys share 0
-    eor r9, r9, r5                       // s1 share 0
-    // stage: mix-columns
-    and r8, r9, #0xf0f0f0f               // s1 share 0
-    eor r11, r11, lr                     // w2 share 0
-    and r10, r9, #0xf0f0f0f0             // s1 share 0
-    eor r8, r8, r10, ror #8              // s1 share 0
-    eor r8, r9, r8, ror #12              // d1 share 0
-    eor r4, r4, r8                       // e3 share 0
-    eor r12, r12, r2                     // w0 share 0
-    eors r4, r2                          // w3 share 0
-    eor r2, r2, lr                       // d67 share 0
-    eor r9, r9, r2                       // w1 share 0
-    and r8, r9, #0x3030303               // w1 share 0
-    and r10, r9, #0xfcfcfcfc             // w1 share 0
-    eor r8, r8, r10, ror #8              // w1 share 0
-    eor r9, r9, r8, ror #2               // t1 share 0
-    and r10, r9, #0xf0f0f0f0             // t1 share 0
-    and lr, r9, #0xf0f0f0f               // t1 share 0
-    eor lr, lr, r10, ror #8              // t1 share 0
-    eor r8, r8, lr, ror #10              // u1 share 0
-    and r10, r11, #0xfcfcfcfc            // w2 share 0
-    eors r1, r2                          // w4 share 0
-    and r2, r11, #0x3030303              // w2 share 0
-    eor r2, r2, r10, ror #8              // w2 share 0
-    eor r11, r11, r2, ror #2             // t2 share 0
-    and r10, r11, #0xf0f0f0f0            // t2 share 0
-    and lr, r11, #0xf0f0f0f              // t2 share 0
-    eor lr, lr, r10, ror #8              // t2 share 0
-    eor r2, r2, lr, ror #10              // u2 share 0
-    eor r9, r9, r2, ror #2               // y2 share 0
-    str r9, [sp, #24]                    // y2 share 0
-    and r2, r12, #0xfcfcfcfc             // w0 share 0
-    // stage: add-round-key
-    str r5, [r0, #-56]                   // keys share 0
-    // stage: mix-columns
-    and r5, r12, #0x3030303              // w0 share 0
-    eor r5, r5, r2, ror #8               // w0 share 0
-    and r2, r4, #0x3030303               // w3 share 0
-    and r9, r4, #0xfcfcfcfc              // w3 share 0
-    eor r2, r2, r9, ror #8               // w3 share 0
-    eor r12, r12, r5, ror #2             // t0 share 0
-    eor r8, r12, r8, ror #2              // v1 share 0
-    and r9, r12, #0xf0f0f0f              // t0 share 0
-    and r10, r3, #0x3030303              // w5 share 0
-    and r12, r12, #0xf0f0f0f0            // t0 share 0
-    eor r9, r9, r12, ror #8              // t0 share 0
-    and r12, r1, #0x3030303              // w4 share 0
-    and lr, r6, #0xfcfcfcfc              // w7 share 0
-    eor r5, r5, r9, ror #10              // u0 share 0
-    and r9, r1, #0xfcfcfcfc              // w4 share 0
-    eor r12, r12, r9, ror #8             // w4 share 0
-    and r9, r6, #0x3030303               // w7 share 0
-    eor r9, r9, lr, ror #8               // w7 share 0
-    eor r6, r6, r9, ror #2               // t7 share 0
-    eor r8, r8, r6                       // y1 share 0
-    str r8, [sp, #52]                    // y1 share 0
-    and r8, r6, #0xf0f0f0f               // t7 share 0
-    and lr, r6, #0xf0f0f0f0              // t7 share 0
-    eor r8, r8, lr, ror #8               // t7 share 0
-    eor r5, r6, r5, ror #2               // y0 share 0
-    str r5, [sp, #56]                    // y0 share 0
-    eor r9, r9, r8, ror #10              // u7 share 0
-    eor r1, r1, r12, ror #2              // t4 share 0
-    eor r4, r4, r2, ror #2               // t3 share 0
-    and r5, r4, #0xf0f0f0f0              // t3 share 0
-    and r8, r1, #0xf0f0f0f0              // t4 share 0
-    and lr, r1, #0xf0f0f0f               // t4 share 0
-    eor lr, lr, r8, ror #8               // t4 share 0
-    eor r12, r12, lr, ror #10            // u4 share 0
-    and r8, r4, #0xf0f0f0f               // t3 share 0
-    eor r4, r4, r12, ror #2              // v4 share 0
-    eor r8, r8, r5, ror #8               // t3 share 0
-    eor r2, r2, r8, ror #10              // u3 share 0
-    eor r11, r11, r2, ror #2             // v3 share 0
-    ldr r2, [sp, #44]                    // w6 share 0
-    ldr r5, [r7, #12]                    // keys random
-    ldr r8, [sp, #4]                     // clear
-    ldr r8, [r0, #-36]                   // keys share 1
-    and r12, r2, #0x3030303              // w6 share 0
-    and lr, r2, #0xfcfcfcfc              // w6 share 0
-    eor r12, r12, lr, ror #8             // w6 share 0
-    eor r11, r11, r6                     // y3 share 0
-    str r7, [sp, #4]                     // clear
-    str r11, [sp, #60]                   // y3 share 0
-    eors r4, r6                          // y4 share 0
-    str r4, [sp, #64]                    // y4 share 0
-    eor r2, r2, r12, ror #2              // t6 share 0
-    and r4, r2, #0xf0f0f0f               // t6 share 0
-    eor r9, r2, r9, ror #2               // y7 share 0
-    str r9, [sp, #44]                    // y7 share 0
-    and r2, r2, #0xf0f0f0f0              // t6 share 0
-    and r6, r3, #0xfcfcfcfc              // w5 share 0
-    eor r10, r10, r6, ror #8             // w5 share 0
-    eor r4, r4, r2, ror #8               // t6 share 0
-    eor r12, r12, r4, ror #10            // u6 share 0
-    eor r3, r3, r10, ror #2              // t5 share 0
-    eor r12, r3, r12, ror #2             // y6 share 0
-    str r12, [sp, #16]                   // y6 share 0
-    and r2, r3, #0xf0f0f0f               // t5 share 0
-    and r3, r3, #0xf0f0f0f0              // t5 share 0
-    eor r2, r2, r3, ror #8               // t5 share 0
-    eor r10, r10, r2, ror #10            // u5 share 0
-    eor r1, r1, r10, ror #2              // y5 share 0
-    str r1, [sp, #8]                     // y5 share 0
-    sub r1, r0, #64                      // keys
-    str r1, [sp, #176]                   // keys
-    // stage: add-round-key
-    eor r8, r8, r5                       // keys share 1
-    ldr r5, [r0, #-20]                   // keys share 1
-    ldr r1, [r0, #-28]                   // keys share 1
-    ldr r2, [sp, #4]                     // clear
-    ldr r2, [r0, #-44]                   // keys share 1
-    ldr r3, [sp, #4]                     // clear
-    ldr r3, [r0, #-12]                   // keys share 1
-    ldr r4, [r7, #20]                    // keys random
-    ldr r6, [r7, #24]                    // keys random
+    ldr r6, [sp, #180]                   // keys
+    ldr lr, [r6, #-48]                   // keys share 0
     ldr r9, [r7, #8]                     // keys random
-    ldr r10, [r7, #16]                   // keys random
-    ldr r11, [sp, #4]                    // clear
-    ldr r11, [sp, #68]                   // s4 share 1
-    ldr r12, [sp, #4]                    // clear
-    ldr r12, [sp, #40]                   // s2 share 1
-    ldr lr, [sp, #4]                     // clear
-    ldr lr, [sp, #48]                    // s3 share 1
-    str r8, [r0, #-36]                   // keys share 1
-    eors r5, r4                          // keys share 1
-    eors r3, r6                          // keys share 1
-    str r3, [r0, #-12]                   // keys share 1
-    eor r2, r2, r9                       // keys share 1
-    eor r1, r1, r10                      // keys share 1
-    eor r11, r11, r1                     // s4 share 1
-    eor r12, r12, r2                     // s2 share 1
-    eor lr, lr, r8                       // s3 share 1
-    str r2, [r0, #-44]                   // keys share 1
-    ldr r2, [sp, #116]                   // s6 share 1
-    ldr r4, [sp, #112]                   // s5 share 1
-    ldr r6, [r0, #-60]                   // keys share 1
-    ldr r8, [r7, #0]                     // keys random
-    eors r2, r3                          // s6 share 1
-    str r5, [r0, #-20]                   // keys share 1
+    ldr r3, [r7, #24]                    // keys random
+    ldr r2, [r6, #-16]                   // keys share 0
+    ands r7, r7                          // clear
+    eor r0, r2, r3                       // keys share 0
+    eor r4, r0, r12                      // s6 share 0
+    eor r2, lr, r9                       // keys share 0
+    str r2, [r6, #-48]                   // keys share 0
+    str r0, [r6, #-16]                   // keys share 0
+    eor r3, r10, r2                      // s2 share 0
+    ldr r12, [r6, #-40]                  // keys share 0
+    ldr r9, [sp, #76]                    // s4 share 0
+    ldr r1, [r7, #20]                    // keys random
+    ldr r10, [r6, #-32]                  // keys share 0
+    ldr r0, [r7, #16]                    // keys random
+    ldr lr, [r6, #-24]                   // keys share 0
+    ldr r11, [r7, #12]                   // keys random
+    eor lr, r1, lr                       // keys share 0
+    eor r1, r11, r12                     // keys share 0
+    eor r0, r10, r0                      // keys share 0
+    eor r2, r8, r1                       // s3 share 0
+    str lr, [r6, #-24]                   // keys share 0
     // stage: mix-columns
-    and r3, r2, #0xf0f0f0f               // s6 share 1
-    and r9, r2, #0xf0f0f0f0              // s6 share 1
+    and r11, r4, #0xf0f0f0f              // s6 share 0
     // stage: add-round-key
-    str r1, [r0, #-28]                   // keys share 1
+    ldr r8, [r6, #-8]                    // keys share 0
+    ldr r10, [sp, #8]                    // s5 share 0
+    ldr r12, [r7, #28]                   // keys random
+    str r0, [r6, #-32]                   // keys share 0
+    eor r10, lr, r10                     // s5 share 0
+    eor lr, r12, r8                      // keys share 0
+    str r1, [r6, #-40]                   // keys share 0
     // stage: mix-columns
-    eor r3, r3, r9, ror #8               // s6 share 1
-    and r1, lr, #0xf0f0f0f               // s3 share 1
-    and r9, lr, #0xf0f0f0f0              // s3 share 1
-    and r10, r12, #0xf0f0f0f0            // s2 share 1
+    and r8, r10, #0xf0f0f0f              // s5 share 0
     // stage: add-round-key
-    eors r4, r5                          // s5 share 1
+    str lr, [r6, #-8]                    // keys share 0
+    eor r1, lr, r5                       // s7 share 0
     // stage: mix-columns
-    eor r1, r1, r9, ror #8               // s3 share 1
-    and r5, r11, #0xf0f0f0f              // s4 share 1
-    and r9, r11, #0xf0f0f0f0             // s4 share 1
-    eor r5, r5, r9, ror #8               // s4 share 1
-    and r9, r12, #0xf0f0f0f              // s2 share 1
-    eor r3, r2, r3, ror #12              // d6 share 1
-    eor r5, r11, r5, ror #12             // d4 share 1
-    eor r1, lr, r1, ror #12              // d3 share 1
-    eors r1, r4                          // e5 share 1
+    and lr, r4, #0xf0f0f0f0              // s6 share 0
+    eor lr, r11, lr, ror #8              // s6 share 0
     // stage: add-round-key
-    eor r6, r6, r8                       // keys share 1
+    eor r5, r9, r0                       // s4 share 0
     // stage: mix-columns
-    eor r9, r9, r10, ror #8              // s2 share 1
-    eor r9, r12, r9, ror #12             // d2 share 1
-    and r8, r4, #0xf0f0f0f0              // s5 share 1
-    and r10, r4, #0xf0f0f0f              // s5 share 1
-    eor r10, r10, r8, ror #8             // s5 share 1
-    eor r11, r11, r9                     // e4 share 1
-    eors r2, r5                          // w6 share 1
+    and r12, r5, #0xf0f0f0f              // s4 share 0
+    and r9, r10, #0xf0f0f0f0             // s5 share 0
+    and r0, r5, #0xf0f0f0f0              // s4 share 0
+    eor r9, r8, r9, ror #8               // s5 share 0
+    eor r8, r4, lr, ror #12              // d6 share 0
+    and lr, r2, #0xf0f0f0f               // s3 share 0
+    and r11, r2, #0xf0f0f0f0             // s3 share 0
+    eor r9, r10, r9, ror #12             // d5 share 0
+    eor lr, lr, r11, ror #8              // s3 share 0
+    eor r11, r2, lr, ror #12             // d3 share 0
+    eor r0, r12, r0, ror #8              // s4 share 0
+    eor r12, r5, r0, ror #12             // d4 share 0
+    eor r4, r12, r4                      // w6 share 0
+    str r4, [sp, #44]                    // w6 share 0
+    eor lr, r10, r11                     // e5 share 0
+    and r11, r3, #0xf0f0f0f0             // s2 share 0
     // stage: add-round-key
-    str r6, [r0, #-60]                   // keys share 1
+    ldr r10, [r6, #-64]                  // keys share 0
+    ldr r0, [sp, #24]                    // s0 share 0
+    ldr r4, [r7, #0]                     // keys random
+    eor r4, r4, r10                      // keys share 0
+    str r4, [r6, #-64]                   // keys share 0
     // stage: mix-columns
-    eor r4, r4, r10, ror #12             // d5 share 1
+    and r10, r3, #0xf0f0f0f              // s2 share 0
     // stage: add-round-key
-    ldr r5, [r0, #-4]                    // keys share 1
-    ldr r8, [r7, #28]                    // keys random
-    ldr r9, [sp, #120]                   // s7 share 1
+    eor r12, r4, r0                      // s0 share 0
+    // stage: mix-columns
+    eor r10, r10, r11, ror #8            // s2 share 0
+    and r0, r1, #0xf0f0f0f0              // s7 share 0
+    and r4, r1, #0xf0f0f0f               // s7 share 0
+    eor r10, r3, r10, ror #12            // d2 share 0
+    eor r4, r4, r0, ror #8               // s7 share 0
+    eor r11, r1, r4, ror #12             // d7 share 0
+    and r4, r12, #0xf0f0f0f              // s0 share 0
+    eor r1, r1, r9                       // w7 share 0
+    eor r0, r5, r10                      // e4 share 0
+    eor r10, lr, r11                     // w5 share 0
+    and r5, r12, #0xf0f0f0f0             // s0 share 0
+    eor r9, r4, r5, ror #8               // s0 share 0
+    eor r5, r12, r9, ror #12             // d0 share 0
+    eor r4, r3, r5                       // e2 share 0
+    // stage: add-round-key
+    ldr r9, [r7, #4]                     // keys random
+    ldr r3, [sp, #56]                    // s1 share 0
+    ldr lr, [r6, #-56]                   // keys share 0
+    eor lr, lr, r9                       // keys share 0
+    // stage: mix-columns
+    eor r5, r8, r11                      // d67 share 0
+    eor r11, r4, r11                     // w2 share 0
+    // stage: add-round-key
+    eor r4, r3, lr                       // s1 share 0
+    str lr, [r6, #-56]                   // keys share 0
+    // stage: mix-columns
+    and r3, r4, #0xf0f0f0f               // s1 share 0
+    and r9, r4, #0xf0f0f0f0              // s1 share 0
+    eor lr, r3, r9, ror #8               // s1 share 0
+    eor r3, r5, r4                       // w1 share 0
+    eor r9, r4, lr, ror #12              // d1 share 0
+    and r4, r3, #0x3030303               // w1 share 0
+    eor lr, r9, r2                       // e3 share 0
+    and r9, r3, #0xfcfcfcfc              // w1 share 0
+    eor r2, r12, r8                      // w0 share 0
+    eor r4, r4, r9, ror #8               // w1 share 0
+    eor r9, lr, r8                       // w3 share 0
+    and r8, r11, #0xfcfcfcfc             // w2 share 0
+    eor r3, r3, r4, ror #2               // t1 share 0
+    eor lr, r0, r5                       // w4 share 0
+    and r0, r2, #0x3030303               // w0 share 0
+    and r5, r11, #0x3030303              // w2 share 0
+    eor r12, r5, r8, ror #8              // w2 share 0
+    and r8, r3, #0xf0f0f0f               // t1 share 0
+    and r5, r2, #0xfcfcfcfc              // w0 share 0
+    eor r5, r0, r5, ror #8               // w0 share 0
+    and r0, r3, #0xf0f0f0f0              // t1 share 0
+    eor r8, r8, r0, ror #8               // t1 share 0
+    eor r4, r4, r8, ror #10              // u1 share 0
+    eor r11, r11, r12, ror #2            // t2 share 0
+    and r0, r11, #0xf0f0f0f0             // t2 share 0
+    eor r2, r2, r5, ror #2               // t0 share 0
+    eor r8, r2, r4, ror #2               // v1 share 0
+    and r4, r11, #0xf0f0f0f              // t2 share 0
+    eor r4, r4, r0, ror #8               // t2 share 0
+    eor r4, r12, r4, ror #10             // u2 share 0
+    and r12, r1, #0x3030303              // w7 share 0
+    eor r0, r3, r4, ror #2               // y2 share 0
+    and r4, r2, #0xf0f0f0f               // t0 share 0
+    str r0, [sp, #24]                    // y2 share 0
+    and r2, r2, #0xf0f0f0f0              // t0 share 0
+    eor r4, r4, r2, ror #8               // t0 share 0
+    eor r3, r5, r4, ror #10              // u0 share 0
+    and r4, r9, #0xfcfcfcfc              // w3 share 0
+    and r2, r1, #0xfcfcfcfc              // w7 share 0
+    eor r0, r12, r2, ror #8              // w7 share 0
+    and r5, r9, #0x3030303               // w3 share 0
+    eor r12, r5, r4, ror #8              // w3 share 0
+    and r5, lr, #0x3030303               // w4 share 0
+    and r4, lr, #0xfcfcfcfc              // w4 share 0
+    eor r4, r5, r4, ror #8               // w4 share 0
+    eor r5, r1, r0, ror #2               // t7 share 0
+    eor r2, lr, r4, ror #2               // t4 share 0
+    eor r1, r5, r3, ror #2               // y0 share 0
+    eor lr, r9, r12, ror #2              // t3 share 0
+    eor r8, r5, r8                       // y1 share 0
+    str r8, [sp, #52]                    // y1 share 0
+    str r1, [sp, #56]                    // y0 share 0
+    and r1, r5, #0xf0f0f0f0              // t7 share 0
+    and r8, r2, #0xf0f0f0f0              // t4 share 0
+    and r3, r5, #0xf0f0f0f               // t7 share 0
+    eor r3, r3, r1, ror #8               // t7 share 0
+    and r1, r2, #0xf0f0f0f               // t4 share 0
+    eor r8, r1, r8, ror #8               // t4 share 0
+    eor r8, r4, r8, ror #10              // u4 share 0
+    eor r1, lr, r8, ror #2               // v4 share 0
+    eor r4, r5, r1                       // y4 share 0
+    eor r1, r0, r3, ror #10              // u7 share 0
+    str r4, [sp, #64]                    // y4 share 0
+    and r0, lr, #0xf0f0f0f0              // t3 share 0
+    and r9, lr, #0xf0f0f0f               // t3 share 0
+    eor r4, r9, r0, ror #8               // t3 share 0
+    and r0, r10, #0x3030303              // w5 share 0
+    eor lr, r12, r4, ror #10             // u3 share 0
+    eor r9, r11, lr, ror #2              // v3 share 0
+    eor r3, r9, r5                       // y3 share 0
+    str r3, [sp, #60]                    // y3 share 0
+    and r8, r10, #0xfcfcfcfc             // w5 share 0
+    ldr lr, [sp, #44]                    // w6 share 0
+    ldr r3, [sp, #0]                     // clear
+    ldr r3, [r6, #-36]                   // keys share 1
+    ldr r9, [r7, #12]                    // keys random
+    and r12, lr, #0x3030303              // w6 share 0
+    and r5, lr, #0xfcfcfcfc              // w6 share 0
+    eor r8, r0, r8, ror #8               // w5 share 0
+    eor r12, r12, r5, ror #8             // w6 share 0
+    eor r0, lr, r12, ror #2              // t6 share 0
+    and r5, r0, #0xf0f0f0f0              // t6 share 0
+    eor r10, r10, r8, ror #2             // t5 share 0
+    and r4, r0, #0xf0f0f0f               // t6 share 0
+    eor r5, r4, r5, ror #8               // t6 share 0
+    eor r12, r12, r5, ror #10            // u6 share 0
+    eor lr, r0, r1, ror #2               // y7 share 0
+    and r1, r10, #0xf0f0f0f0             // t5 share 0
+    eor r4, r10, r12, ror #2             // y6 share 0
+    and r10, r10, #0xf0f0f0f             // t5 share 0
+    eor r5, r10, r1, ror #8              // t5 share 0
+    str lr, [sp, #44]                    // y7 share 0
+    eor r8, r8, r5, ror #10              // u5 share 0
+    eor r11, r2, r8, ror #2              // y5 share 0
+    sub r5, r6, #64                      // keys
+    str r4, [sp, #16]                    // y6 share 0
+    str r11, [sp, #8]                    // y5 share 0
+    // stage: add-round-key
+    ands r7, r7                          // clear
+    eor r2, r3, r9                       // keys share 1
+    // stage: mix-columns
+    str r5, [sp, #176]                   // keys
+    // stage: add-round-key
+    str r2, [r6, #-36]                   // keys share 1
+    ldr lr, [r7, #20]                    // keys random
+    ldr r12, [r7, #8]                    // keys random
+    ldr r5, [sp, #48]                    // s3 share 1
+    ldr r9, [r6, #-44]                   // keys share 1
+    ldr r4, [r7, #16]                    // keys random
+    ldr r1, [r7, #24]                    // keys random
+    ldr r3, [r6, #-28]                   // keys share 1
+    ldr r11, [r7, #0]                    // keys random
+    eor r8, r4, r3                       // keys share 1
+    eor r0, r2, r5                       // s3 share 1
+    eor r10, r12, r9                     // keys share 1
+    ldr r3, [r6, #-20]                   // keys share 1
+    ldr r9, [sp, #112]                   // s5 share 1
+    ldr r5, [r6, #-12]                   // keys share 1
+    ldr r12, [r6, #-60]                  // keys share 1
+    eor lr, r3, lr                       // keys share 1
+    eor r3, r5, r1                       // keys share 1
+    // stage: mix-columns
+    and r1, r0, #0xf0f0f0f0              // s3 share 1
+    // stage: add-round-key
+    eor r2, lr, r9                       // s5 share 1
+    // stage: mix-columns
+    and r5, r0, #0xf0f0f0f               // s3 share 1
+    // stage: add-round-key
+    eor r11, r11, r12                    // keys share 1
+    str lr, [r6, #-20]                   // keys share 1
+    // stage: mix-columns
+    eor r9, r5, r1, ror #8               // s3 share 1
+    eor r12, r0, r9, ror #12             // d3 share 1
+    // stage: add-round-key
+    str r3, [r6, #-12]                   // keys share 1
+    ldr r9, [sp, #116]                   // s6 share 1
+    ldr r5, [sp, #40]                    // s2 share 1
+    ldr r4, [sp, #68]                    // s4 share 1
+    str r10, [r6, #-44]                  // keys share 1
+    eor lr, r10, r5                      // s2 share 1
+    eor r10, r8, r4                      // s4 share 1
+    eor r3, r9, r3                       // s6 share 1
+    str r8, [r6, #-28]                   // keys share 1
+    // stage: mix-columns
+    and r1, r10, #0xf0f0f0f              // s4 share 1
+    // stage: add-round-key
+    str r11, [r6, #-60]                  // keys share 1
+    // stage: mix-columns
+    and r5, r10, #0xf0f0f0f0             // s4 share 1
+    and r4, lr, #0xf0f0f0f0              // s2 share 1
+    and r8, lr, #0xf0f0f0f               // s2 share 1
+    eor r4, r8, r4, ror #8               // s2 share 1
+    eor r8, r1, r5, ror #8               // s4 share 1
+    and r9, r3, #0xf0f0f0f               // s6 share 1
+    eor r5, lr, r4, ror #12              // d2 share 1
+    eor r1, r2, r12                      // e5 share 1
+    and r4, r3, #0xf0f0f0f0              // s6 share 1
+    eor r4, r9, r4, ror #8               // s6 share 1
+    and r9, r2, #0xf0f0f0f0              // s5 share 1
+    eor r5, r10, r5                      // e4 share 1
+    eor r10, r10, r8, ror #12            // d4 share 1
+    and r8, r2, #0xf0f0f0f               // s5 share 1
+    eor r12, r8, r9, ror #8              // s5 share 1
+    eor r8, r10, r3                      // w6 share 1
+    eor r4, r3, r4, ror #12              // d6 share 1
+    eor r3, r2, r12, ror #12             // d5 share 1
+    // stage: add-round-key
+    ldr r9, [r7, #28]                    // keys random
+    ldr r2, [sp, #120]                   // s7 share 1
     ldr r10, [sp, #36]                   // s0 share 1
-    eor r5, r5, r8                       // keys share 1
-    str r5, [r0, #-4]                    // keys share 1
-    eor r9, r9, r5                       // s7 share 1
+    ldr r12, [r6, #-4]                   // keys share 1
+    eor r9, r9, r12                      // keys share 1
+    eor r12, r2, r9                      // s7 share 1
     // stage: mix-columns
-    and r5, r9, #0xf0f0f0f               // s7 share 1
+    and r2, r12, #0xf0f0f0f              // s7 share 1
     // stage: add-round-key
-    eor r10, r10, r6                     // s0 share 1
+    eor r11, r11, r10                    // s0 share 1
     // stage: mix-columns
-    and r6, r9, #0xf0f0f0f0              // s7 share 1
-    eor r5, r5, r6, ror #8               // s7 share 1
-    eor r5, r9, r5, ror #12              // d7 share 1
-    eor r9, r9, r4                       // w7 share 1
+    and r10, r12, #0xf0f0f0f0            // s7 share 1
     // stage: add-round-key
-    ldr r4, [r0, #-52]                   // keys share 1
-    ldr r6, [r7, #4]                     // keys random
-    ldr r8, [sp, #12]                    // s1 share 1
-    eors r4, r6                          // keys share 1
-    str r4, [r0, #-52]                   // keys share 1
-    eor r8, r8, r4                       // s1 share 1
+    str r9, [r6, #-4]                    // keys share 1
     // stage: mix-columns
-    and r4, r8, #0xf0f0f0f               // s1 share 1
-    and r6, r8, #0xf0f0f0f0              // s1 share 1
-    eor r4, r4, r6, ror #8               // s1 share 1
-    eor r4, r8, r4, ror #12              // d1 share 1
-    eor lr, lr, r4                       // e3 share 1
-    and r4, r10, #0xf0f0f0f              // s0 share 1
-    and r6, r10, #0xf0f0f0f0             // s0 share 1
-    eor r4, r4, r6, ror #8               // s0 share 1
-    and r6, r2, #0x3030303               // w6 share 1
-    eor r4, r10, r4, ror #12             // d0 share 1
-    eor r12, r12, r4                     // e2 share 1
-    eors r1, r5                          // w5 share 1
-    eor r4, r3, r5                       // d67 share 1
-    eor lr, lr, r3                       // w3 share 1
-    eor r11, r11, r4                     // w4 share 1
-    and r0, r2, #0xfcfcfcfc              // w6 share 1
-    eor r6, r6, r0, ror #8               // w6 share 1
-    eor r10, r10, r3                     // w0 share 1
-    eor r4, r8, r4                       // w1 share 1
-    eor r0, r2, r6, ror #2               // t6 share 1
-    and r2, r0, #0xf0f0f0f0              // t6 share 1
-    and r3, r0, #0xf0f0f0f               // t6 share 1
-    eor r3, r3, r2, ror #8               // t6 share 1
-    eor r6, r6, r3, ror #10              // u6 share 1
-    and r2, r11, #0x3030303              // w4 share 1
-    and r3, r11, #0xfcfcfcfc             // w4 share 1
-    eor r2, r2, r3, ror #8               // w4 share 1
-    eor r12, r12, r5                     // w2 share 1
-    and r3, r1, #0x3030303               // w5 share 1
-    and r5, lr, #0xfcfcfcfc              // w3 share 1
-    and r8, lr, #0x3030303               // w3 share 1
-    eor r5, r8, r5, ror #8               // w3 share 1
-    and r8, r1, #0xfcfcfcfc              // w5 share 1
-    eor r3, r3, r8, ror #8               // w5 share 1
-    eor r1, r1, r3, ror #2               // t5 share 1
-    and r8, r1, #0xf0f0f0f               // t5 share 1
-    eor r6, r1, r6, ror #2               // y6 share 1
-    str r6, [sp, #32]                    // y6 share 1
-    and r1, r1, #0xf0f0f0f0              // t5 share 1
-    eor r8, r8, r1, ror #8               // t5 share 1
-    eor r3, r3, r8, ror #10              // u5 share 1
-    eor r11, r11, r2, ror #2             // t4 share 1
-    and r1, r11, #0xf0f0f0f              // t4 share 1
-    eor r8, r11, r3, ror #2              // y5 share 1
-    and r11, r11, #0xf0f0f0f0            // t4 share 1
-    eor r1, r1, r11, ror #8              // t4 share 1
-    eor r2, r2, r1, ror #10              // u4 share 1
-    and r1, r12, #0x3030303              // w2 share 1
-    eor lr, lr, r5, ror #2               // t3 share 1
-    and r3, lr, #0xf0f0f0f               // t3 share 1
-    and r6, lr, #0xf0f0f0f0              // t3 share 1
-    eor r3, r3, r6, ror #8               // t3 share 1
-    eor r5, r5, r3, ror #10              // u3 share 1
-    and r3, r9, #0x3030303               // w7 share 1
-    and r6, r12, #0xfcfcfcfc             // w2 share 1
-    and r11, r10, #0x3030303             // w0 share 1
-    eor lr, lr, r2, ror #2               // v4 share 1
-    eor r1, r1, r6, ror #8               // w2 share 1
-    eor r12, r12, r1, ror #2             // t2 share 1
-    eor r5, r12, r5, ror #2              // v3 share 1
-    and r2, r12, #0xf0f0f0f              // t2 share 1
-    and r6, r10, #0xfcfcfcfc             // w0 share 1
-    eor r11, r11, r6, ror #8             // w0 share 1
-    eor r10, r10, r11, ror #2            // t0 share 1
-    and r6, r4, #0xfcfcfcfc              // w1 share 1
-    and r12, r12, #0xf0f0f0f0            // t2 share 1
-    eor r2, r2, r12, ror #8              // t2 share 1
-    eor r1, r1, r2, ror #10              // u2 share 1
-    and r2, r10, #0xf0f0f0f              // t0 share 1
-    and r12, r4, #0x3030303              // w1 share 1
-    eor r12, r12, r6, ror #8             // w1 share 1
-    and r6, r10, #0xf0f0f0f0             // t0 share 1
-    eor r2, r2, r6, ror #8               // t0 share 1
-    eor r6, r4, r12, ror #2              // t1 share 1
-    eor r4, r6, r1, ror #2               // y2 share 1
-    and r1, r6, #0xf0f0f0f               // t1 share 1
-    and r6, r6, #0xf0f0f0f0              // t1 share 1
-    eor r1, r1, r6, ror #8               // t1 share 1
-    eor r12, r12, r1, ror #10            // u1 share 1
-    eor r10, r10, r12, ror #2            // v1 share 1
-    eor r11, r11, r2, ror #10            // u0 share 1
-    and r1, r9, #0xfcfcfcfc              // w7 share 1
-    eor r3, r3, r1, ror #8               // w7 share 1
-    eor r9, r9, r3, ror #2               // t7 share 1
-    eor r11, r9, r11, ror #2             // y0 share 1
-    str r11, [sp, #12]                   // y0 share 1
-    and r1, r9, #0xf0f0f0f0              // t7 share 1
-    eor r5, r5, r9                       // y3 share 1
-    str r5, [sp, #20]                    // y3 share 1
-    eor lr, lr, r9                       // y4 share 1
-    str lr, [sp, #28]                    // y4 share 1
-    eor r2, r10, r9                      // y1 share 1
-    and r9, r9, #0xf0f0f0f               // t7 share 1
-    eor r9, r9, r1, ror #8               // t7 share 1
-    eor r3, r3, r9, ror #10              // u7 share 1
-    eor r10, r0, r3, ror #2              // y7 share 1
-    ldr r0, [sp, #4]                     // clear
+    eor r9, r3, r12                      // w7 share 1
+    eor r10, r2, r10, ror #8             // s7 share 1
+    eor r12, r12, r10, ror #12           // d7 share 1
+    // stage: add-round-key
+    ldr r2, [r6, #-52]                   // keys share 1
+    ldr r3, [r7, #4]                     // keys random
+    ldr r10, [sp, #12]                   // s1 share 1
+    eor r3, r2, r3                       // keys share 1
+    str r3, [r6, #-52]                   // keys share 1
+    eor r2, r3, r10                      // s1 share 1
+    // stage: mix-columns
+    and r6, r2, #0xf0f0f0f0              // s1 share 1
+    and r10, r2, #0xf0f0f0f              // s1 share 1
+    eor r10, r10, r6, ror #8             // s1 share 1
+    eor r10, r2, r10, ror #12            // d1 share 1
+    eor r6, r1, r12                      // w5 share 1
+    eor r1, r0, r10                      // e3 share 1
+    and r0, r11, #0xf0f0f0f              // s0 share 1
+    and r3, r11, #0xf0f0f0f0             // s0 share 1
+    eor r3, r0, r3, ror #8               // s0 share 1
+    and r0, r8, #0xfcfcfcfc              // w6 share 1
+    eor r10, r4, r11                     // w0 share 1
+    eor r11, r11, r3, ror #12            // d0 share 1
+    eor r3, lr, r11                      // e2 share 1
+    eor r11, r3, r12                     // w2 share 1
+    eor r12, r12, r4                     // d67 share 1
+    eor lr, r12, r2                      // w1 share 1
+    eor r2, r12, r5                      // w4 share 1
+    eor r4, r4, r1                       // w3 share 1
+    and r1, r8, #0x3030303               // w6 share 1
+    and r5, r2, #0xfcfcfcfc              // w4 share 1
+    and r3, r2, #0x3030303               // w4 share 1
+    eor r5, r3, r5, ror #8               // w4 share 1
+    eor r0, r1, r0, ror #8               // w6 share 1
+    eor r1, r8, r0, ror #2               // t6 share 1
+    and r3, r1, #0xf0f0f0f0              // t6 share 1
+    and r8, r1, #0xf0f0f0f               // t6 share 1
+    eor r3, r8, r3, ror #8               // t6 share 1
+    and r12, r6, #0xfcfcfcfc             // w5 share 1
+    eor r3, r0, r3, ror #10              // u6 share 1
+    eor r8, r2, r5, ror #2               // t4 share 1
+    and r0, r6, #0x3030303               // w5 share 1
+    eor r12, r0, r12, ror #8             // w5 share 1
+    eor r2, r6, r12, ror #2              // t5 share 1
+    and r0, r8, #0xf0f0f0f               // t4 share 1
+    and r6, r8, #0xf0f0f0f0              // t4 share 1
+    eor r6, r0, r6, ror #8               // t4 share 1
+    eor r0, r2, r3, ror #2               // y6 share 1
+    and r3, r2, #0xf0f0f0f               // t5 share 1
+    and r2, r2, #0xf0f0f0f0              // t5 share 1
+    str r0, [sp, #32]                    // y6 share 1
+    eor r0, r3, r2, ror #8               // t5 share 1
+    eor r0, r12, r0, ror #10             // u5 share 1
+    and r2, r4, #0x3030303               // w3 share 1
+    and r12, r4, #0xfcfcfcfc             // w3 share 1
+    eor r8, r8, r0, ror #2               // y5 share 1
+    eor r3, r2, r12, ror #8              // w3 share 1
+    eor r5, r5, r6, ror #10              // u4 share 1
+    eor r6, r4, r3, ror #2               // t3 share 1
+    eor r0, r6, r5, ror #2               // v4 share 1
+    and r2, r6, #0xf0f0f0f0              // t3 share 1
+    and r12, r11, #0x3030303             // w2 share 1
+    and r5, r11, #0xfcfcfcfc             // w2 share 1
+    and r6, r6, #0xf0f0f0f               // t3 share 1
+    eor r2, r6, r2, ror #8               // t3 share 1
+    eor r4, r3, r2, ror #10              // u3 share 1
+    eor r3, r12, r5, ror #8              // w2 share 1
+    and r2, r10, #0xfcfcfcfc             // w0 share 1
+    and r5, r10, #0x3030303              // w0 share 1
+    eor r2, r5, r2, ror #8               // w0 share 1
+    eor r5, r11, r3, ror #2              // t2 share 1
+    eor r11, r5, r4, ror #2              // v3 share 1
+    and r12, r5, #0xf0f0f0f              // t2 share 1
+    and r4, r5, #0xf0f0f0f0              // t2 share 1
+    eor r4, r12, r4, ror #8              // t2 share 1
+    and r5, lr, #0xfcfcfcfc              // w1 share 1
+    and r12, lr, #0x3030303              // w1 share 1
+    eor r6, r12, r5, ror #8              // w1 share 1
+    eor r4, r3, r4, ror #10              // u2 share 1
+    eor r3, lr, r6, ror #2               // t1 share 1
+    and lr, r3, #0xf0f0f0f0              // t1 share 1
+    eor r4, r3, r4, ror #2               // y2 share 1
+    eor r12, r10, r2, ror #2             // t0 share 1
+    and r3, r3, #0xf0f0f0f               // t1 share 1
+    and r5, r12, #0xf0f0f0f              // t0 share 1
+    and r10, r12, #0xf0f0f0f0            // t0 share 1
+    eor r5, r5, r10, ror #8              // t0 share 1
+    eor r5, r2, r5, ror #10              // u0 share 1
+    eor r3, r3, lr, ror #8               // t1 share 1
+    and r2, r9, #0xfcfcfcfc              // w7 share 1
+    and r10, r9, #0x3030303              // w7 share 1
+    eor r2, r10, r2, ror #8              // w7 share 1
+    eor lr, r9, r2, ror #2               // t7 share 1
+    eor r9, r6, r3, ror #10              // u1 share 1
+    and r6, lr, #0xf0f0f0f0              // t7 share 1
+    eor r12, r12, r9, ror #2             // v1 share 1
+    and r9, lr, #0xf0f0f0f               // t7 share 1
+    eor r3, r9, r6, ror #8               // t7 share 1
+    eor r6, r2, r3, ror #10              // u7 share 1
+    eor r11, lr, r11                     // y3 share 1
+    eor r9, lr, r0                       // y4 share 1
+    eor r0, lr, r5, ror #2               // y0 share 1
+    eor r10, r1, r6, ror #2              // y7 share 1
+    str r9, [sp, #28]                    // y4 share 1
+    str r0, [sp, #12]                    // y0 share 1
+    str r11, [sp, #20]                   // y3 share 1
+    eor r2, lr, r12                      // y1 share 1
+    ldr r0, [sp, #0]                     // clear
     ldr r0, [sp, #56]                    // y0 share 0
-    ldr r1, [sp, #4]                     // clear
-    ldr r1, [sp, #52]                    // y1 share 0
-    ldr r3, [sp, #4]                     // clear
-    ldr r3, [sp, #24]                    // y2 share 0
-    ldr r5, [sp, #4]                     // clear
+    ldr r5, [sp, #0]                     // clear
     ldr r5, [sp, #60]                    // y3 share 0
-    ldr r6, [sp, #4]                     // clear
-    ldr r6, [sp, #64]                    // y4 share 0
-    ldr r9, [sp, #4]                     // clear
+    ldr r9, [sp, #0]                     // clear
     ldr r9, [sp, #44]                    // y7 share 0
+    ldr r1, [sp, #0]                     // clear
+    ldr r1, [sp, #52]                    // y1 share 0
+    ldr r6, [sp, #0]                     // clear
+    ldr r6, [sp, #64]                    // y4 share 0
+    ldr r3, [sp, #0]                     // clear
+    ldr r3, [sp, #24]                    // y2 share 0
     ldr r11, [sp, #176]                  // keys
     str r11, [sp, #180]                  // keys
     adds r7, r7, #32
@@ -4105,113 +4196,112 @@ inverse_cipher:
     // stage: frame
     str lr, [sp, #192]
     // stage: add-round-key
-    ldr r5, [r0, #640]                   // keys share 0
-    ldr r6, [r7, #0]                     // keys random
-    ldr r8, [r0, #648]                   // keys share 0
+    ldr r9, [r0, #664]                   // keys share 0
+    ldr lr, [r7, #8]                     // keys random
+    ldr r12, [r0, #656]                  // keys share 0
+    ldr r6, [r7, #12]                    // keys random
+    eor r9, r6, r9                       // keys share 0
+    str r9, [r0, #664]                   // keys share 0
+    eor r10, r9, r4                      // inverse_cipher_in4 share 0
+    ldr r5, [r0, #648]                   // keys share 0
     ldr r9, [r7, #4]                     // keys random
-    ldr r10, [r0, #656]                  // keys share 0
-    ldr r11, [r7, #8]                    // keys random
-    ldr r12, [r0, #664]                  // keys share 0
-    ldr lr, [r7, #12]                    // keys random
-    eors r5, r6                          // keys share 0
-    str r5, [r0, #640]                   // keys share 0
-    eors r1, r5                          // inverse_cipher_in1 share 0
-    str r1, [sp, #24]                    // inverse_cipher_in1 share 0
-    eor r8, r8, r9                       // keys share 0
-    str r8, [r0, #648]                   // keys share 0
-    eor r2, r2, r8                       // inverse_cipher_in2 share 0
-    str r2, [sp, #44]                    // inverse_cipher_in2 share 0
-    eor r10, r10, r11                    // keys share 0
-    str r10, [r0, #656]                  // keys share 0
-    eor r3, r3, r10                      // inverse_cipher_in3 share 0
-    str r3, [sp, #52]                    // inverse_cipher_in3 share 0
+    ldr r8, [r0, #640]                   // keys share 0
+    ldr r11, [r7, #0]                    // keys random
+    eor r4, r11, r8                      // keys share 0
+    eor r8, r5, r9                       // keys share 0
     eor r12, r12, lr                     // keys share 0
-    str r12, [r0, #664]                  // keys share 0
-    eor r4, r4, r12                      // inverse_cipher_in4 share 0
-    str r4, [sp, #56]                    // inverse_cipher_in4 share 0
-    ldr r1, [r0, #672]                   // keys share 0
-    ldr r2, [r7, #16]                    // keys random
-    ldr r3, [sp, #72]                    // inverse_cipher_in5 share 0
+    eor r5, r4, r1                       // inverse_cipher_in1 share 0
+    eor r3, r12, r3                      // inverse_cipher_in3 share 0
+    str r4, [r0, #640]                   // keys share 0
+    str r10, [sp, #56]                   // inverse_cipher_in4 share 0
+    str r5, [sp, #24]                    // inverse_cipher_in1 share 0
+    str r12, [r0, #656]                  // keys share 0
+    str r8, [r0, #648]                   // keys share 0
+    str r3, [sp, #52]                    // inverse_cipher_in3 share 0
+    eor r4, r8, r2                       // inverse_cipher_in2 share 0
+    str r4, [sp, #44]                    // inverse_cipher_in2 share 0
+    ldr r8, [r0, #672]                   // keys share 0
+    ldr r1, [sp, #72]                    // inverse_cipher_in5 share 0
     ldr r4, [r0, #680]                   // keys share 0
-    ldr r5, [r7, #20]                    // keys random
-    ldr r8, [sp, #76]                    // inverse_cipher_in6 share 0
-    ldr r10, [r0, #688]                  // keys share 0
-    ldr r12, [r7, #24]                   // keys random
-    eors r1, r2                          // keys share 0
-    str r1, [r0, #672]                   // keys share 0
-    eors r3, r1                          // inverse_cipher_in5 share 0
-    str r3, [sp, #60]                    // inverse_cipher_in5 share 0
-    eors r4, r5                          // keys share 0
+    ldr r3, [r7, #24]                    // keys random
+    ldr r5, [sp, #76]                    // inverse_cipher_in6 share 0
+    ldr r12, [r7, #16]                   // keys random
+    ldr r10, [r7, #20]                   // keys random
+    ldr r2, [r0, #688]                   // keys share 0
+    eor r4, r4, r10                      // keys share 0
+    eor r2, r3, r2                       // keys share 0
     str r4, [r0, #680]                   // keys share 0
-    eor r8, r8, r4                       // inverse_cipher_in6 share 0
-    str r8, [sp, #8]                     // inverse_cipher_in6 share 0
-    eor r10, r10, r12                    // keys share 0
-    str r10, [r0, #688]                  // keys share 0
-    ldr r1, [sp, #80]                    // inverse_cipher_in7 share 0
-    ldr r3, [r0, #696]                   // keys share 0
-    ldr r4, [r7, #28]                    // keys random
+    eor r5, r4, r5                       // inverse_cipher_in6 share 0
+    eor r4, r8, r12                      // keys share 0
+    eor r1, r4, r1                       // inverse_cipher_in5 share 0
+    str r4, [r0, #672]                   // keys share 0
+    str r1, [sp, #60]                    // inverse_cipher_in5 share 0
+    str r5, [sp, #8]                     // inverse_cipher_in6 share 0
     ldr r8, [sp, #84]                    // inverse_cipher_in8 share 0
-    eor r1, r1, r10                      // inverse_cipher_in7 share 0
-    str r1, [sp, #16]                    // inverse_cipher_in7 share 0
-    eors r3, r4                          // keys share 0
-    str r3, [r0, #696]                   // keys share 0
-    eor r8, r8, r3                       // inverse_cipher_in8 share 0
-    str r8, [sp, #64]                    // inverse_cipher_in8 share 0
-    ldr r1, [sp, #4]                     // clear
-    ldr r1, [r0, #644]                   // keys share 1
-    ldr r3, [sp, #112]                   // inverse_cipher_in1 share 1
-    ldr r8, [sp, #4]                     // clear
-    ldr r8, [r0, #652]                   // keys share 1
-    ldr r10, [sp, #116]                  // inverse_cipher_in2 share 1
+    ldr r1, [r7, #28]                    // keys random
+    ldr r4, [sp, #80]                    // inverse_cipher_in7 share 0
+    ldr r5, [r0, #696]                   // keys share 0
+    str r2, [r0, #688]                   // keys share 0
+    eor r2, r4, r2                       // inverse_cipher_in7 share 0
+    eor r4, r1, r5                       // keys share 0
+    str r4, [r0, #696]                   // keys share 0
+    eor r5, r4, r8                       // inverse_cipher_in8 share 0
+    str r2, [sp, #16]                    // inverse_cipher_in7 share 0
+    str r5, [sp, #64]                    // inverse_cipher_in8 share 0
+    ldr r5, [sp, #0]                     // clear
+    ldr r5, [r0, #644]                   // keys share 1
+    ldr r4, [sp, #112]                   // inverse_cipher_in1 share 1
     ands r7, r7                          // clear
-    eors r1, r6                          // keys share 1
-    str r1, [r0, #644]                   // keys share 1
-    eors r3, r1                          // inverse_cipher_in1 share 1
-    str r3, [sp, #12]                    // inverse_cipher_in1 share 1
-    eor r8, r8, r9                       // keys share 1
-    str r8, [r0, #652]                   // keys share 1
-    eor r10, r10, r8                     // inverse_cipher_in2 share 1
-    str r10, [sp, #36]                   // inverse_cipher_in2 share 1
-    ldr r1, [r0, #660]                   // keys share 1
-    ldr r3, [sp, #120]                   // inverse_cipher_in3 share 1
-    ldr r6, [r0, #668]                   // keys share 1
-    ldr r8, [sp, #128]                   // inverse_cipher_in4 share 1
+    eor r8, r11, r5                      // keys share 1
+    add r11, r0, #640                    // keys
+    eor r2, r4, r8                       // inverse_cipher_in1 share 1
+    str r11, [sp, #180]                  // keys
+    str r8, [r0, #644]                   // keys share 1
+    ldr r5, [sp, #116]                   // inverse_cipher_in2 share 1
+    ldr r4, [r0, #652]                   // keys share 1
+    ldr r8, [r0, #660]                   // keys share 1
+    eor r8, r8, lr                       // keys share 1
+    str r2, [sp, #12]                    // inverse_cipher_in1 share 1
+    eor r2, r4, r9                       // keys share 1
+    str r2, [r0, #652]                   // keys share 1
+    eor lr, r2, r5                       // inverse_cipher_in2 share 1
+    str lr, [sp, #36]                    // inverse_cipher_in2 share 1
+    ldr r5, [r0, #692]                   // keys share 1
     ldr r9, [r0, #676]                   // keys share 1
-    ldr r10, [sp, #132]                  // inverse_cipher_in5 share 1
-    eor r1, r1, r11                      // keys share 1
-    str r1, [r0, #660]                   // keys share 1
-    eors r3, r1                          // inverse_cipher_in3 share 1
-    str r3, [sp, #40]                    // inverse_cipher_in3 share 1
-    eor r6, r6, lr                       // keys share 1
+    ldr r11, [sp, #140]                  // inverse_cipher_in7 share 1
+    ldr r2, [sp, #128]                   // inverse_cipher_in4 share 1
+    ldr r4, [sp, #120]                   // inverse_cipher_in3 share 1
+    ldr lr, [r0, #668]                   // keys share 1
+    eor r6, lr, r6                       // keys share 1
+    eor r12, r12, r9                     // keys share 1
+    eor r9, r5, r3                       // keys share 1
     str r6, [r0, #668]                   // keys share 1
-    eor r8, r8, r6                       // inverse_cipher_in4 share 1
-    str r8, [sp, #20]                    // inverse_cipher_in4 share 1
-    eor r9, r9, r2                       // keys share 1
-    str r9, [r0, #676]                   // keys share 1
-    eor r10, r10, r9                     // inverse_cipher_in5 share 1
-    str r10, [sp, #28]                   // inverse_cipher_in5 share 1
-    ldr r1, [r0, #684]                   // keys share 1
+    eor r3, r11, r9                      // inverse_cipher_in7 share 1
+    eor r6, r2, r6                       // inverse_cipher_in4 share 1
+    movs r5, #0x2                        // count
+    str r3, [sp, #32]                    // inverse_cipher_in7 share 1
+    eor r11, r4, r8                      // inverse_cipher_in3 share 1
+    str r5, [sp, #188]                   // count
+    ldr r3, [sp, #144]                   // inverse_cipher_in8 share 1
     ldr r2, [sp, #136]                   // inverse_cipher_in6 share 1
-    ldr r3, [r0, #692]                   // keys share 1
-    ldr r6, [sp, #140]                   // inverse_cipher_in7 share 1
-    ldr r8, [r0, #700]                   // keys share 1
-    ldr r9, [sp, #144]                   // inverse_cipher_in8 share 1
-    eors r1, r5                          // keys share 1
-    str r1, [r0, #684]                   // keys share 1
-    eors r2, r1                          // inverse_cipher_in6 share 1
-    str r2, [sp, #48]                    // inverse_cipher_in6 share 1
-    eor r3, r3, r12                      // keys share 1
-    str r3, [r0, #692]                   // keys share 1
-    eors r6, r3                          // inverse_cipher_in7 share 1
-    str r6, [sp, #32]                    // inverse_cipher_in7 share 1
-    eor r8, r8, r4                       // keys share 1
-    str r8, [r0, #700]                   // keys share 1
-    eor r9, r9, r8                       // inverse_cipher_in8 share 1
-    str r9, [sp, #68]                    // inverse_cipher_in8 share 1
-    add r0, r0, #640                     // keys
-    str r0, [sp, #180]                   // keys
-    movs r1, #0x2                        // count
-    str r1, [sp, #188]                   // count
+    ldr lr, [sp, #132]                   // inverse_cipher_in5 share 1
+    ldr r4, [r0, #700]                   // keys share 1
+    ldr r5, [r0, #684]                   // keys share 1
+    eor r10, r5, r10                     // keys share 1
+    eor lr, lr, r12                      // inverse_cipher_in5 share 1
+    str r6, [sp, #20]                    // inverse_cipher_in4 share 1
+    str r12, [r0, #676]                  // keys share 1
+    eor r5, r1, r4                       // keys share 1
+    str r8, [r0, #660]                   // keys share 1
+    str r5, [r0, #700]                   // keys share 1
+    eor r6, r10, r2                      // inverse_cipher_in6 share 1
+    str lr, [sp, #28]                    // inverse_cipher_in5 share 1
+    eor r3, r3, r5                       // inverse_cipher_in8 share 1
+    str r10, [r0, #684]                  // keys share 1
+    str r3, [sp, #68]                    // inverse_cipher_in8 share 1
+    str r9, [r0, #692]                   // keys share 1
+    str r6, [sp, #48]                    // inverse_cipher_in6 share 1
+    str r11, [sp, #40]                   // inverse_cipher_in3 share 1
     adds r7, r7, #32
     // stage: random
 .Lloop12:
@@ -4224,259 +4314,241 @@ inverse_cipher:
     ldr r5, [sp, #56]                    // inverse_cipher_in4 share 0
     ldr r6, [sp, #60]                    // inverse_cipher_in5 share 0
     ldr r9, [sp, #64]                    // inverse_cipher_in8 share 0
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     ldr r2, [sp, #36]                    // inverse_cipher_in2 share 1
     ldr r4, [sp, #40]                    // inverse_cipher_in3 share 1
     ldr r8, [sp, #48]                    // inverse_cipher_in6 share 1
     ldr r10, [sp, #68]                   // inverse_cipher_in8 share 1
     str r7, [sp, #4]                     // clear
     bl inverse_round_1
-    eor lr, r7, r7                       // clear
+    eor r12, r7, r7                      // clear
     // stage: sbox
     bl inverse_sbox
     // stage: frame
     str r7, [sp, #4]                     // clear
-    str r2, [sp, #36]                    // s2 share 1
-    str r10, [sp, #40]                   // s3 share 1
-    str r1, [sp, #48]                    // s6 share 1
-    str r12, [sp, #112]                  // s7 share 1
-    // stage: add-round-key
-    ldr r1, [sp, #180]                   // keys
-    ldr r3, [r1, #-32]                   // keys share 0
-    ldr r2, [r7, #16]                    // keys random
-    eors r3, r2                          // keys share 0
-    ldr r2, [r1, #-48]                   // keys share 0
-    ldr r8, [r7, #8]                     // keys random
-    ldr lr, [r1, #-16]                   // keys share 0
-    ldr r10, [sp, #4]                    // clear
-    ldr r10, [r1, #-40]                  // keys share 0
-    ldr r12, [r7, #12]                   // keys random
-    eor r2, r2, r8                       // keys share 0
-    eor r11, r11, r2                     // s2 share 0
-    str r2, [r1, #-48]                   // keys share 0
-    eor r10, r10, r12                    // keys share 0
-    str r10, [r1, #-40]                  // keys share 0
-    eor r4, r4, r10                      // s3 share 0
-    ldr r2, [sp, #76]                    // s4 share 0
-    ldr r8, [r1, #-24]                   // keys share 0
-    ldr r10, [r7, #24]                   // keys random
-    ldr r12, [r7, #20]                   // keys random
-    eors r2, r3                          // s4 share 0
-    eor lr, lr, r10                      // keys share 0
-    str lr, [r1, #-16]                   // keys share 0
-    // stage: mix-columns
-    eor r10, r11, r11, ror #16           // d2 share 0
-    eor r10, r10, r2                     // e4 share 0
-    // stage: add-round-key
-    eor r8, r8, r12                      // keys share 0
-    // stage: mix-columns
-    eor r2, r2, r2, ror #16              // d4 share 0
-    // stage: add-round-key
-    str r3, [r1, #-32]                   // keys share 0
-    eor r5, r5, lr                       // s6 share 0
-    ldr r3, [r1, #-8]                    // keys share 0
-    ldr r12, [r7, #28]                   // keys random
-    ldr lr, [sp, #8]                     // s5 share 0
-    eor r3, r3, r12                      // keys share 0
-    str r3, [r1, #-8]                    // keys share 0
-    // stage: mix-columns
-    eors r2, r5                          // w6 share 0
-    // stage: add-round-key
-    eors r6, r3                          // s7 share 0
-    str r8, [r1, #-24]                   // keys share 0
-    // stage: mix-columns
-    eor r3, r2, r2, ror #8               // t6 share 0
-    eor r2, r2, r3, ror #8               // u6 share 0
-    eor r12, r4, r4, ror #16             // d3 share 0
-    // stage: add-round-key
-    eor lr, lr, r8                       // s5 share 0
-    // stage: mix-columns
-    eor r12, r12, lr                     // e5 share 0
-    eor lr, lr, lr, ror #16              // d5 share 0
-    eor lr, lr, r6                       // w7 share 0
-    eor r8, lr, lr, ror #8               // t7 share 0
-    eor r5, r5, r5, ror #16              // d6 share 0
-    eor lr, lr, r8, ror #8               // u7 share 0
-    eor r3, r3, lr, ror #8               // y7 share 0
-    str r3, [sp, #44]                    // y7 share 0
-    eor r6, r6, r6, ror #16              // d7 share 0
-    eor r12, r12, r6                     // w5 share 0
-    eor r3, r5, r6                       // d67 share 0
-    eor lr, r12, r12, ror #8             // t5 share 0
-    eor r10, r10, r3                     // w4 share 0
-    eor r12, r12, lr, ror #8             // u5 share 0
-    eor lr, lr, r2, ror #8               // y6 share 0
-    str lr, [sp, #16]                    // y6 share 0
-    eor r2, r10, r10, ror #8             // t4 share 0
-    eor r10, r10, r2, ror #8             // u4 share 0
-    eor r2, r2, r12, ror #8              // y5 share 0
-    str r2, [sp, #8]                     // y5 share 0
-    // stage: add-round-key
-    ldr r2, [r1, #-56]                   // keys share 0
-    ldr r12, [r7, #4]                    // keys random
-    ldr lr, [sp, #56]                    // s1 share 0
-    eor r2, r2, r12                      // keys share 0
-    eor lr, lr, r2                       // s1 share 0
-    // stage: mix-columns
-    eor r3, r3, lr                       // w1 share 0
-    // stage: add-round-key
-    str r2, [r1, #-56]                   // keys share 0
-    // stage: mix-columns
-    eor lr, lr, lr, ror #16              // d1 share 0
-    eor r4, r4, lr                       // e3 share 0
-    eors r4, r5                          // w3 share 0
-    eor r2, r4, r4, ror #8               // t3 share 0
-    eor r4, r4, r2, ror #8               // u3 share 0
-    eor r2, r2, r10, ror #8              // v4 share 0
-    eor r2, r2, r8                       // y4 share 0
-    str r2, [sp, #52]                    // y4 share 0
-    // stage: add-round-key
-    ldr r2, [r1, #-64]                   // keys share 0
-    ldr r10, [r7, #0]                    // keys random
-    ldr lr, [sp, #24]                    // s0 share 0
-    eor r2, r2, r10                      // keys share 0
-    eor lr, lr, r2                       // s0 share 0
-    // stage: mix-columns
-    eor r5, r5, lr                       // w0 share 0
-    eor lr, lr, lr, ror #16              // d0 share 0
-    eor r11, r11, lr                     // e2 share 0
-    eor r11, r11, r6                     // w2 share 0
-    eor r6, r11, r11, ror #8             // t2 share 0
-    eor r11, r11, r6, ror #8             // u2 share 0
-    eor r6, r6, r4, ror #8               // v3 share 0
-    eor r6, r6, r8                       // y3 share 0
-    str r6, [sp, #24]                    // y3 share 0
-    eor r4, r3, r3, ror #8               // t1 share 0
-    eor r11, r4, r11, ror #8             // y2 share 0
-    str r11, [sp, #56]                   // y2 share 0
-    eor r3, r3, r4, ror #8               // u1 share 0
-    // stage: add-round-key
-    ldr r4, [r7, #20]                    // keys random
-    ldr r6, [sp, #4]                     // clear
-    ldr r6, [r1, #-20]                   // keys share 1
-    ldr r11, [sp, #4]                    // clear
-    ldr r11, [r1, #-60]                  // keys share 1
-    // stage: mix-columns
-    eor lr, r5, r5, ror #8               // t0 share 0
-    eor r3, lr, r3, ror #8               // v1 share 0
-    eor r5, r5, lr, ror #8               // u0 share 0
-    eor r5, r8, r5, ror #8               // y0 share 0
-    str r7, [sp, #4]                     // clear
-    str r5, [sp, #60]                    // y0 share 0
-    eor r3, r3, r8                       // y1 share 0
-    str r3, [sp, #64]                    // y1 share 0
-    // stage: add-round-key
     ands r7, r7                          // clear
-    eors r6, r4                          // keys share 1
-    str r7, [sp, #4]                     // clear
-    str r6, [r1, #-20]                   // keys share 1
-    eor r11, r11, r10                    // keys share 1
-    str r11, [r1, #-60]                  // keys share 1
-    eors r0, r6                          // s5 share 1
-    ldr r4, [r1, #-36]                   // keys share 1
-    ldr r3, [r7, #12]                    // keys random
-    ldr r6, [r1, #-4]                    // keys share 1
-    ldr r10, [sp, #40]                   // s3 share 1
-    ldr r5, [r7, #28]                    // keys random
-    ldr r8, [sp, #4]                     // clear
-    ldr r8, [r1, #-28]                   // keys share 1
-    ldr lr, [sp, #4]                     // clear
-    ldr lr, [r1, #-52]                   // keys share 1
-    eors r4, r3                          // keys share 1
-    eor r9, r9, r11                      // s0 share 1
-    eor r10, r10, r4                     // s3 share 1
-    eors r6, r5                          // keys share 1
-    str r4, [r1, #-36]                   // keys share 1
-    str r2, [r1, #-64]                   // keys share 0
-    ldr r2, [sp, #12]                    // s1 share 1
-    ldr r3, [r1, #-44]                   // keys share 1
-    ldr r4, [r7, #16]                    // keys random
-    ldr r5, [r7, #8]                     // keys random
-    ldr r11, [sp, #112]                  // s7 share 1
-    eor lr, lr, r12                      // keys share 1
-    str lr, [r1, #-52]                   // keys share 1
-    eor r2, r2, lr                       // s1 share 1
-    eor r8, r8, r4                       // keys share 1
-    eors r3, r5                          // keys share 1
-    str r6, [r1, #-4]                    // keys share 1
-    eor r11, r11, r6                     // s7 share 1
-    ldr r4, [r1, #-12]                   // keys share 1
-    ldr r5, [sp, #36]                    // s2 share 1
-    ldr r6, [r7, #24]                    // keys random
+    str r4, [sp, #40]                    // s3 share 1
+    str r1, [sp, #48]                    // s6 share 1
+    str r11, [sp, #112]                  // s7 share 1
+    str r9, [sp, #36]                    // s2 share 1
+    // stage: add-round-key
+    ldr r1, [r7, #16]                    // keys random
+    ldr r9, [sp, #180]                   // keys
+    ldr r11, [r7, #8]                    // keys random
+    ldr r4, [r7, #12]                    // keys random
+    ldr lr, [r9, #-48]                   // keys share 0
+    ldr r3, [r9, #-40]                   // keys share 0
+    ldr r2, [r9, #-32]                   // keys share 0
+    ands r7, r7                          // clear
+    eor r4, r4, r3                       // keys share 0
+    eor r2, r2, r1                       // keys share 0
+    eor r11, lr, r11                     // keys share 0
+    str r11, [r9, #-48]                  // keys share 0
+    ldr r3, [r7, #24]                    // keys random
+    ldr r1, [r9, #-16]                   // keys share 0
+    ldr lr, [sp, #76]                    // s4 share 0
+    eor lr, r2, lr                       // s4 share 0
+    eor r11, r10, r11                    // s2 share 0
+    eor r3, r1, r3                       // keys share 0
+    str r2, [r9, #-32]                   // keys share 0
+    eor r10, r8, r4                      // s3 share 0
+    str r3, [r9, #-16]                   // keys share 0
+    eor r1, r3, r12                      // s6 share 0
+    str r4, [r9, #-40]                   // keys share 0
+    ldr r2, [r9, #-8]                    // keys share 0
+    ldr r8, [sp, #8]                     // s5 share 0
+    ldr r12, [r7, #20]                   // keys random
+    ldr r3, [r7, #28]                    // keys random
+    ldr r4, [r9, #-24]                   // keys share 0
+    eor r12, r4, r12                     // keys share 0
+    str r12, [r9, #-24]                  // keys share 0
+    eor r4, r2, r3                       // keys share 0
+    eor r3, r12, r8                      // s5 share 0
+    str r4, [r9, #-8]                    // keys share 0
+    // stage: mix-columns
+    eor r2, r11, r11, ror #16            // d2 share 0
+    eor r12, lr, lr, ror #16             // d4 share 0
+    // stage: add-round-key
+    eor r5, r4, r5                       // s7 share 0
+    // stage: mix-columns
+    eor r8, r10, r10, ror #16            // d3 share 0
+    eor r2, lr, r2                       // e4 share 0
+    eor lr, r3, r8                       // e5 share 0
+    eor r4, r3, r3, ror #16              // d5 share 0
+    eor r3, r5, r4                       // w7 share 0
+    eor r4, r12, r1                      // w6 share 0
+    eor r1, r1, r1, ror #16              // d6 share 0
+    eor r8, r4, r4, ror #8               // t6 share 0
+    eor r4, r4, r8, ror #8               // u6 share 0
+    eor r12, r3, r3, ror #8              // t7 share 0
+    eor r3, r3, r12, ror #8              // u7 share 0
+    eor r5, r5, r5, ror #16              // d7 share 0
+    eor r8, r8, r3, ror #8               // y7 share 0
+    str r8, [sp, #44]                    // y7 share 0
+    eor r8, lr, r5                       // w5 share 0
+    eor lr, r8, r8, ror #8               // t5 share 0
+    eor r3, r8, lr, ror #8               // u5 share 0
+    eor r8, lr, r4, ror #8               // y6 share 0
+    eor lr, r1, r5                       // d67 share 0
+    eor r4, r2, lr                       // w4 share 0
+    str r8, [sp, #16]                    // y6 share 0
+    eor r2, r4, r4, ror #8               // t4 share 0
+    eor r8, r2, r3, ror #8               // y5 share 0
+    str r8, [sp, #8]                     // y5 share 0
+    eor r4, r4, r2, ror #8               // u4 share 0
+    // stage: add-round-key
+    ldr r2, [r7, #4]                     // keys random
+    ldr r8, [r9, #-56]                   // keys share 0
+    ldr r3, [sp, #56]                    // s1 share 0
+    eor r8, r8, r2                       // keys share 0
+    str r8, [r9, #-56]                   // keys share 0
+    eor r8, r3, r8                       // s1 share 0
+    // stage: mix-columns
+    eor r3, r8, r8, ror #16              // d1 share 0
+    eor lr, lr, r8                       // w1 share 0
+    eor r8, r3, r10                      // e3 share 0
+    eor r8, r8, r1                       // w3 share 0
+    eor r10, r8, r8, ror #8              // t3 share 0
+    eor r3, r8, r10, ror #8              // u3 share 0
+    eor r10, r10, r4, ror #8             // v4 share 0
+    eor r8, r10, r12                     // y4 share 0
+    str r8, [sp, #52]                    // y4 share 0
+    // stage: add-round-key
+    ldr r10, [r9, #-64]                  // keys share 0
+    ldr r4, [sp, #24]                    // s0 share 0
+    ldr r8, [r7, #0]                     // keys random
+    eor r10, r10, r8                     // keys share 0
+    str r10, [r9, #-64]                  // keys share 0
+    eor r4, r4, r10                      // s0 share 0
+    // stage: mix-columns
+    eor r10, r4, r4, ror #16             // d0 share 0
+    eor r10, r11, r10                    // e2 share 0
+    eor r11, r10, r5                     // w2 share 0
+    eor r4, r4, r1                       // w0 share 0
+    eor r1, r11, r11, ror #8             // t2 share 0
+    eor r3, r1, r3, ror #8               // v3 share 0
+    eor r5, r3, r12                      // y3 share 0
+    eor r3, lr, lr, ror #8               // t1 share 0
+    eor lr, lr, r3, ror #8               // u1 share 0
+    str r5, [sp, #24]                    // y3 share 0
+    eor r10, r4, r4, ror #8              // t0 share 0
+    eor r5, r4, r10, ror #8              // u0 share 0
+    eor r1, r11, r1, ror #8              // u2 share 0
+    eor r11, r10, lr, ror #8             // v1 share 0
+    eor r1, r3, r1, ror #8               // y2 share 0
+    str r1, [sp, #56]                    // y2 share 0
+    eor lr, r12, r11                     // y1 share 0
+    str lr, [sp, #64]                    // y1 share 0
+    eor r10, r12, r5, ror #8             // y0 share 0
+    str r10, [sp, #60]                   // y0 share 0
+    // stage: add-round-key
+    ldr r5, [sp, #0]                     // clear
+    ldr r5, [r9, #-36]                   // keys share 1
+    ldr r3, [sp, #0]                     // clear
+    ldr r3, [r9, #-20]                   // keys share 1
+    ldr r10, [r7, #12]                   // keys random
+    ldr r1, [r7, #20]                    // keys random
+    ldr lr, [sp, #0]                     // clear
+    ldr lr, [r9, #-60]                   // keys share 1
+    ldr r4, [sp, #40]                    // s3 share 1
+    ldr r11, [r7, #16]                   // keys random
+    ands r7, r7                          // clear
+    eor r5, r10, r5                      // keys share 1
+    eor r1, r1, r3                       // keys share 1
+    eor r12, r8, lr                      // keys share 1
+    ldr r3, [sp, #12]                    // s1 share 1
+    ldr r10, [r9, #-52]                  // keys share 1
+    ldr r8, [r9, #-44]                   // keys share 1
+    str r5, [r9, #-36]                   // keys share 1
+    str r1, [r9, #-20]                   // keys share 1
+    eor lr, r10, r2                      // keys share 1
+    str r12, [r9, #-60]                  // keys share 1
+    eor r10, r4, r5                      // s3 share 1
+    eor r6, r6, r12                      // s0 share 1
+    eor r2, r1, r0                       // s5 share 1
+    ldr r0, [sp, #112]                   // s7 share 1
+    ldr r1, [r9, #-28]                   // keys share 1
+    ldr r5, [r9, #-4]                    // keys share 1
+    ldr r4, [r7, #28]                    // keys random
+    ldr r12, [r7, #8]                    // keys random
+    eor r8, r8, r12                      // keys share 1
+    eor r11, r11, r1                     // keys share 1
+    str r11, [r9, #-28]                  // keys share 1
+    str lr, [r9, #-52]                   // keys share 1
+    eor r5, r5, r4                       // keys share 1
+    eor r4, r3, lr                       // s1 share 1
+    str r8, [r9, #-44]                   // keys share 1
+    eor r3, r0, r5                       // s7 share 1
+    str r5, [r9, #-4]                    // keys share 1
     ldr r12, [sp, #68]                   // s4 share 1
+    ldr r5, [r9, #-12]                   // keys share 1
     ldr lr, [sp, #48]                    // s6 share 1
-    eors r5, r3                          // s2 share 1
-    eors r4, r6                          // keys share 1
+    ldr r1, [sp, #36]                    // s2 share 1
+    ldr r0, [r7, #24]                    // keys random
+    eor r0, r0, r5                       // keys share 1
+    eor r11, r12, r11                    // s4 share 1
+    str r0, [r9, #-12]                   // keys share 1
+    eor r12, r8, r1                      // s2 share 1
     // stage: mix-columns
-    eor r6, r2, r2, ror #16              // d1 share 1
+    eor r1, r11, r11, ror #16            // d4 share 1
+    eor r5, r10, r10, ror #16            // d3 share 1
+    eor r8, r2, r5                       // e5 share 1
     // stage: add-round-key
-    eor r12, r12, r8                     // s4 share 1
-    str r3, [r1, #-44]                   // keys share 1
+    eor r5, lr, r0                       // s6 share 1
     // stage: mix-columns
-    eor r6, r6, r10                      // e3 share 1
-    // stage: add-round-key
-    str r8, [r1, #-28]                   // keys share 1
-    // stage: mix-columns
-    eor r10, r10, r10, ror #16           // d3 share 1
-    // stage: add-round-key
-    str r4, [r1, #-12]                   // keys share 1
-    // stage: mix-columns
-    eor r10, r10, r0                     // e5 share 1
-    eor r3, r5, r5, ror #16              // d2 share 1
-    // stage: add-round-key
-    eor lr, lr, r4                       // s6 share 1
-    // stage: mix-columns
-    eor r3, r3, r12                      // e4 share 1
-    eor r0, r0, r0, ror #16              // d5 share 1
-    eor r0, r0, r11                      // w7 share 1
-    eor r11, r11, r11, ror #16           // d7 share 1
-    eor r12, r12, r12, ror #16           // d4 share 1
-    eor r12, r12, lr                     // w6 share 1
-    eor r4, r9, r9, ror #16              // d0 share 1
-    eors r5, r4                          // e2 share 1
-    eor r5, r5, r11                      // w2 share 1
-    eor r10, r10, r11                    // w5 share 1
-    eor lr, lr, lr, ror #16              // d6 share 1
-    eor r11, r11, lr                     // d67 share 1
-    eor r2, r2, r11                      // w1 share 1
-    eor r4, r2, r2, ror #8               // t1 share 1
-    eor r8, r5, r5, ror #8               // t2 share 1
-    eor r5, r5, r8, ror #8               // u2 share 1
-    eor r5, r4, r5, ror #8               // y2 share 1
-    str r5, [sp, #36]                    // y2 share 1
-    eor r3, r3, r11                      // w4 share 1
-    eor r5, r3, r3, ror #8               // t4 share 1
-    eor r6, r6, lr                       // w3 share 1
-    eor r11, r0, r0, ror #8              // t7 share 1
-    eor r2, r2, r4, ror #8               // u1 share 1
-    eor r0, r0, r11, ror #8              // u7 share 1
-    eor r3, r3, r5, ror #8               // u4 share 1
-    eor r4, r10, r10, ror #8             // t5 share 1
-    eor r10, r10, r4, ror #8             // u5 share 1
-    eor r1, r12, r12, ror #8             // t6 share 1
-    eor r9, r9, lr                       // w0 share 1
-    eor r12, r12, r1, ror #8             // u6 share 1
-    eor lr, r9, r9, ror #8               // t0 share 1
-    eor r5, r5, r10, ror #8              // y5 share 1
-    str r5, [sp, #40]                    // y5 share 1
-    eor r9, r9, lr, ror #8               // u0 share 1
-    eor r1, r1, r0, ror #8               // y7 share 1
-    str r1, [sp, #48]                    // y7 share 1
-    eor r0, r6, r6, ror #8               // t3 share 1
-    eor r3, r0, r3, ror #8               // v4 share 1
-    eor r9, r11, r9, ror #8              // y0 share 1
-    str r9, [sp, #12]                    // y0 share 1
-    eor lr, lr, r2, ror #8               // v1 share 1
-    eor lr, lr, r11                      // y1 share 1
-    str lr, [sp, #68]                    // y1 share 1
-    eor r3, r3, r11                      // y4 share 1
-    str r3, [sp, #28]                    // y4 share 1
-    eor r6, r6, r0, ror #8               // u3 share 1
-    eor r4, r4, r12, ror #8              // y6 share 1
-    str r4, [sp, #32]                    // y6 share 1
-    eor r8, r8, r6, ror #8               // v3 share 1
-    eor r8, r8, r11                      // y3 share 1
-    str r8, [sp, #20]                    // y3 share 1
+    eor r0, r2, r2, ror #16              // d5 share 1
+    eor r0, r0, r3                       // w7 share 1
+    eor r9, r3, r3, ror #16              // d7 share 1
+    eor lr, r1, r5                       // w6 share 1
+    eor r3, r12, r12, ror #16            // d2 share 1
+    eor r2, r6, r6, ror #16              // d0 share 1
+    eor r1, r2, r12                      // e2 share 1
+    eor r12, r3, r11                     // e4 share 1
+    eor r3, r4, r4, ror #16              // d1 share 1
+    eor r11, r3, r10                     // e3 share 1
+    eor r10, lr, lr, ror #8              // t6 share 1
+    eor r5, r5, r5, ror #16              // d6 share 1
+    eor r3, r5, r6                       // w0 share 1
+    eor r2, r9, r1                       // w2 share 1
+    eor r6, r11, r5                      // w3 share 1
+    eor r1, r5, r9                       // d67 share 1
+    eor r4, r1, r4                       // w1 share 1
+    eor r11, r8, r9                      // w5 share 1
+    eor r12, r1, r12                     // w4 share 1
+    eor r1, r4, r4, ror #8               // t1 share 1
+    eor r5, r2, r2, ror #8               // t2 share 1
+    eor r8, lr, r10, ror #8              // u6 share 1
+    eor r2, r2, r5, ror #8               // u2 share 1
+    eor lr, r11, r11, ror #8             // t5 share 1
+    eor r9, r11, lr, ror #8              // u5 share 1
+    eor lr, lr, r8, ror #8               // y6 share 1
+    eor r11, r4, r1, ror #8              // u1 share 1
+    eor r8, r12, r12, ror #8             // t4 share 1
+    str lr, [sp, #32]                    // y6 share 1
+    eor r12, r12, r8, ror #8             // u4 share 1
+    eor r9, r8, r9, ror #8               // y5 share 1
+    str r9, [sp, #40]                    // y5 share 1
+    eor lr, r0, r0, ror #8               // t7 share 1
+    eor r9, r3, r3, ror #8               // t0 share 1
+    eor r8, r6, r6, ror #8               // t3 share 1
+    eor r2, r1, r2, ror #8               // y2 share 1
+    eor r11, r9, r11, ror #8             // v1 share 1
+    eor r1, lr, r11                      // y1 share 1
+    eor r12, r8, r12, ror #8             // v4 share 1
+    eor r11, r12, lr                     // y4 share 1
+    str r2, [sp, #36]                    // y2 share 1
+    eor r6, r6, r8, ror #8               // u3 share 1
+    eor r12, r3, r9, ror #8              // u0 share 1
+    str r1, [sp, #68]                    // y1 share 1
+    eor r3, r5, r6, ror #8               // v3 share 1
+    eor r5, lr, r3                       // y3 share 1
+    eor r1, r0, lr, ror #8               // u7 share 1
+    eor r12, lr, r12, ror #8             // y0 share 1
+    str r12, [sp, #12]                   // y0 share 1
+    eor r6, r10, r1, ror #8              // y7 share 1
+    str r5, [sp, #20]                    // y3 share 1
+    str r6, [sp, #48]                    // y7 share 1
+    str r11, [sp, #28]                   // y4 share 1
     // stage: random
     mov r2, #0x140
     bl refill
@@ -4487,7 +4559,7 @@ inverse_cipher:
     ldr r5, [sp, #24]                    // y3 share 0
     ldr r6, [sp, #52]                    // y4 share 0
     ldr r9, [sp, #44]                    // y7 share 0
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     ldr r2, [sp, #68]                    // y1 share 1
     ldr r4, [sp, #36]                    // y2 share 1
     ldr r8, [sp, #40]                    // y5 share 1
@@ -4497,715 +4569,680 @@ inverse_cipher:
     bl inverse_sbox
     // stage: mix-columns
     str r7, [sp, #4]                     // clear
-    str r9, [sp, #36]                    // s0 share 1
-    str r2, [sp, #40]                    // s2 share 1
-    str r10, [sp, #48]                   // s3 share 1
-    str r0, [sp, #112]                   // s5 share 1
+    ands r7, r7                          // clear
+    str r6, [sp, #36]                    // s0 share 1
+    str r4, [sp, #48]                    // s3 share 1
+    str r9, [sp, #40]                    // s2 share 1
+    str r11, [sp, #120]                  // s7 share 1
     str r1, [sp, #116]                   // s6 share 1
-    str r12, [sp, #120]                  // s7 share 1
+    str r0, [sp, #112]                   // s5 share 1
     // stage: add-round-key
     ldr r0, [sp, #180]                   // keys
-    ldr r3, [r0, #-96]                   // keys share 0
-    ldr r8, [r0, #-80]                   // keys share 0
-    ldr r1, [r7, #24]                    // keys random
-    ldr lr, [r0, #-128]                  // keys share 0
-    ldr r2, [r7, #0]                     // keys random
-    ldr r9, [sp, #4]                     // clear
-    ldr r9, [sp, #24]                    // s0 share 0
-    ldr r10, [r7, #16]                   // keys random
-    ldr r12, [sp, #4]                    // clear
-    ldr r12, [r0, #-72]                  // keys share 0
-    eor r8, r8, r1                       // keys share 0
-    eor lr, lr, r2                       // keys share 0
-    eor r9, r9, lr                       // s0 share 0
-    eor r3, r3, r10                      // keys share 0
-    ldr r1, [r7, #28]                    // keys random
-    ldr r2, [sp, #76]                    // s4 share 0
-    ldr r10, [r0, #-104]                 // keys share 0
-    eor r12, r12, r1                     // keys share 0
-    eor r6, r6, r12                      // s7 share 0
-    str lr, [r0, #-128]                  // keys share 0
-    str r3, [r0, #-96]                   // keys share 0
-    str r12, [r0, #-72]                  // keys share 0
-    eors r2, r3                          // s4 share 0
-    // stage: mix-columns
-    and r1, r9, #0xf0f0f0f0              // s0 share 0
-    // stage: add-round-key
-    ldr r3, [r0, #-112]                  // keys share 0
-    ldr r12, [r7, #8]                    // keys random
-    ldr lr, [r7, #12]                    // keys random
-    eor r3, r3, r12                      // keys share 0
-    // stage: mix-columns
-    and r12, r9, #0xf0f0f0f              // s0 share 0
-    eor r12, r12, r1, ror #8             // s0 share 0
-    and r1, r2, #0xf0f0f0f               // s4 share 0
-    eor r12, r9, r12, ror #12            // d0 share 0
-    // stage: add-round-key
-    eor r10, r10, lr                     // keys share 0
-    eor r4, r4, r10                      // s3 share 0
-    str r8, [r0, #-80]                   // keys share 0
-    // stage: mix-columns
-    and lr, r2, #0xf0f0f0f0              // s4 share 0
-    eor r1, r1, lr, ror #8               // s4 share 0
-    // stage: add-round-key
-    str r10, [r0, #-104]                 // keys share 0
-    str r3, [r0, #-112]                  // keys share 0
-    // stage: mix-columns
-    eor r1, r2, r1, ror #12              // d4 share 0
-    // stage: add-round-key
-    eor r5, r5, r8                       // s6 share 0
-    // stage: mix-columns
-    and r8, r5, #0xf0f0f0f0              // s6 share 0
-    // stage: add-round-key
-    eor r11, r11, r3                     // s2 share 0
-    // stage: mix-columns
-    and r3, r11, #0xf0f0f0f              // s2 share 0
-    and r10, r11, #0xf0f0f0f0            // s2 share 0
-    eor r3, r3, r10, ror #8              // s2 share 0
-    eor r3, r11, r3, ror #12             // d2 share 0
-    eor r11, r11, r12                    // e2 share 0
-    eors r2, r3                          // e4 share 0
-    eors r1, r5                          // w6 share 0
-    and r3, r5, #0xf0f0f0f               // s6 share 0
-    eor r3, r3, r8, ror #8               // s6 share 0
-    eor r5, r5, r3, ror #12              // d6 share 0
-    // stage: add-round-key
-    ldr r3, [r0, #-120]                  // keys share 0
-    ldr r8, [r7, #4]                     // keys random
-    ldr r10, [r0, #-88]                  // keys share 0
-    ldr r12, [r7, #20]                   // keys random
-    ldr lr, [sp, #8]                     // s5 share 0
-    // stage: mix-columns
-    eor r9, r9, r5                       // w0 share 0
-    // stage: add-round-key
-    eor r3, r3, r8                       // keys share 0
-    str r3, [r0, #-120]                  // keys share 0
-    eor r10, r10, r12                    // keys share 0
-    eor lr, lr, r10                      // s5 share 0
-    // stage: mix-columns
-    and r8, r6, #0xf0f0f0f0              // s7 share 0
-    // stage: add-round-key
-    str r10, [r0, #-88]                  // keys share 0
-    // stage: mix-columns
-    and r10, lr, #0xf0f0f0f0             // s5 share 0
-    and r12, r4, #0xf0f0f0f              // s3 share 0
-    and r0, r4, #0xf0f0f0f0              // s3 share 0
-    eor r12, r12, r0, ror #8             // s3 share 0
-    // stage: add-round-key
-    ldr r0, [sp, #56]                    // s1 share 0
-    eors r0, r3                          // s1 share 0
-    // stage: mix-columns
-    and r3, lr, #0xf0f0f0f               // s5 share 0
-    eor r12, r4, r12, ror #12            // d3 share 0
-    eor r3, r3, r10, ror #8              // s5 share 0
-    eor r12, r12, lr                     // e5 share 0
-    eor lr, lr, r3, ror #12              // d5 share 0
-    eor lr, lr, r6                       // w7 share 0
-    and r3, r6, #0xf0f0f0f               // s7 share 0
-    eor r3, r3, r8, ror #8               // s7 share 0
-    eor r6, r6, r3, ror #12              // d7 share 0
-    and r3, r0, #0xf0f0f0f               // s1 share 0
-    and r8, r0, #0xf0f0f0f0              // s1 share 0
-    eor r10, r5, r6                      // d67 share 0
-    eor r3, r3, r8, ror #8               // s1 share 0
-    eor r3, r0, r3, ror #12              // d1 share 0
-    eors r4, r3                          // e3 share 0
-    eors r4, r5                          // w3 share 0
-    and r3, r4, #0xc0c0c0c0              // w3 share 0
-    and r5, r4, #0x3f3f3f3f              // w3 share 0
-    eor r5, r5, r3, ror #8               // w3 share 0
-    eor r4, r4, r5, ror #6               // t3 share 0
-    eor r11, r11, r6                     // w2 share 0
-    and r3, r4, #0xf0f0f0f               // t3 share 0
-    and r8, r4, #0xf0f0f0f0              // t3 share 0
-    eor r3, r3, r8, ror #8               // t3 share 0
-    eor r5, r5, r3, ror #6               // u3 share 0
-    and r3, r11, #0x3f3f3f3f             // w2 share 0
-    and r8, r11, #0xc0c0c0c0             // w2 share 0
-    eor r3, r3, r8, ror #8               // w2 share 0
-    eor r11, r11, r3, ror #6             // t2 share 0
-    and r8, lr, #0x3f3f3f3f              // w7 share 0
-    eor r0, r0, r10                      // w1 share 0
-    eor r12, r12, r6                     // w5 share 0
-    eor r5, r11, r5, ror #6              // v3 share 0
-    and r6, lr, #0xc0c0c0c0              // w7 share 0
-    eor r8, r8, r6, ror #8               // w7 share 0
-    and r6, r0, #0x3f3f3f3f              // w1 share 0
-    eor lr, lr, r8, ror #6               // t7 share 0
-    eor r5, r5, lr                       // y3 share 0
-    str r5, [sp, #24]                    // y3 share 0
-    eor r2, r2, r10                      // w4 share 0
-    and r5, r0, #0xc0c0c0c0              // w1 share 0
-    eor r6, r6, r5, ror #8               // w1 share 0
-    and r5, r11, #0xf0f0f0f0             // t2 share 0
-    and r11, r11, #0xf0f0f0f             // t2 share 0
-    eor r11, r11, r5, ror #8             // t2 share 0
-    eor r0, r0, r6, ror #6               // t1 share 0
-    and r5, r12, #0x3f3f3f3f             // w5 share 0
-    and r10, r2, #0xc0c0c0c0             // w4 share 0
-    eor r3, r3, r11, ror #6              // u2 share 0
-    and r11, r2, #0x3f3f3f3f             // w4 share 0
-    eor r11, r11, r10, ror #8            // w4 share 0
-    and r10, r0, #0xf0f0f0f              // t1 share 0
-    eor r3, r0, r3, ror #6               // y2 share 0
-    str r3, [sp, #44]                    // y2 share 0
-    and r0, r0, #0xf0f0f0f0              // t1 share 0
-    eor r10, r10, r0, ror #8             // t1 share 0
-    and r0, r9, #0xc0c0c0c0              // w0 share 0
-    and r3, r12, #0xc0c0c0c0             // w5 share 0
-    eor r5, r5, r3, ror #8               // w5 share 0
-    and r3, r9, #0x3f3f3f3f              // w0 share 0
-    eor r2, r2, r11, ror #6              // t4 share 0
-    eor r6, r6, r10, ror #6              // u1 share 0
-    eor r3, r3, r0, ror #8               // w0 share 0
-    and r0, r2, #0xf0f0f0f0              // t4 share 0
-    eor r12, r12, r5, ror #6             // t5 share 0
-    and r10, r2, #0xf0f0f0f              // t4 share 0
-    eor r10, r10, r0, ror #8             // t4 share 0
-    eor r9, r9, r3, ror #6               // t0 share 0
-    and r0, r9, #0xf0f0f0f               // t0 share 0
-    eor r11, r11, r10, ror #6            // u4 share 0
-    eor r4, r4, r11, ror #6              // v4 share 0
-    and r10, r9, #0xf0f0f0f0             // t0 share 0
-    eor r4, r4, lr                       // y4 share 0
-    str r4, [sp, #52]                    // y4 share 0
-    eor r9, r9, r6, ror #6               // v1 share 0
-    eor r0, r0, r10, ror #8              // t0 share 0
-    and r4, r1, #0x3f3f3f3f              // w6 share 0
-    eor r3, r3, r0, ror #6               // u0 share 0
-    and r0, r1, #0xc0c0c0c0              // w6 share 0
-    // stage: add-round-key
-    ldr r6, [sp, #180]                   // keys
-    ldr r10, [sp, #4]                    // clear
-    ldr r10, [r6, #-92]                  // keys share 1
-    // stage: mix-columns
-    and r11, lr, #0xf0f0f0f0             // t7 share 0
-    eor r9, r9, lr                       // y1 share 0
-    str r7, [sp, #4]                     // clear
-    str r9, [sp, #56]                    // y1 share 0
-    eor r4, r4, r0, ror #8               // w6 share 0
-    eor r1, r1, r4, ror #6               // t6 share 0
-    eor r3, lr, r3, ror #6               // y0 share 0
-    str r3, [sp, #60]                    // y0 share 0
-    and r0, r1, #0xf0f0f0f               // t6 share 0
-    and r3, r12, #0xf0f0f0f0             // t5 share 0
-    and lr, lr, #0xf0f0f0f               // t7 share 0
-    eor lr, lr, r11, ror #8              // t7 share 0
-    and r9, r12, #0xf0f0f0f              // t5 share 0
-    and r11, r1, #0xf0f0f0f0             // t6 share 0
-    eor r0, r0, r11, ror #8              // t6 share 0
-    eor r4, r4, r0, ror #6               // u6 share 0
-    eor r8, r8, lr, ror #6               // u7 share 0
-    eor r1, r1, r8, ror #6               // y7 share 0
-    str r1, [sp, #64]                    // y7 share 0
-    eor r9, r9, r3, ror #8               // t5 share 0
-    eor r12, r12, r4, ror #6             // y6 share 0
-    str r12, [sp, #16]                   // y6 share 0
-    eor r5, r5, r9, ror #6               // u5 share 0
-    // stage: add-round-key
-    ldr r0, [r7, #28]                    // keys random
-    ldr r1, [sp, #4]                     // clear
-    ldr r1, [r6, #-84]                   // keys share 1
-    ldr r3, [sp, #4]                     // clear
-    ldr r3, [r6, #-76]                   // keys share 1
-    ldr r4, [sp, #4]                     // clear
-    ldr r4, [r6, #-68]                   // keys share 1
-    ldr r8, [r7, #24]                    // keys random
-    ldr r9, [r7, #16]                    // keys random
-    ldr r11, [r7, #20]                   // keys random
-    ldr r12, [sp, #4]                    // clear
-    ldr r12, [r6, #-100]                 // keys share 1
-    ldr lr, [r7, #12]                    // keys random
-    // stage: mix-columns
-    eor r2, r2, r5, ror #6               // y5 share 0
-    str r2, [sp, #8]                     // y5 share 0
-    // stage: add-round-key
+    ldr lr, [r0, #-96]                   // keys share 0
+    ldr r11, [r7, #24]                   // keys random
+    ldr r3, [r0, #-128]                  // keys share 0
+    ldr r2, [r0, #-80]                   // keys share 0
+    ldr r1, [r7, #16]                    // keys random
     ands r7, r7                          // clear
-    eors r4, r0                          // keys share 1
-    eor r3, r3, r8                       // keys share 1
-    eor r10, r10, r9                     // keys share 1
-    str r7, [sp, #4]                     // clear
-    str r10, [r6, #-92]                  // keys share 1
-    eor r1, r1, r11                      // keys share 1
-    eor r12, r12, lr                     // keys share 1
-    ldr r0, [r6, #-108]                  // keys share 1
-    ldr r8, [r6, #-124]                  // keys share 1
-    ldr r9, [sp, #48]                    // s3 share 1
-    ldr r2, [r7, #0]                     // keys random
-    ldr r5, [r7, #8]                     // keys random
-    ldr r11, [sp, #116]                  // s6 share 1
-    ldr lr, [sp, #120]                   // s7 share 1
-    eor r9, r9, r12                      // s3 share 1
-    str r12, [r6, #-100]                 // keys share 1
-    eor r8, r8, r2                       // keys share 1
-    eors r0, r5                          // keys share 1
-    str r1, [r6, #-84]                   // keys share 1
-    eor r11, r11, r3                     // s6 share 1
-    eor lr, lr, r4                       // s7 share 1
-    str r8, [r6, #-124]                  // keys share 1
-    str r0, [r6, #-108]                  // keys share 1
-    ldr r2, [sp, #112]                   // s5 share 1
-    ldr r5, [r6, #-116]                  // keys share 1
-    ldr r12, [r7, #4]                    // keys random
-    eors r2, r1                          // s5 share 1
+    eor r6, r1, lr                       // keys share 0
+    eor r4, r11, r2                      // keys share 0
+    ldr lr, [sp, #76]                    // s4 share 0
+    ldr r2, [r0, #-72]                   // keys share 0
+    ldr r1, [r7, #28]                    // keys random
+    ldr r11, [r7, #0]                    // keys random
+    eor r9, r2, r1                       // keys share 0
+    eor r2, r11, r3                      // keys share 0
+    str r2, [r0, #-128]                  // keys share 0
+    str r4, [r0, #-80]                   // keys share 0
+    str r9, [r0, #-72]                   // keys share 0
+    eor r12, r4, r12                     // s6 share 0
+    str r6, [r0, #-96]                   // keys share 0
+    eor r1, r6, lr                       // s4 share 0
+    eor r5, r5, r9                       // s7 share 0
+    ldr r11, [r0, #-112]                 // keys share 0
+    ldr lr, [r0, #-104]                  // keys share 0
+    ldr r6, [r7, #8]                     // keys random
+    ldr r9, [sp, #24]                    // s0 share 0
+    ldr r3, [r7, #12]                    // keys random
+    eor r4, r11, r6                      // keys share 0
+    eor r6, r10, r4                      // s2 share 0
+    eor r11, lr, r3                      // keys share 0
+    eor r10, r2, r9                      // s0 share 0
     // stage: mix-columns
-    and r1, r2, #0xf0f0f0f               // s5 share 1
+    and r9, r6, #0xf0f0f0f               // s2 share 0
+    and lr, r6, #0xf0f0f0f0              // s2 share 0
+    eor lr, r9, lr, ror #8               // s2 share 0
+    and r9, r10, #0xf0f0f0f0             // s0 share 0
+    eor lr, r6, lr, ror #12              // d2 share 0
+    and r2, r10, #0xf0f0f0f              // s0 share 0
     // stage: add-round-key
-    eor r5, r5, r12                      // keys share 1
-    str r5, [r6, #-116]                  // keys share 1
-    str r3, [r6, #-76]                   // keys share 1
-    str r4, [r6, #-68]                   // keys share 1
-    ldr r3, [sp, #40]                    // s2 share 1
-    ldr r4, [sp, #36]                    // s0 share 1
-    ldr r12, [sp, #68]                   // s4 share 1
-    ldr r6, [sp, #12]                    // s1 share 1
-    eors r3, r0                          // s2 share 1
+    str r4, [r0, #-112]                  // keys share 0
     // stage: mix-columns
-    and r0, r2, #0xf0f0f0f0              // s5 share 1
-    eor r1, r1, r0, ror #8               // s5 share 1
+    eor r4, r2, r9, ror #8               // s0 share 0
     // stage: add-round-key
-    eor r4, r4, r8                       // s0 share 1
+    eor r2, r8, r11                      // s3 share 0
     // stage: mix-columns
-    and r0, r3, #0xf0f0f0f               // s2 share 1
+    and r8, r12, #0xf0f0f0f0             // s6 share 0
+    eor r9, r1, lr                       // e4 share 0
     // stage: add-round-key
-    eor r12, r12, r10                    // s4 share 1
+    str r11, [r0, #-104]                 // keys share 0
     // stage: mix-columns
-    and r8, r4, #0xf0f0f0f0              // s0 share 1
+    and r11, r1, #0xf0f0f0f              // s4 share 0
+    eor r4, r10, r4, ror #12             // d0 share 0
+    and lr, r12, #0xf0f0f0f              // s6 share 0
+    eor r8, lr, r8, ror #8               // s6 share 0
+    and lr, r1, #0xf0f0f0f0              // s4 share 0
+    eor r3, r4, r6                       // e2 share 0
+    eor r4, r11, lr, ror #8              // s4 share 0
+    eor lr, r1, r4, ror #12              // d4 share 0
+    eor r4, r12, r8, ror #12             // d6 share 0
+    eor lr, lr, r12                      // w6 share 0
+    eor r11, r4, r10                     // w0 share 0
     // stage: add-round-key
-    eors r6, r5                          // s1 share 1
+    ldr r10, [r7, #20]                   // keys random
+    ldr r8, [sp, #8]                     // s5 share 0
+    ldr r1, [r7, #4]                     // keys random
+    ldr r12, [r0, #-120]                 // keys share 0
+    ldr r6, [r0, #-88]                   // keys share 0
+    eor r1, r12, r1                      // keys share 0
+    str r1, [r0, #-120]                  // keys share 0
+    eor r10, r6, r10                     // keys share 0
+    str r10, [r0, #-88]                  // keys share 0
+    eor r8, r10, r8                      // s5 share 0
     // stage: mix-columns
-    and r5, r4, #0xf0f0f0f               // s0 share 1
-    eor r5, r5, r8, ror #8               // s0 share 1
-    and r8, r3, #0xf0f0f0f0              // s2 share 1
-    eor r0, r0, r8, ror #8               // s2 share 1
-    and r8, r12, #0xf0f0f0f              // s4 share 1
-    and r10, r12, #0xf0f0f0f0            // s4 share 1
-    eor r8, r8, r10, ror #8              // s4 share 1
-    eor r1, r2, r1, ror #12              // d5 share 1
-    eor r5, r4, r5, ror #12              // d0 share 1
-    eors r5, r3                          // e2 share 1
-    eor r3, r3, r0, ror #12              // d2 share 1
-    and r0, r6, #0xf0f0f0f0              // s1 share 1
-    and r10, r6, #0xf0f0f0f              // s1 share 1
-    eor r10, r10, r0, ror #8             // s1 share 1
-    eor r1, r1, lr                       // w7 share 1
-    eor r8, r12, r8, ror #12             // d4 share 1
-    eor r8, r8, r11                      // w6 share 1
-    eor r10, r6, r10, ror #12            // d1 share 1
-    eor r12, r12, r3                     // e4 share 1
-    and r0, lr, #0xf0f0f0f0              // s7 share 1
-    and r3, lr, #0xf0f0f0f               // s7 share 1
-    eor r3, r3, r0, ror #8               // s7 share 1
-    eor lr, lr, r3, ror #12              // d7 share 1
-    and r0, r9, #0xf0f0f0f0              // s3 share 1
-    eor r3, r10, r9                      // e3 share 1
-    and r10, r9, #0xf0f0f0f              // s3 share 1
-    eor r10, r10, r0, ror #8             // s3 share 1
-    eor r9, r9, r10, ror #12             // d3 share 1
-    and r0, r1, #0xc0c0c0c0              // w7 share 1
-    eor r2, r2, r9                       // e5 share 1
-    and r9, r1, #0x3f3f3f3f              // w7 share 1
-    eor r5, r5, lr                       // w2 share 1
-    eor r9, r9, r0, ror #8               // w7 share 1
-    eor r1, r1, r9, ror #6               // t7 share 1
-    and r0, r1, #0xf0f0f0f0              // t7 share 1
-    and r10, r1, #0xf0f0f0f              // t7 share 1
-    eor r10, r10, r0, ror #8             // t7 share 1
-    eor r9, r9, r10, ror #6              // u7 share 1
-    and r0, r8, #0x3f3f3f3f              // w6 share 1
-    and r10, r8, #0xc0c0c0c0             // w6 share 1
-    eor r0, r0, r10, ror #8              // w6 share 1
-    eor r8, r8, r0, ror #6               // t6 share 1
-    and r10, r8, #0xf0f0f0f              // t6 share 1
-    eor r9, r8, r9, ror #6               // y7 share 1
-    eor r2, r2, lr                       // w5 share 1
-    and r8, r8, #0xf0f0f0f0              // t6 share 1
-    eor r8, r10, r8, ror #8              // t6 share 1
-    eor r0, r0, r8, ror #6               // u6 share 1
-    and r8, r11, #0xf0f0f0f0             // s6 share 1
-    and r10, r11, #0xf0f0f0f             // s6 share 1
-    eor r8, r10, r8, ror #8              // s6 share 1
-    eor r11, r11, r8, ror #12            // d6 share 1
-    eor lr, lr, r11                      // d67 share 1
-    and r8, r2, #0x3f3f3f3f              // w5 share 1
-    eor r6, r6, lr                       // w1 share 1
-    and r10, r2, #0xc0c0c0c0             // w5 share 1
-    eor r12, r12, lr                     // w4 share 1
-    and lr, r12, #0x3f3f3f3f             // w4 share 1
-    eor r8, r8, r10, ror #8              // w5 share 1
-    eor r2, r2, r8, ror #6               // t5 share 1
-    eor r0, r2, r0, ror #6               // y6 share 1
-    str r0, [sp, #32]                    // y6 share 1
-    and r0, r12, #0xc0c0c0c0             // w4 share 1
-    eor lr, lr, r0, ror #8               // w4 share 1
-    eor r12, r12, lr, ror #6             // t4 share 1
-    and r0, r12, #0xf0f0f0f0             // t4 share 1
-    and r10, r12, #0xf0f0f0f             // t4 share 1
-    eor r0, r10, r0, ror #8              // t4 share 1
-    and r10, r2, #0xf0f0f0f              // t5 share 1
-    and r2, r2, #0xf0f0f0f0              // t5 share 1
-    eor r2, r10, r2, ror #8              // t5 share 1
-    eor r8, r8, r2, ror #6               // u5 share 1
-    eor lr, lr, r0, ror #6               // u4 share 1
-    eor r8, r12, r8, ror #6              // y5 share 1
-    eor r4, r4, r11                      // w0 share 1
-    and r0, r5, #0xc0c0c0c0              // w2 share 1
-    eor r3, r3, r11                      // w3 share 1
-    and r2, r5, #0x3f3f3f3f              // w2 share 1
-    and r11, r3, #0x3f3f3f3f             // w3 share 1
-    and r12, r3, #0xc0c0c0c0             // w3 share 1
-    eor r11, r11, r12, ror #8            // w3 share 1
-    eor r3, r3, r11, ror #6              // t3 share 1
-    eor r0, r2, r0, ror #8               // w2 share 1
-    and r2, r6, #0xc0c0c0c0              // w1 share 1
-    and r12, r3, #0xf0f0f0f              // t3 share 1
-    and r10, r3, #0xf0f0f0f0             // t3 share 1
-    eor r12, r12, r10, ror #8            // t3 share 1
-    eor r3, r3, lr, ror #6               // v4 share 1
-    and lr, r4, #0x3f3f3f3f              // w0 share 1
-    and r10, r4, #0xc0c0c0c0             // w0 share 1
-    eor lr, lr, r10, ror #8              // w0 share 1
-    eor r4, r4, lr, ror #6               // t0 share 1
-    and r10, r6, #0x3f3f3f3f             // w1 share 1
-    eors r3, r1                          // y4 share 1
-    str r3, [sp, #28]                    // y4 share 1
-    eor r11, r11, r12, ror #6            // u3 share 1
-    and r3, r4, #0xf0f0f0f               // t0 share 1
-    and r12, r4, #0xf0f0f0f0             // t0 share 1
-    eor r3, r3, r12, ror #8              // t0 share 1
-    eor lr, lr, r3, ror #6               // u0 share 1
-    eor r2, r10, r2, ror #8              // w1 share 1
-    eor lr, r1, lr, ror #6               // y0 share 1
-    str lr, [sp, #12]                    // y0 share 1
-    eor r6, r6, r2, ror #6               // t1 share 1
-    and r3, r6, #0xf0f0f0f0              // t1 share 1
-    and r12, r6, #0xf0f0f0f              // t1 share 1
-    eor r12, r12, r3, ror #8             // t1 share 1
-    eor r2, r2, r12, ror #6              // u1 share 1
-    eor r4, r4, r2, ror #6               // v1 share 1
-    eor r2, r4, r1                       // y1 share 1
-    eor r5, r5, r0, ror #6               // t2 share 1
-    eor r11, r5, r11, ror #6             // v3 share 1
-    and r3, r5, #0xf0f0f0f0              // t2 share 1
-    and r5, r5, #0xf0f0f0f               // t2 share 1
-    eor r5, r5, r3, ror #8               // t2 share 1
-    eor r0, r0, r5, ror #6               // u2 share 1
-    eor r4, r6, r0, ror #6               // y2 share 1
-    eor r11, r11, r1                     // y3 share 1
-    str r11, [sp, #20]                   // y3 share 1
-    ldr r0, [sp, #4]                     // clear
-    ldr r0, [sp, #60]                    // y0 share 0
-    ldr r1, [sp, #4]                     // clear
-    ldr r1, [sp, #56]                    // y1 share 0
-    ldr r3, [sp, #4]                     // clear
-    ldr r3, [sp, #44]                    // y2 share 0
-    ldr r5, [sp, #4]                     // clear
-    ldr r5, [sp, #24]                    // y3 share 0
-    ldr r6, [sp, #4]                     // clear
+    and r6, r8, #0xf0f0f0f0              // s5 share 0
+    and r12, r2, #0xf0f0f0f              // s3 share 0
+    and r10, r8, #0xf0f0f0f              // s5 share 0
+    eor r6, r10, r6, ror #8              // s5 share 0
+    and r0, r2, #0xf0f0f0f0              // s3 share 0
+    eor r10, r12, r0, ror #8             // s3 share 0
+    // stage: add-round-key
+    ldr r12, [sp, #56]                   // s1 share 0
+    eor r12, r1, r12                     // s1 share 0
+    // stage: mix-columns
+    eor r0, r8, r6, ror #12              // d5 share 0
+    eor r1, r2, r10, ror #12             // d3 share 0
+    eor r10, r1, r8                      // e5 share 0
+    and r8, r12, #0xf0f0f0f0             // s1 share 0
+    and r6, r12, #0xf0f0f0f              // s1 share 0
+    eor r1, r6, r8, ror #8               // s1 share 0
+    and r6, r5, #0xf0f0f0f0              // s7 share 0
+    eor r8, r12, r1, ror #12             // d1 share 0
+    and r1, r5, #0xf0f0f0f               // s7 share 0
+    eor r6, r1, r6, ror #8               // s7 share 0
+    eor r1, r8, r2                       // e3 share 0
+    eor r6, r5, r6, ror #12              // d7 share 0
+    eor r10, r10, r6                     // w5 share 0
+    eor r2, r0, r5                       // w7 share 0
+    eor r1, r1, r4                       // w3 share 0
+    eor r0, r3, r6                       // w2 share 0
+    and r3, r1, #0xc0c0c0c0              // w3 share 0
+    eor r8, r6, r4                       // d67 share 0
+    and r4, r1, #0x3f3f3f3f              // w3 share 0
+    eor r9, r9, r8                       // w4 share 0
+    eor r6, r4, r3, ror #8               // w3 share 0
+    and r3, r2, #0xc0c0c0c0              // w7 share 0
+    eor r1, r1, r6, ror #6               // t3 share 0
+    eor r5, r12, r8                      // w1 share 0
+    and r4, r1, #0xf0f0f0f               // t3 share 0
+    and r12, r1, #0xf0f0f0f0             // t3 share 0
+    eor r8, r4, r12, ror #8              // t3 share 0
+    eor r8, r6, r8, ror #6               // u3 share 0
+    and r12, r2, #0x3f3f3f3f             // w7 share 0
+    eor r6, r12, r3, ror #8              // w7 share 0
+    and r12, r0, #0xc0c0c0c0             // w2 share 0
+    and r4, r0, #0x3f3f3f3f              // w2 share 0
+    eor r4, r4, r12, ror #8              // w2 share 0
+    eor r3, r0, r4, ror #6               // t2 share 0
+    eor r0, r2, r6, ror #6               // t7 share 0
+    eor r12, r3, r8, ror #6              // v3 share 0
+    and r2, r3, #0xf0f0f0f               // t2 share 0
+    and r3, r3, #0xf0f0f0f0              // t2 share 0
+    eor r2, r2, r3, ror #8               // t2 share 0
+    eor r8, r0, r12                      // y3 share 0
+    eor r2, r4, r2, ror #6               // u2 share 0
+    and r12, r5, #0xc0c0c0c0             // w1 share 0
+    and r3, r5, #0x3f3f3f3f              // w1 share 0
+    eor r4, r3, r12, ror #8              // w1 share 0
+    eor r12, r5, r4, ror #6              // t1 share 0
+    eor r2, r12, r2, ror #6              // y2 share 0
+    and r5, r12, #0xf0f0f0f              // t1 share 0
+    str r8, [sp, #24]                    // y3 share 0
+    and r12, r12, #0xf0f0f0f0            // t1 share 0
+    eor r12, r5, r12, ror #8             // t1 share 0
+    str r2, [sp, #44]                    // y2 share 0
+    and r8, r9, #0xc0c0c0c0              // w4 share 0
+    and r3, r10, #0x3f3f3f3f             // w5 share 0
+    eor r2, r4, r12, ror #6              // u1 share 0
+    and r12, r11, #0xc0c0c0c0            // w0 share 0
+    and r4, r9, #0x3f3f3f3f              // w4 share 0
+    eor r4, r4, r8, ror #8               // w4 share 0
+    and r5, r11, #0x3f3f3f3f             // w0 share 0
+    eor r5, r5, r12, ror #8              // w0 share 0
+    eor r8, r11, r5, ror #6              // t0 share 0
+    eor r12, r9, r4, ror #6              // t4 share 0
+    and r9, r10, #0xc0c0c0c0             // w5 share 0
+    eor r3, r3, r9, ror #8               // w5 share 0
+    and r9, r12, #0xf0f0f0f              // t4 share 0
+    and r11, r12, #0xf0f0f0f0            // t4 share 0
+    eor r11, r9, r11, ror #8             // t4 share 0
+    eor r11, r4, r11, ror #6             // u4 share 0
+    and r4, r8, #0xf0f0f0f0              // t0 share 0
+    and r9, r8, #0xf0f0f0f               // t0 share 0
+    eor r11, r1, r11, ror #6             // v4 share 0
+    eor r8, r8, r2, ror #6               // v1 share 0
+    eor r2, r0, r11                      // y4 share 0
+    eor r1, r10, r3, ror #6              // t5 share 0
+    and r10, lr, #0xc0c0c0c0             // w6 share 0
+    eor r4, r9, r4, ror #8               // t0 share 0
+    eor r4, r5, r4, ror #6               // u0 share 0
+    eor r9, r0, r8                       // y1 share 0
+    str r9, [sp, #56]                    // y1 share 0
+    and r5, lr, #0x3f3f3f3f              // w6 share 0
+    eor r11, r5, r10, ror #8             // w6 share 0
+    and r8, r0, #0xf0f0f0f               // t7 share 0
+    and r9, r0, #0xf0f0f0f0              // t7 share 0
+    eor r0, r0, r4, ror #6               // y0 share 0
+    eor r4, lr, r11, ror #6              // t6 share 0
+    eor lr, r8, r9, ror #8               // t7 share 0
+    and r5, r1, #0xf0f0f0f               // t5 share 0
+    str r0, [sp, #60]                    // y0 share 0
+    eor lr, r6, lr, ror #6               // u7 share 0
+    and r8, r4, #0xf0f0f0f0              // t6 share 0
+    and r6, r1, #0xf0f0f0f0              // t5 share 0
+    and r0, r4, #0xf0f0f0f               // t6 share 0
+    eor r10, r5, r6, ror #8              // t5 share 0
+    eor r9, r3, r10, ror #6              // u5 share 0
+    str r2, [sp, #52]                    // y4 share 0
+    eor r2, r0, r8, ror #8               // t6 share 0
+    eor r5, r12, r9, ror #6              // y5 share 0
+    eor r4, r4, lr, ror #6               // y7 share 0
+    str r5, [sp, #8]                     // y5 share 0
+    eor r5, r11, r2, ror #6              // u6 share 0
+    str r4, [sp, #64]                    // y7 share 0
+    eor r2, r1, r5, ror #6               // y6 share 0
+    str r2, [sp, #16]                    // y6 share 0
+    // stage: add-round-key
+    ldr r11, [r7, #24]                   // keys random
+    ldr r2, [sp, #180]                   // keys
+    ldr r5, [sp, #0]                     // clear
+    ldr r5, [r2, #-76]                   // keys share 1
+    ldr r12, [r7, #12]                   // keys random
+    ldr r6, [r7, #0]                     // keys random
+    ldr r3, [r7, #28]                    // keys random
+    ldr r0, [r7, #20]                    // keys random
+    ldr r10, [sp, #0]                    // clear
+    ldr r10, [r2, #-92]                  // keys share 1
+    ldr r8, [r7, #16]                    // keys random
+    ands r7, r7                          // clear
+    eor lr, r5, r11                      // keys share 1
+    eor r1, r10, r8                      // keys share 1
+    ldr r11, [r2, #-84]                  // keys share 1
+    ldr r10, [r2, #-124]                 // keys share 1
+    ldr r8, [sp, #116]                   // s6 share 1
+    ldr r5, [r2, #-100]                  // keys share 1
+    eor r11, r11, r0                     // keys share 1
+    eor r4, r12, r5                      // keys share 1
+    eor r9, r6, r10                      // keys share 1
+    str r9, [r2, #-124]                  // keys share 1
+    str lr, [r2, #-76]                   // keys share 1
+    eor r12, r8, lr                      // s6 share 1
+    ldr r8, [sp, #48]                    // s3 share 1
+    ldr r10, [r2, #-68]                  // keys share 1
+    ldr r0, [sp, #120]                   // s7 share 1
+    ldr r5, [r2, #-116]                  // keys share 1
+    str r4, [r2, #-100]                  // keys share 1
+    eor lr, r10, r3                      // keys share 1
+    eor r10, r8, r4                      // s3 share 1
+    str lr, [r2, #-68]                   // keys share 1
+    eor r8, lr, r0                       // s7 share 1
+    str r11, [r2, #-84]                  // keys share 1
+    ldr r3, [r7, #4]                     // keys random
+    ldr r0, [r7, #8]                     // keys random
+    ldr r6, [sp, #112]                   // s5 share 1
+    ldr r4, [r2, #-108]                  // keys share 1
+    ldr lr, [sp, #36]                    // s0 share 1
+    eor r9, lr, r9                       // s0 share 1
+    // stage: mix-columns
+    and lr, r9, #0xf0f0f0f0              // s0 share 1
+    // stage: add-round-key
+    eor r5, r3, r5                       // keys share 1
+    eor r11, r11, r6                     // s5 share 1
+    str r1, [r2, #-92]                   // keys share 1
+    eor r3, r4, r0                       // keys share 1
+    str r5, [r2, #-116]                  // keys share 1
+    ldr r4, [sp, #40]                    // s2 share 1
+    ldr r6, [sp, #68]                    // s4 share 1
+    ldr r0, [sp, #12]                    // s1 share 1
+    str r3, [r2, #-108]                  // keys share 1
+    eor r0, r0, r5                       // s1 share 1
+    eor r4, r4, r3                       // s2 share 1
+    // stage: mix-columns
+    and r2, r9, #0xf0f0f0f               // s0 share 1
+    eor lr, r2, lr, ror #8               // s0 share 1
+    // stage: add-round-key
+    eor r2, r6, r1                       // s4 share 1
+    // stage: mix-columns
+    eor r6, r9, lr, ror #12              // d0 share 1
+    and r5, r4, #0xf0f0f0f0              // s2 share 1
+    and r3, r2, #0xf0f0f0f               // s4 share 1
+    and r1, r4, #0xf0f0f0f               // s2 share 1
+    eor r6, r4, r6                       // e2 share 1
+    eor lr, r1, r5, ror #8               // s2 share 1
+    eor lr, r4, lr, ror #12              // d2 share 1
+    and r1, r2, #0xf0f0f0f0              // s4 share 1
+    eor r5, r3, r1, ror #8               // s4 share 1
+    eor r1, r2, lr                       // e4 share 1
+    and lr, r11, #0xf0f0f0f              // s5 share 1
+    eor r5, r2, r5, ror #12              // d4 share 1
+    and r4, r0, #0xf0f0f0f               // s1 share 1
+    and r2, r11, #0xf0f0f0f0             // s5 share 1
+    eor lr, lr, r2, ror #8               // s5 share 1
+    and r2, r8, #0xf0f0f0f0              // s7 share 1
+    eor r3, r11, lr, ror #12             // d5 share 1
+    eor r3, r8, r3                       // w7 share 1
+    and lr, r0, #0xf0f0f0f0              // s1 share 1
+    eor r4, r4, lr, ror #8               // s1 share 1
+    and lr, r8, #0xf0f0f0f               // s7 share 1
+    eor lr, lr, r2, ror #8               // s7 share 1
+    eor r2, r0, r4, ror #12              // d1 share 1
+    eor lr, r8, lr, ror #12              // d7 share 1
+    eor r4, r2, r10                      // e3 share 1
+    eor r5, r12, r5                      // w6 share 1
+    and r8, r10, #0xf0f0f0f              // s3 share 1
+    and r2, r10, #0xf0f0f0f0             // s3 share 1
+    eor r8, r8, r2, ror #8               // s3 share 1
+    eor r8, r10, r8, ror #12             // d3 share 1
+    eor r11, r8, r11                     // e5 share 1
+    and r10, r3, #0xc0c0c0c0             // w7 share 1
+    eor r11, lr, r11                     // w5 share 1
+    and r2, r3, #0x3f3f3f3f              // w7 share 1
+    eor r8, r2, r10, ror #8              // w7 share 1
+    eor r3, r3, r8, ror #6               // t7 share 1
+    and r2, r3, #0xf0f0f0f0              // t7 share 1
+    and r10, r3, #0xf0f0f0f              // t7 share 1
+    eor r2, r10, r2, ror #8              // t7 share 1
+    eor r2, r8, r2, ror #6               // u7 share 1
+    and r10, r5, #0x3f3f3f3f             // w6 share 1
+    eor r6, lr, r6                       // w2 share 1
+    and r8, r5, #0xc0c0c0c0              // w6 share 1
+    eor r8, r10, r8, ror #8              // w6 share 1
+    eor r5, r5, r8, ror #6               // t6 share 1
+    eor r10, r5, r2, ror #6              // y7 share 1
+    and r2, r5, #0xf0f0f0f               // t6 share 1
+    and r5, r5, #0xf0f0f0f0              // t6 share 1
+    eor r5, r2, r5, ror #8               // t6 share 1
+    eor r2, r8, r5, ror #6               // u6 share 1
+    and r5, r12, #0xf0f0f0f              // s6 share 1
+    and r8, r12, #0xf0f0f0f0             // s6 share 1
+    eor r5, r5, r8, ror #8               // s6 share 1
+    eor r8, r12, r5, ror #12             // d6 share 1
+    and r5, r11, #0x3f3f3f3f             // w5 share 1
+    and r12, r11, #0xc0c0c0c0            // w5 share 1
+    eor r12, r5, r12, ror #8             // w5 share 1
+    eor lr, r8, lr                       // d67 share 1
+    eor r11, r11, r12, ror #6            // t5 share 1
+    eor r5, r11, r2, ror #6              // y6 share 1
+    str r5, [sp, #32]                    // y6 share 1
+    and r5, r11, #0xf0f0f0f              // t5 share 1
+    eor r1, r1, lr                       // w4 share 1
+    eor r2, r8, r4                       // w3 share 1
+    eor r0, lr, r0                       // w1 share 1
+    eor r9, r8, r9                       // w0 share 1
+    and r8, r11, #0xf0f0f0f0             // t5 share 1
+    eor lr, r5, r8, ror #8               // t5 share 1
+    and r8, r1, #0x3f3f3f3f              // w4 share 1
+    eor r5, r12, lr, ror #6              // u5 share 1
+    and r4, r1, #0xc0c0c0c0              // w4 share 1
+    eor r11, r8, r4, ror #8              // w4 share 1
+    and lr, r6, #0xc0c0c0c0              // w2 share 1
+    eor r8, r1, r11, ror #6              // t4 share 1
+    and r1, r2, #0x3f3f3f3f              // w3 share 1
+    and r12, r8, #0xf0f0f0f              // t4 share 1
+    and r4, r8, #0xf0f0f0f0              // t4 share 1
+    eor r4, r12, r4, ror #8              // t4 share 1
+    eor r4, r11, r4, ror #6              // u4 share 1
+    and r11, r6, #0x3f3f3f3f             // w2 share 1
+    and r12, r2, #0xc0c0c0c0             // w3 share 1
+    eor r8, r8, r5, ror #6               // y5 share 1
+    eor r5, r11, lr, ror #8              // w2 share 1
+    eor lr, r1, r12, ror #8              // w3 share 1
+    eor r1, r2, lr, ror #6               // t3 share 1
+    and r12, r1, #0xf0f0f0f0             // t3 share 1
+    and r2, r1, #0xf0f0f0f               // t3 share 1
+    eor r6, r6, r5, ror #6               // t2 share 1
+    eor r12, r2, r12, ror #8             // t3 share 1
+    eor r11, lr, r12, ror #6             // u3 share 1
+    eor r2, r6, r11, ror #6              // v3 share 1
+    and lr, r6, #0xf0f0f0f               // t2 share 1
+    and r12, r6, #0xf0f0f0f0             // t2 share 1
+    eor r11, lr, r12, ror #8             // t2 share 1
+    and lr, r9, #0xc0c0c0c0              // w0 share 1
+    eor r2, r3, r2                       // y3 share 1
+    and r6, r9, #0x3f3f3f3f              // w0 share 1
+    eor lr, r6, lr, ror #8               // w0 share 1
+    eor r9, r9, lr, ror #6               // t0 share 1
+    eor r4, r1, r4, ror #6               // v4 share 1
+    eor r6, r4, r3                       // y4 share 1
+    eor r12, r5, r11, ror #6             // u2 share 1
+    and r11, r9, #0xf0f0f0f              // t0 share 1
+    and r4, r9, #0xf0f0f0f0              // t0 share 1
+    str r6, [sp, #28]                    // y4 share 1
+    eor r6, r11, r4, ror #8              // t0 share 1
+    str r2, [sp, #20]                    // y3 share 1
+    and r1, r0, #0x3f3f3f3f              // w1 share 1
+    eor r6, lr, r6, ror #6               // u0 share 1
+    and r4, r0, #0xc0c0c0c0              // w1 share 1
+    eor r1, r1, r4, ror #8               // w1 share 1
+    eor lr, r0, r1, ror #6               // t1 share 1
+    and r5, lr, #0xf0f0f0f0              // t1 share 1
+    eor r2, r3, r6, ror #6               // y0 share 1
+    str r2, [sp, #12]                    // y0 share 1
+    eor r4, lr, r12, ror #6              // y2 share 1
+    and r11, lr, #0xf0f0f0f              // t1 share 1
+    eor r5, r11, r5, ror #8              // t1 share 1
+    eor r2, r1, r5, ror #6               // u1 share 1
+    eor r9, r9, r2, ror #6               // v1 share 1
+    eor r2, r9, r3                       // y1 share 1
+    ldr r6, [sp, #0]                     // clear
     ldr r6, [sp, #52]                    // y4 share 0
-    ldr r11, [sp, #4]                    // clear
-    ldr r11, [sp, #64]                   // y7 share 0
-    mov r10, r9                          // y7 share 1
-    eor r9, r7, r7                       // clear
-    mov r9, r11                          // y7 share 0
+    ldr r9, [sp, #0]                     // clear
+    ldr r9, [sp, #64]                    // y7 share 0
+    ldr r0, [sp, #60]                    // y0 share 0
+    ldr r3, [sp, #0]                     // clear
+    ldr r3, [sp, #44]                    // y2 share 0
+    ldr r5, [sp, #0]                     // clear
+    ldr r5, [sp, #24]                    // y3 share 0
+    ldr r1, [sp, #0]                     // clear
+    ldr r1, [sp, #56]                    // y1 share 0
     adds r7, r7, #32
-    ldr lr, [sp, #4]                     // clear
+    ldr r11, [sp, #0]                    // clear
     str r7, [sp, #4]                     // clear
-    eor r11, r7, r7                      // clear
+    eor r12, r7, r7                      // clear
     // stage: sbox
     bl inverse_sbox
     // stage: mix-columns
     str r7, [sp, #4]                     // clear
-    str r9, [sp, #112]                   // s0 share 1
-    str r2, [sp, #116]                   // s2 share 1
-    str r10, [sp, #120]                  // s3 share 1
+    ands r7, r7                          // clear
     str r0, [sp, #128]                   // s5 share 1
+    str r9, [sp, #116]                   // s2 share 1
+    str r6, [sp, #112]                   // s0 share 1
+    str r4, [sp, #120]                   // s3 share 1
     str r1, [sp, #132]                   // s6 share 1
-    str r12, [sp, #136]                  // s7 share 1
+    str r11, [sp, #136]                  // s7 share 1
     // stage: add-round-key
-    ldr r0, [sp, #180]                   // keys
-    ldr r3, [r0, #-184]                  // keys share 0
-    ldr r1, [r7, #4]                     // keys random
-    eors r3, r1                          // keys share 0
-    ldr r1, [r0, #-136]                  // keys share 0
-    ldr r2, [r7, #28]                    // keys random
-    ldr r8, [r0, #-176]                  // keys share 0
-    ldr r9, [r7, #8]                     // keys random
-    ldr lr, [r0, #-160]                  // keys share 0
-    ldr r10, [sp, #4]                    // clear
-    ldr r10, [r0, #-168]                 // keys share 0
-    ldr r12, [r7, #16]                   // keys random
-    eors r1, r2                          // keys share 0
-    eor r8, r8, r9                       // keys share 0
-    str r3, [r0, #-184]                  // keys share 0
-    str r8, [r0, #-176]                  // keys share 0
-    eor lr, lr, r12                      // keys share 0
-    str r1, [r0, #-136]                  // keys share 0
-    ldr r2, [sp, #76]                    // s4 share 0
-    ldr r9, [r7, #12]                    // keys random
-    ldr r12, [sp, #56]                   // s1 share 0
-    eor r2, r2, lr                       // s4 share 0
-    eor r10, r10, r9                     // keys share 0
-    str r10, [r0, #-168]                 // keys share 0
-    eors r6, r1                          // s7 share 0
-    eor r4, r4, r10                      // s3 share 0
-    eor r11, r11, r8                     // s2 share 0
-    str lr, [r0, #-160]                  // keys share 0
-    eor r12, r12, r3                     // s1 share 0
-    ldr r1, [r0, #-152]                  // keys share 0
-    ldr r3, [r7, #20]                    // keys random
-    ldr r8, [sp, #8]                     // s5 share 0
-    ldr r9, [r0, #-144]                  // keys share 0
-    ldr r10, [r7, #24]                   // keys random
-    eors r1, r3                          // keys share 0
-    eor r8, r8, r1                       // s5 share 0
+    ldr r6, [sp, #180]                   // keys
+    ldr r9, [r7, #16]                    // keys random
+    ldr r1, [r7, #12]                    // keys random
+    ldr r4, [r7, #4]                     // keys random
+    ldr lr, [r6, #-176]                  // keys share 0
+    ldr r2, [r6, #-184]                  // keys share 0
+    ldr r0, [r7, #8]                     // keys random
+    ands r7, r7                          // clear
+    eor r0, r0, lr                       // keys share 0
+    eor r11, r0, r10                     // s2 share 0
+    eor r10, r2, r4                      // keys share 0
+    str r0, [r6, #-176]                  // keys share 0
+    ldr r2, [r6, #-160]                  // keys share 0
+    ldr lr, [r7, #28]                    // keys random
+    ldr r4, [r6, #-136]                  // keys share 0
+    ldr r3, [r6, #-168]                  // keys share 0
+    eor r2, r2, r9                       // keys share 0
+    eor r4, r4, lr                       // keys share 0
+    eor r3, r1, r3                       // keys share 0
+    str r3, [r6, #-168]                  // keys share 0
+    eor r9, r8, r3                       // s3 share 0
+    ldr r1, [sp, #76]                    // s4 share 0
+    ldr lr, [r7, #24]                    // keys random
+    ldr r0, [r6, #-144]                  // keys share 0
+    eor r8, lr, r0                       // keys share 0
+    str r10, [r6, #-184]                 // keys share 0
+    str r2, [r6, #-160]                  // keys share 0
+    eor lr, r12, r8                      // s6 share 0
+    str r8, [r6, #-144]                  // keys share 0
+    eor r2, r2, r1                       // s4 share 0
+    str r4, [r6, #-136]                  // keys share 0
+    eor r3, r4, r5                       // s7 share 0
+    ldr r4, [sp, #56]                    // s1 share 0
+    ldr r5, [r6, #-152]                  // keys share 0
+    ldr r8, [r7, #20]                    // keys random
+    ldr r12, [sp, #8]                    // s5 share 0
+    eor r8, r5, r8                       // keys share 0
+    eor r5, r4, r10                      // s1 share 0
+    eor r4, r8, r12                      // s5 share 0
     // stage: mix-columns
-    eor r3, r12, r12, ror #16            // d1 share 0
-    eors r3, r4                          // e3 share 0
-    eor r4, r4, r4, ror #16              // d3 share 0
-    eor lr, r11, r11, ror #16            // d2 share 0
-    eor r4, r4, r8                       // e5 share 0
-    eor lr, lr, r2                       // e4 share 0
-    eor r2, r2, r2, ror #16              // d4 share 0
+    eor r0, r5, r5, ror #16              // d1 share 0
     // stage: add-round-key
-    eor r9, r9, r10                      // keys share 0
+    str r8, [r6, #-152]                  // keys share 0
     // stage: mix-columns
-    eor r8, r8, r8, ror #16              // d5 share 0
-    // stage: add-round-key
-    str r9, [r0, #-144]                  // keys share 0
-    eor r5, r5, r9                       // s6 share 0
-    // stage: mix-columns
-    eors r2, r5                          // w6 share 0
-    // stage: add-round-key
-    str r1, [r0, #-152]                  // keys share 0
-    // stage: mix-columns
-    and r1, r2, #0xf0f0f0f0              // w6 share 0
-    eor r5, r5, r5, ror #16              // d6 share 0
-    and r9, r2, #0xf0f0f0f               // w6 share 0
-    eor r9, r9, r1, ror #8               // w6 share 0
-    eors r3, r5                          // w3 share 0
-    eor r8, r8, r6                       // w7 share 0
-    and r1, r8, #0xf0f0f0f0              // w7 share 0
-    and r10, r8, #0xf0f0f0f              // w7 share 0
-    eor r10, r10, r1, ror #8             // w7 share 0
-    eor r8, r8, r10, ror #4              // t7 share 0
-    eor r6, r6, r6, ror #16              // d7 share 0
-    eor r2, r2, r9, ror #4               // t6 share 0
-    eors r4, r6                          // w5 share 0
-    eor r10, r10, r8, ror #12            // u7 share 0
-    and r1, r4, #0xf0f0f0f0              // w5 share 0
-    eor r10, r2, r10, ror #4             // y7 share 0
-    str r10, [sp, #64]                   // y7 share 0
-    and r10, r4, #0xf0f0f0f              // w5 share 0
-    eor r10, r10, r1, ror #8             // w5 share 0
-    eor r9, r9, r2, ror #12              // u6 share 0
-    eor r4, r4, r10, ror #4              // t5 share 0
-    eor r9, r4, r9, ror #4               // y6 share 0
+    eor r8, r9, r9, ror #16              // d3 share 0
+    eor r12, r3, r3, ror #16             // d7 share 0
+    eor r9, r9, r0                       // e3 share 0
+    eor r8, r4, r8                       // e5 share 0
+    eor r1, r2, r2, ror #16              // d4 share 0
+    eor r0, r1, lr                       // w6 share 0
+    eor r10, r4, r4, ror #16             // d5 share 0
+    and r1, r0, #0xf0f0f0f               // w6 share 0
+    eor r10, r3, r10                     // w7 share 0
+    and r4, r10, #0xf0f0f0f0             // w7 share 0
+    and r3, r10, #0xf0f0f0f              // w7 share 0
+    eor r4, r3, r4, ror #8               // w7 share 0
+    eor r3, r12, r8                      // w5 share 0
+    and r8, r0, #0xf0f0f0f0              // w6 share 0
+    eor r1, r1, r8, ror #8               // w6 share 0
+    eor r8, r11, r11, ror #16            // d2 share 0
+    eor r10, r10, r4, ror #4             // t7 share 0
+    eor r0, r0, r1, ror #4               // t6 share 0
+    eor r1, r1, r0, ror #12              // u6 share 0
+    eor r2, r2, r8                       // e4 share 0
+    eor r8, r4, r10, ror #12             // u7 share 0
+    eor r0, r0, r8, ror #4               // y7 share 0
+    str r0, [sp, #64]                    // y7 share 0
+    eor r4, lr, lr, ror #16              // d6 share 0
+    eor r0, r4, r9                       // w3 share 0
+    and lr, r3, #0xf0f0f0f0              // w5 share 0
+    and r9, r3, #0xf0f0f0f               // w5 share 0
+    and r8, r0, #0xf0f0f0f0              // w3 share 0
+    eor lr, r9, lr, ror #8               // w5 share 0
+    eor r9, r3, lr, ror #4               // t5 share 0
+    eor lr, lr, r9, ror #12              // u5 share 0
+    and r3, r0, #0xf0f0f0f               // w3 share 0
+    eor r8, r3, r8, ror #8               // w3 share 0
+    eor r9, r9, r1, ror #4               // y6 share 0
+    eor r3, r12, r4                      // d67 share 0
+    eor r2, r3, r2                       // w4 share 0
     str r9, [sp, #16]                    // y6 share 0
-    eor r1, r5, r6                       // d67 share 0
-    eor r12, r12, r1                     // w1 share 0
-    and r2, r3, #0xf0f0f0f               // w3 share 0
-    eor lr, lr, r1                       // w4 share 0
-    and r1, r12, #0xf0f0f0f0             // w1 share 0
-    eor r10, r10, r4, ror #12            // u5 share 0
-    and r4, r3, #0xf0f0f0f0              // w3 share 0
-    eor r2, r2, r4, ror #8               // w3 share 0
-    and r4, lr, #0xf0f0f0f               // w4 share 0
-    and r9, lr, #0xf0f0f0f0              // w4 share 0
-    eor r4, r4, r9, ror #8               // w4 share 0
-    eor lr, lr, r4, ror #4               // t4 share 0
-    eor r10, lr, r10, ror #4             // y5 share 0
-    str r10, [sp, #8]                    // y5 share 0
-    eor r4, r4, lr, ror #12              // u4 share 0
-    eor r3, r3, r2, ror #4               // t3 share 0
-    eor r2, r2, r3, ror #12              // u3 share 0
-    eor r3, r3, r4, ror #4               // v4 share 0
-    and r4, r12, #0xf0f0f0f              // w1 share 0
-    eor r4, r4, r1, ror #8               // w1 share 0
-    eor r12, r12, r4, ror #4             // t1 share 0
-    eor r3, r3, r8                       // y4 share 0
-    str r3, [sp, #60]                    // y4 share 0
-    eor r4, r4, r12, ror #12             // u1 share 0
+    and r9, r2, #0xf0f0f0f               // w4 share 0
+    eor r5, r3, r5                       // w1 share 0
+    and r3, r2, #0xf0f0f0f0              // w4 share 0
+    eor r1, r0, r8, ror #4               // t3 share 0
+    eor r3, r9, r3, ror #8               // w4 share 0
+    and r0, r5, #0xf0f0f0f               // w1 share 0
+    eor r2, r2, r3, ror #4               // t4 share 0
+    eor r9, r3, r2, ror #12              // u4 share 0
+    eor lr, r2, lr, ror #4               // y5 share 0
+    str lr, [sp, #8]                     // y5 share 0
+    eor r3, r8, r1, ror #12              // u3 share 0
+    eor r8, r1, r9, ror #4               // v4 share 0
+    eor r8, r8, r10                      // y4 share 0
+    and r9, r5, #0xf0f0f0f0              // w1 share 0
+    eor r1, r0, r9, ror #8               // w1 share 0
     // stage: add-round-key
-    ldr r1, [r0, #-192]                  // keys share 0
-    ldr r3, [r7, #0]                     // keys random
+    ldr r2, [r7, #0]                     // keys random
     ldr r9, [sp, #24]                    // s0 share 0
-    ldr r10, [r7, #12]                   // keys random
-    ldr lr, [sp, #4]                     // clear
-    ldr lr, [r0, #-164]                  // keys share 1
-    eors r1, r3                          // keys share 0
-    eor r9, r9, r1                       // s0 share 0
+    ldr lr, [r6, #-192]                  // keys share 0
     // stage: mix-columns
-    eor r5, r5, r9                       // w0 share 0
-    eor r9, r9, r9, ror #16              // d0 share 0
-    eor r11, r11, r9                     // e2 share 0
-    eor r11, r11, r6                     // w2 share 0
-    and r6, r11, #0xf0f0f0f              // w2 share 0
-    and r9, r11, #0xf0f0f0f0             // w2 share 0
-    eor r6, r6, r9, ror #8               // w2 share 0
-    eor r11, r11, r6, ror #4             // t2 share 0
-    eor r2, r11, r2, ror #4              // v3 share 0
-    eor r6, r6, r11, ror #12             // u2 share 0
-    eor r2, r2, r8                       // y3 share 0
-    str r7, [sp, #4]                     // clear
-    str r2, [sp, #56]                    // y3 share 0
-    eor r12, r12, r6, ror #4             // y2 share 0
-    str r12, [sp, #52]                   // y2 share 0
-    and r2, r5, #0xf0f0f0f0              // w0 share 0
-    and r6, r5, #0xf0f0f0f               // w0 share 0
-    eor r6, r6, r2, ror #8               // w0 share 0
-    eor r5, r5, r6, ror #4               // t0 share 0
-    eor r6, r6, r5, ror #12              // u0 share 0
-    eor r6, r8, r6, ror #4               // y0 share 0
-    str r6, [sp, #24]                    // y0 share 0
-    eor r5, r5, r4, ror #4               // v1 share 0
-    eor r5, r5, r8                       // y1 share 0
-    str r5, [sp, #44]                    // y1 share 0
-    sub r2, r0, #192                     // keys
-    str r2, [sp, #176]                   // keys
+    str r8, [sp, #60]                    // y4 share 0
     // stage: add-round-key
-    eor lr, lr, r10                      // keys share 1
-    str lr, [r0, #-164]                  // keys share 1
-    str r1, [r0, #-192]                  // keys share 0
-    ldr r1, [r7, #28]                    // keys random
-    ldr r10, [r0, #-156]                 // keys share 1
-    ldr r2, [r0, #-132]                  // keys share 1
-    ldr r4, [sp, #4]                     // clear
-    ldr r4, [r0, #-148]                  // keys share 1
-    ldr r5, [sp, #4]                     // clear
-    ldr r5, [sp, #136]                   // s7 share 1
-    ldr r6, [r7, #20]                    // keys random
-    ldr r8, [r7, #16]                    // keys random
-    ldr r9, [sp, #4]                     // clear
-    ldr r9, [sp, #120]                   // s3 share 1
-    ldr r11, [sp, #4]                    // clear
-    ldr r11, [r0, #-172]                 // keys share 1
-    ldr r12, [sp, #4]                    // clear
-    ldr r12, [r0, #-188]                 // keys share 1
-    eors r2, r1                          // keys share 1
-    eors r5, r2                          // s7 share 1
-    str r2, [r0, #-132]                  // keys share 1
-    eors r4, r6                          // keys share 1
-    str r4, [r0, #-148]                  // keys share 1
-    eor r10, r10, r8                     // keys share 1
-    eor r9, r9, lr                       // s3 share 1
-    ldr r1, [r7, #8]                     // keys random
-    ldr r2, [r0, #-180]                  // keys share 1
-    ldr r6, [r7, #4]                     // keys random
-    ldr r8, [sp, #12]                    // s1 share 1
-    ldr lr, [r0, #-140]                  // keys share 1
-    eor r11, r11, r1                     // keys share 1
-    eor r12, r12, r3                     // keys share 1
-    eors r2, r6                          // keys share 1
-    eor r8, r8, r2                       // s1 share 1
-    str r2, [r0, #-180]                  // keys share 1
-    str r11, [r0, #-172]                 // keys share 1
+    eor lr, r2, lr                       // keys share 0
+    eor r9, r9, lr                       // s0 share 0
     // stage: mix-columns
-    eor r1, r8, r8, ror #16              // d1 share 1
+    eor r0, r9, r9, ror #16              // d0 share 0
+    eor r11, r0, r11                     // e2 share 0
+    eor r11, r12, r11                    // w2 share 0
     // stage: add-round-key
-    str r12, [r0, #-188]                 // keys share 1
-    ldr r2, [sp, #128]                   // s5 share 1
-    ldr r3, [sp, #116]                   // s2 share 1
-    ldr r6, [r7, #24]                    // keys random
-    eors r2, r4                          // s5 share 1
-    eor r3, r3, r11                      // s2 share 1
-    str r10, [r0, #-156]                 // keys share 1
-    eor lr, lr, r6                       // keys share 1
-    ldr r4, [sp, #112]                   // s0 share 1
-    ldr r6, [sp, #68]                    // s4 share 1
-    ldr r11, [sp, #132]                  // s6 share 1
-    eor r4, r4, r12                      // s0 share 1
+    str lr, [r6, #-192]                  // keys share 0
     // stage: mix-columns
-    eor r12, r4, r4, ror #16             // d0 share 1
-    eor r1, r1, r9                       // e3 share 1
+    and r0, r11, #0xf0f0f0f0             // w2 share 0
+    eor r8, r4, r9                       // w0 share 0
+    and lr, r11, #0xf0f0f0f              // w2 share 0
+    eor r4, lr, r0, ror #8               // w2 share 0
+    eor r12, r5, r1, ror #4              // t1 share 0
+    eor r9, r11, r4, ror #4              // t2 share 0
+    eor r11, r4, r9, ror #12             // u2 share 0
+    eor r4, r9, r3, ror #4               // v3 share 0
+    and r0, r8, #0xf0f0f0f               // w0 share 0
+    eor r9, r10, r4                      // y3 share 0
+    eor lr, r12, r11, ror #4             // y2 share 0
+    and r11, r8, #0xf0f0f0f0             // w0 share 0
+    eor r1, r1, r12, ror #12             // u1 share 0
+    eor r11, r0, r11, ror #8             // w0 share 0
+    str lr, [sp, #52]                    // y2 share 0
+    eor lr, r8, r11, ror #4              // t0 share 0
+    eor r3, r11, lr, ror #12             // u0 share 0
+    eor r12, lr, r1, ror #4              // v1 share 0
+    eor r0, r10, r3, ror #4              // y0 share 0
+    sub lr, r6, #192                     // keys
+    eor r3, r10, r12                     // y1 share 0
+    str lr, [sp, #176]                   // keys
+    str r9, [sp, #56]                    // y3 share 0
+    str r0, [sp, #24]                    // y0 share 0
+    str r3, [sp, #44]                    // y1 share 0
     // stage: add-round-key
-    str lr, [r0, #-140]                  // keys share 1
+    ldr r10, [sp, #0]                    // clear
+    ldr r10, [r6, #-132]                 // keys share 1
+    ldr lr, [r6, #-148]                  // keys share 1
+    ldr r0, [r7, #28]                    // keys random
+    ldr r8, [r7, #20]                    // keys random
+    ldr r9, [r7, #8]                     // keys random
+    ands r7, r7                          // clear
+    eor r5, r10, r0                      // keys share 1
+    eor r10, lr, r8                      // keys share 1
+    ldr r11, [r7, #4]                    // keys random
+    ldr lr, [r6, #-164]                  // keys share 1
+    ldr r0, [r6, #-188]                  // keys share 1
+    ldr r3, [r7, #16]                    // keys random
+    ldr r4, [r7, #12]                    // keys random
+    eor r1, r2, r0                       // keys share 1
+    eor r12, lr, r4                      // keys share 1
+    ldr r0, [r6, #-180]                  // keys share 1
+    ldr r2, [r6, #-156]                  // keys share 1
+    ldr r4, [sp, #136]                   // s7 share 1
+    eor r8, r11, r0                      // keys share 1
+    str r12, [r6, #-164]                 // keys share 1
+    eor r11, r2, r3                      // keys share 1
+    str r5, [r6, #-132]                  // keys share 1
+    str r11, [r6, #-156]                 // keys share 1
+    str r8, [r6, #-180]                  // keys share 1
+    ldr r0, [r6, #-172]                  // keys share 1
+    ldr lr, [sp, #120]                   // s3 share 1
+    ldr r3, [r6, #-140]                  // keys share 1
+    eor lr, r12, lr                      // s3 share 1
+    eor r5, r5, r4                       // s7 share 1
+    eor r12, r0, r9                      // keys share 1
+    ldr r4, [sp, #116]                   // s2 share 1
+    ldr r9, [sp, #12]                    // s1 share 1
+    ldr r0, [r7, #24]                    // keys random
+    str r12, [r6, #-172]                 // keys share 1
+    eor r2, r4, r12                      // s2 share 1
+    eor r3, r3, r0                       // keys share 1
+    str r10, [r6, #-148]                 // keys share 1
+    eor r0, r9, r8                       // s1 share 1
+    str r1, [r6, #-188]                  // keys share 1
+    ldr r4, [sp, #132]                   // s6 share 1
+    ldr r8, [sp, #112]                   // s0 share 1
+    ldr r12, [sp, #68]                   // s4 share 1
+    ldr r9, [sp, #128]                   // s5 share 1
+    str r3, [r6, #-140]                  // keys share 1
+    eor r10, r9, r10                     // s5 share 1
     // stage: mix-columns
-    eor r12, r12, r3                     // e2 share 1
-    eor r9, r9, r9, ror #16              // d3 share 1
+    eor r9, lr, lr, ror #16              // d3 share 1
     // stage: add-round-key
-    eor r6, r6, r10                      // s4 share 1
+    eor r12, r11, r12                    // s4 share 1
+    eor r6, r4, r3                       // s6 share 1
+    eor r1, r8, r1                       // s0 share 1
     // stage: mix-columns
-    eor r3, r3, r3, ror #16              // d2 share 1
-    eors r3, r6                          // e4 share 1
-    eor r6, r6, r6, ror #16              // d4 share 1
-    // stage: add-round-key
-    eor r11, r11, lr                     // s6 share 1
-    // stage: mix-columns
-    eor r6, r6, r11                      // w6 share 1
-    eor r9, r9, r2                       // e5 share 1
-    eor r2, r2, r2, ror #16              // d5 share 1
-    eors r2, r5                          // w7 share 1
-    and r10, r2, #0xf0f0f0f0             // w7 share 1
-    and lr, r2, #0xf0f0f0f               // w7 share 1
-    eor lr, lr, r10, ror #8              // w7 share 1
-    eor r2, r2, lr, ror #4               // t7 share 1
-    eor r11, r11, r11, ror #16           // d6 share 1
-    and r10, r6, #0xf0f0f0f0             // w6 share 1
-    and r0, r6, #0xf0f0f0f               // w6 share 1
-    eor r5, r5, r5, ror #16              // d7 share 1
-    eor r9, r9, r5                       // w5 share 1
-    eor r0, r0, r10, ror #8              // w6 share 1
-    eor r6, r6, r0, ror #4               // t6 share 1
-    eor r10, r11, r5                     // d67 share 1
-    eor r12, r12, r5                     // w2 share 1
-    eor r8, r8, r10                      // w1 share 1
-    eor lr, lr, r2, ror #12              // u7 share 1
-    eor lr, r6, lr, ror #4               // y7 share 1
-    str lr, [sp, #68]                    // y7 share 1
-    eor r0, r0, r6, ror #12              // u6 share 1
-    eor r4, r4, r11                      // w0 share 1
-    eor r3, r3, r10                      // w4 share 1
-    and r5, r3, #0xf0f0f0f               // w4 share 1
-    eor r1, r1, r11                      // w3 share 1
-    and r6, r1, #0xf0f0f0f0              // w3 share 1
-    and r10, r1, #0xf0f0f0f              // w3 share 1
-    eor r10, r10, r6, ror #8             // w3 share 1
-    eor r1, r1, r10, ror #4              // t3 share 1
-    eor r10, r10, r1, ror #12            // u3 share 1
-    and r6, r3, #0xf0f0f0f0              // w4 share 1
-    eor r5, r5, r6, ror #8               // w4 share 1
-    and r6, r9, #0xf0f0f0f               // w5 share 1
-    and r11, r9, #0xf0f0f0f0             // w5 share 1
-    eor r6, r6, r11, ror #8              // w5 share 1
-    eor r9, r9, r6, ror #4               // t5 share 1
-    eor r0, r9, r0, ror #4               // y6 share 1
-    str r0, [sp, #32]                    // y6 share 1
-    and r0, r12, #0xf0f0f0f              // w2 share 1
-    and r11, r12, #0xf0f0f0f0            // w2 share 1
-    and lr, r8, #0xf0f0f0f               // w1 share 1
-    eor r6, r6, r9, ror #12              // u5 share 1
-    and r9, r4, #0xf0f0f0f               // w0 share 1
-    eor r0, r0, r11, ror #8              // w2 share 1
-    and r11, r8, #0xf0f0f0f0             // w1 share 1
-    eor lr, lr, r11, ror #8              // w1 share 1
-    eor r3, r3, r5, ror #4               // t4 share 1
-    and r11, r4, #0xf0f0f0f0             // w0 share 1
-    eor r8, r8, lr, ror #4               // t1 share 1
-    eor lr, lr, r8, ror #12              // u1 share 1
-    eor r6, r3, r6, ror #4               // y5 share 1
+    eor r3, r0, r0, ror #16              // d1 share 1
+    eor r8, r10, r10, ror #16            // d5 share 1
+    eor r11, r1, r1, ror #16             // d0 share 1
+    eor r3, r3, lr                       // e3 share 1
+    eor r11, r2, r11                     // e2 share 1
+    eor r4, r9, r10                      // e5 share 1
+    eor lr, r2, r2, ror #16              // d2 share 1
+    eor r10, r12, r12, ror #16           // d4 share 1
+    eor r2, r6, r10                      // w6 share 1
+    eor r10, r8, r5                      // w7 share 1
+    eor r8, r5, r5, ror #16              // d7 share 1
+    eor r5, r6, r6, ror #16              // d6 share 1
+    eor r9, r1, r5                       // w0 share 1
+    eor r12, r12, lr                     // e4 share 1
+    eor r6, r4, r8                       // w5 share 1
+    and lr, r10, #0xf0f0f0f              // w7 share 1
+    and r1, r10, #0xf0f0f0f0             // w7 share 1
+    eor r1, lr, r1, ror #8               // w7 share 1
+    eor r4, r10, r1, ror #4              // t7 share 1
+    eor lr, r5, r8                       // d67 share 1
+    and r10, r2, #0xf0f0f0f0             // w6 share 1
+    eor r3, r3, r5                       // w3 share 1
+    eor r5, r1, r4, ror #12              // u7 share 1
+    and r1, r2, #0xf0f0f0f               // w6 share 1
+    eor r12, lr, r12                     // w4 share 1
+    eor r10, r1, r10, ror #8             // w6 share 1
+    eor r2, r2, r10, ror #4              // t6 share 1
+    eor r10, r10, r2, ror #12            // u6 share 1
+    eor r5, r2, r5, ror #4               // y7 share 1
+    str r5, [sp, #68]                    // y7 share 1
+    and r2, r6, #0xf0f0f0f               // w5 share 1
+    and r1, r6, #0xf0f0f0f0              // w5 share 1
+    eor r11, r8, r11                     // w2 share 1
+    eor r2, r2, r1, ror #8               // w5 share 1
+    eor r6, r6, r2, ror #4               // t5 share 1
+    eor r1, r6, r10, ror #4              // y6 share 1
+    eor r5, r0, lr                       // w1 share 1
+    str r1, [sp, #32]                    // y6 share 1
+    and r1, r11, #0xf0f0f0f              // w2 share 1
+    eor r8, r2, r6, ror #12              // u5 share 1
+    and r0, r12, #0xf0f0f0f              // w4 share 1
+    and r2, r5, #0xf0f0f0f               // w1 share 1
+    and r10, r12, #0xf0f0f0f0            // w4 share 1
+    eor r6, r0, r10, ror #8              // w4 share 1
+    eor lr, r12, r6, ror #4              // t4 share 1
+    eor r12, r6, lr, ror #12             // u4 share 1
+    eor r6, lr, r8, ror #4               // y5 share 1
+    and r8, r3, #0xf0f0f0f0              // w3 share 1
+    and lr, r11, #0xf0f0f0f0             // w2 share 1
+    eor r1, r1, lr, ror #8               // w2 share 1
+    and r0, r3, #0xf0f0f0f               // w3 share 1
+    eor lr, r0, r8, ror #8               // w3 share 1
+    and r8, r5, #0xf0f0f0f0              // w1 share 1
+    eor r10, r11, r1, ror #4             // t2 share 1
+    eor r3, r3, lr, ror #4               // t3 share 1
+    eor r0, lr, r3, ror #12              // u3 share 1
+    eor r2, r2, r8, ror #8               // w1 share 1
+    eor lr, r3, r12, ror #4              // v4 share 1
+    eor r3, r5, r2, ror #4               // t1 share 1
+    and r12, r9, #0xf0f0f0f0             // w0 share 1
+    eor r1, r1, r10, ror #12             // u2 share 1
+    ldr r5, [sp, #176]                   // keys
     str r6, [sp, #48]                    // y5 share 1
-    eor r9, r9, r11, ror #8              // w0 share 1
-    eor r4, r4, r9, ror #4               // t0 share 1
-    eor r9, r9, r4, ror #12              // u0 share 1
-    eor r9, r2, r9, ror #4               // y0 share 1
-    str r9, [sp, #12]                    // y0 share 1
-    eor r4, r4, lr, ror #4               // v1 share 1
-    eors r4, r2                          // y1 share 1
-    str r4, [sp, #36]                    // y1 share 1
-    eor r5, r5, r3, ror #12              // u4 share 1
-    eor r1, r1, r5, ror #4               // v4 share 1
-    eor r12, r12, r0, ror #4             // t2 share 1
-    eor r10, r12, r10, ror #4            // v3 share 1
-    eor r10, r10, r2                     // y3 share 1
-    str r10, [sp, #20]                   // y3 share 1
-    eors r1, r2                          // y4 share 1
-    str r1, [sp, #28]                    // y4 share 1
-    eor r0, r0, r12, ror #12             // u2 share 1
-    eor r8, r8, r0, ror #4               // y2 share 1
-    str r8, [sp, #40]                    // y2 share 1
-    ldr r0, [sp, #176]                   // keys
-    str r0, [sp, #180]                   // keys
+    and r8, r9, #0xf0f0f0f               // w0 share 1
+    str r5, [sp, #180]                   // keys
+    eor lr, lr, r4                       // y4 share 1
+    eor r5, r10, r0, ror #4              // v3 share 1
+    eor r10, r3, r1, ror #4              // y2 share 1
+    str r10, [sp, #40]                   // y2 share 1
+    str lr, [sp, #28]                    // y4 share 1
+    eor r1, r8, r12, ror #8              // w0 share 1
+    eor r10, r9, r1, ror #4              // t0 share 1
+    eor r3, r2, r3, ror #12              // u1 share 1
+    eor lr, r5, r4                       // y3 share 1
+    eor r5, r10, r3, ror #4              // v1 share 1
+    eor r0, r1, r10, ror #12             // u0 share 1
+    str lr, [sp, #20]                    // y3 share 1
+    eor r1, r4, r0, ror #4               // y0 share 1
+    eor r5, r5, r4                       // y1 share 1
+    str r5, [sp, #36]                    // y1 share 1
+    str r1, [sp, #12]                    // y0 share 1
     adds r7, r7, #32
     ldr r0, [sp, #188]                   // count
     subs r0, r0, #1
@@ -5222,7 +5259,7 @@ inverse_cipher:
     ldr r5, [sp, #56]                    // inverse_cipher_in4 share 0
     ldr r6, [sp, #60]                    // inverse_cipher_in5 share 0
     ldr r9, [sp, #64]                    // inverse_cipher_in8 share 0
-    ldr r2, [sp, #4]                     // clear
+    ldr r2, [sp, #0]                     // clear
     ldr r2, [sp, #36]                    // inverse_cipher_in2 share 1
     ldr r4, [sp, #40]                    // inverse_cipher_in3 share 1
     ldr r8, [sp, #48]                    // inverse_cipher_in6 share 1
@@ -5231,107 +5268,108 @@ inverse_cipher:
     // stage: frame
     bl inverse_round_1
     // stage: add-round-key
-    eor lr, r7, r7                       // clear
+    eor r12, r7, r7                      // clear
     // stage: sbox
     bl inverse_sbox
     // stage: add-round-key
     str r7, [sp, #4]                     // clear
-    str r1, [sp, #20]                    // s6 share 1
-    str r12, [sp, #28]                   // s7 share 1
-    ldr r1, [sp, #180]                   // keys
-    ldr r3, [r1, #-64]                   // keys share 0
-    ldr r8, [r7, #0]                     // keys random
-    eor r3, r3, r8                       // keys share 0
-    str r3, [r1, #-64]                   // keys share 0
-    ldr lr, [sp, #24]                    // s0 share 0
-    ldr r12, [sp, #4]                    // clear
-    ldr r12, [r1, #-56]                  // keys share 0
-    eor lr, lr, r3                       // s0 share 0
-    str lr, [sp, #16]                    // s0 share 0
-    ldr r3, [r7, #4]                     // keys random
-    ldr lr, [sp, #56]                    // s1 share 0
-    eor r12, r12, r3                     // keys share 0
-    str r12, [r1, #-56]                  // keys share 0
-    eor lr, lr, r12                      // s1 share 0
-    str lr, [sp, #24]                    // s1 share 0
-    ldr r12, [r1, #-48]                  // keys share 0
-    ldr lr, [r7, #8]                     // keys random
-    eor r12, r12, lr                     // keys share 0
-    str r12, [r1, #-48]                  // keys share 0
-    eor r11, r11, r12                    // s2 share 0
-    str r11, [sp, #44]                   // s2 share 0
-    ldr r11, [r1, #-40]                  // keys share 0
-    ldr r12, [r7, #12]                   // keys random
-    eor r11, r11, r12                    // keys share 0
-    str r11, [r1, #-40]                  // keys share 0
-    eor r4, r4, r11                      // s3 share 0
-    str r4, [sp, #52]                    // s3 share 0
-    ldr r4, [r1, #-32]                   // keys share 0
-    ldr r11, [r7, #16]                   // keys random
-    eor r4, r4, r11                      // keys share 0
-    str r4, [r1, #-32]                   // keys share 0
-    ldr r11, [sp, #76]                   // s4 share 0
-    eor r11, r11, r4                     // s4 share 0
-    str r11, [sp, #56]                   // s4 share 0
-    ldr r4, [r1, #-24]                   // keys share 0
-    ldr r11, [r7, #20]                   // keys random
-    eor r4, r4, r11                      // keys share 0
-    str r4, [r1, #-24]                   // keys share 0
-    ldr r11, [sp, #8]                    // s5 share 0
-    eor r11, r11, r4                     // s5 share 0
-    str r11, [sp, #8]                    // s5 share 0
-    ldr r4, [r1, #-16]                   // keys share 0
-    ldr r11, [r7, #24]                   // keys random
-    eor r4, r4, r11                      // keys share 0
-    str r4, [r1, #-16]                   // keys share 0
-    eors r5, r4                          // s6 share 0
-    str r5, [sp, #60]                    // s6 share 0
-    ldr r4, [r1, #-8]                    // keys share 0
-    ldr r5, [r7, #28]                    // keys random
-    eors r4, r5                          // keys share 0
-    str r4, [r1, #-8]                    // keys share 0
-    eors r6, r4                          // s7 share 0
-    ldr r4, [sp, #4]                     // clear
-    ldr r4, [r1, #-60]                   // keys share 1
     ands r7, r7                          // clear
-    eor r4, r4, r8                       // keys share 1
-    str r4, [r1, #-60]                   // keys share 1
-    eor r9, r9, r4                       // s0 share 1
-    ldr r4, [r1, #-52]                   // keys share 1
-    ldr r8, [sp, #12]                    // s1 share 1
-    eors r4, r3                          // keys share 1
-    str r4, [r1, #-52]                   // keys share 1
-    eor r8, r8, r4                       // s1 share 1
-    ldr r3, [r1, #-44]                   // keys share 1
-    ldr r4, [r1, #-36]                   // keys share 1
-    eor r3, r3, lr                       // keys share 1
-    str r3, [r1, #-44]                   // keys share 1
-    eors r2, r3                          // s2 share 1
-    eor r4, r4, r12                      // keys share 1
-    str r4, [r1, #-36]                   // keys share 1
-    eor r10, r10, r4                     // s3 share 1
-    ldr r3, [r1, #-28]                   // keys share 1
-    ldr r4, [r7, #16]                    // keys random
-    ldr r12, [sp, #68]                   // s4 share 1
-    ldr lr, [r1, #-20]                   // keys share 1
-    eors r3, r4                          // keys share 1
-    str r3, [r1, #-28]                   // keys share 1
-    eor r12, r12, r3                     // s4 share 1
-    ldr r3, [r7, #20]                    // keys random
-    ldr r4, [r1, #-12]                   // keys share 1
-    eor lr, lr, r3                       // keys share 1
-    str lr, [r1, #-20]                   // keys share 1
-    eor r0, r0, lr                       // s5 share 1
-    eor r4, r4, r11                      // keys share 1
-    str r4, [r1, #-12]                   // keys share 1
-    ldr r3, [sp, #20]                    // s6 share 1
-    ldr r11, [r1, #-4]                   // keys share 1
-    ldr lr, [sp, #28]                    // s7 share 1
-    eors r3, r4                          // s6 share 1
-    eor r11, r11, r5                     // keys share 1
-    str r11, [r1, #-4]                   // keys share 1
-    eor lr, lr, r11                      // s7 share 1
-    str lr, [sp, #12]                    // s7 share 1
+    str r1, [sp, #20]                    // s6 share 1
+    str r11, [sp, #28]                   // s7 share 1
+    ldr r11, [r7, #0]                    // keys random
+    ldr r1, [sp, #180]                   // keys
+    ldr r3, [sp, #24]                    // s0 share 0
+    ldr lr, [r1, #-64]                   // keys share 0
+    ands r7, r7                          // clear
+    eor lr, r11, lr                      // keys share 0
+    str lr, [r1, #-64]                   // keys share 0
+    eor r2, lr, r3                       // s0 share 0
+    str r2, [sp, #16]                    // s0 share 0
+    ldr r3, [r7, #4]                     // keys random
+    ldr r2, [sp, #56]                    // s1 share 0
+    ldr lr, [r1, #-56]                   // keys share 0
+    eor lr, r3, lr                       // keys share 0
+    eor r2, r2, lr                       // s1 share 0
+    str r2, [sp, #24]                    // s1 share 0
+    str lr, [r1, #-56]                   // keys share 0
+    ldr lr, [r1, #-48]                   // keys share 0
+    ldr r2, [r7, #8]                     // keys random
+    eor lr, r2, lr                       // keys share 0
+    eor r10, lr, r10                     // s2 share 0
+    str lr, [r1, #-48]                   // keys share 0
+    str r10, [sp, #44]                   // s2 share 0
+    ldr r10, [r7, #12]                   // keys random
+    ldr lr, [r1, #-40]                   // keys share 0
+    eor lr, r10, lr                      // keys share 0
+    str lr, [r1, #-40]                   // keys share 0
+    eor lr, r8, lr                       // s3 share 0
+    str lr, [sp, #52]                    // s3 share 0
+    ldr r8, [r7, #16]                    // keys random
+    ldr lr, [r1, #-32]                   // keys share 0
+    eor lr, r8, lr                       // keys share 0
+    ldr r8, [sp, #76]                    // s4 share 0
+    eor r8, lr, r8                       // s4 share 0
+    str lr, [r1, #-32]                   // keys share 0
+    str r8, [sp, #56]                    // s4 share 0
+    ldr lr, [r7, #20]                    // keys random
+    ldr r8, [r1, #-24]                   // keys share 0
+    eor r8, lr, r8                       // keys share 0
+    str r8, [r1, #-24]                   // keys share 0
+    ldr lr, [sp, #8]                     // s5 share 0
+    eor r8, r8, lr                       // s5 share 0
+    str r8, [sp, #8]                     // s5 share 0
+    ldr lr, [r7, #24]                    // keys random
+    ldr r8, [r1, #-16]                   // keys share 0
+    eor r8, r8, lr                       // keys share 0
+    eor r12, r8, r12                     // s6 share 0
+    str r12, [sp, #60]                   // s6 share 0
+    str r8, [r1, #-16]                   // keys share 0
+    ldr r8, [r1, #-8]                    // keys share 0
+    ldr r12, [r7, #28]                   // keys random
+    eor r8, r12, r8                      // keys share 0
+    eor r5, r8, r5                       // s7 share 0
+    str r8, [r1, #-8]                    // keys share 0
+    ldr r8, [sp, #0]                     // clear
+    ldr r8, [r1, #-60]                   // keys share 1
+    ands r7, r7                          // clear
+    eor r8, r11, r8                      // keys share 1
+    eor r6, r8, r6                       // s0 share 1
+    str r8, [r1, #-60]                   // keys share 1
+    ldr r11, [r1, #-36]                  // keys share 1
+    ldr r8, [r1, #-52]                   // keys share 1
+    eor r3, r3, r8                       // keys share 1
+    eor r8, r10, r11                     // keys share 1
+    eor r4, r8, r4                       // s3 share 1
+    ldr r11, [sp, #12]                   // s1 share 1
+    ldr r10, [r1, #-44]                  // keys share 1
+    str r8, [r1, #-36]                   // keys share 1
+    eor r10, r10, r2                     // keys share 1
+    eor r9, r10, r9                      // s2 share 1
+    eor r8, r11, r3                      // s1 share 1
+    str r10, [r1, #-44]                  // keys share 1
+    str r3, [r1, #-52]                   // keys share 1
+    ldr r3, [sp, #68]                    // s4 share 1
+    ldr r2, [r7, #16]                    // keys random
+    ldr r10, [r1, #-28]                  // keys share 1
+    eor r2, r10, r2                      // keys share 1
+    eor r11, r3, r2                      // s4 share 1
+    str r2, [r1, #-28]                   // keys share 1
+    ldr r10, [r7, #20]                   // keys random
+    ldr r3, [r1, #-12]                   // keys share 1
+    ldr r2, [r1, #-20]                   // keys share 1
+    eor lr, r3, lr                       // keys share 1
+    eor r10, r2, r10                     // keys share 1
+    str r10, [r1, #-20]                  // keys share 1
+    eor r0, r0, r10                      // s5 share 1
+    str lr, [r1, #-12]                   // keys share 1
+    ldr r10, [sp, #20]                   // s6 share 1
+    ldr r2, [r1, #-4]                    // keys share 1
+    ldr r3, [sp, #28]                    // s7 share 1
+    eor r12, r2, r12                     // keys share 1
+    str r12, [r1, #-4]                   // keys share 1
+    eor r1, r3, r12                      // s7 share 1
+    eor r2, lr, r10                      // s6 share 1
+    str r1, [sp, #12]                    // s7 share 1
     adds r7, r7, #32
     // stage: frame
     ldr pc, [sp, #192]
@@ -5357,219 +5395,247 @@ aesgen_kernel_decrypt:
     movs r2, #0x40
     bl refill
     // stage: pack
-    ldr r0, [sp, #200]                   // in
-    ldr r1, [r0, #8]                     // in
-    ldr r2, [r0, #0]                     // in
-    ldr r3, [r0, #12]                    // in
-    ldr r4, [r0, #4]                     // in
-    ldr r5, [r0, #24]                    // in
-    ldr r6, [r0, #16]                    // in
-    ldr r8, [r0, #28]                    // in
-    ldr r9, [r0, #20]                    // in
-    ldr r10, [r7, #0]                    // in share 1
-    str r10, [sp, #112]                  // in share 1
-    ldr r11, [r7, #4]                    // in share 1
-    str r11, [sp, #116]                  // in share 1
-    ldr r12, [r7, #8]                    // in share 1
-    str r12, [sp, #120]                  // in share 1
-    eor lr, r1, r2, lsr #4               // in
+    ldr r9, [r7, #0]                     // in share 1
+    ldr r4, [sp, #200]                   // in
+    ldr r8, [r4, #28]                    // in
+    ldr r6, [r4, #24]                    // in
+    ldr r5, [r4, #12]                    // in
+    ldr r1, [r4, #0]                     // in
+    ldr r0, [r4, #4]                     // in
+    ldr r2, [r4, #20]                    // in
+    ldr r10, [r4, #8]                    // in
+    ldr r12, [r4, #16]                   // in
+    eor lr, r10, r1, lsr #4              // in
+    eor r11, r5, r0, lsr #4              // in
+    and r3, r11, #0xf0f0f0f              // in
     and lr, lr, #0xf0f0f0f               // in
-    eor r2, r2, lr, lsl #4               // in
-    eor r1, r1, lr                       // in
-    eor lr, r3, r4, lsr #4               // in
-    and lr, lr, #0xf0f0f0f               // in
-    eor r4, r4, lr, lsl #4               // in
-    eor r3, r3, lr                       // in
-    eor lr, r5, r6, lsr #4               // in
-    and lr, lr, #0xf0f0f0f               // in
-    eor r6, r6, lr, lsl #4               // in
-    eor r5, r5, lr                       // in
-    eor r0, r8, r9, lsr #4               // in
-    and r0, r0, #0xf0f0f0f               // in
-    eor r9, r9, r0, lsl #4               // in
-    eor r8, r8, r0                       // in
-    eor r0, r4, r2, lsr #2               // in
-    and r0, r0, #0x33333333              // in
-    eor r2, r2, r0, lsl #2               // in
-    eors r4, r0                          // in
-    eor r0, r3, r1, lsr #2               // in
-    and r0, r0, #0x33333333              // in
-    eor r1, r1, r0, lsl #2               // in
-    eors r3, r0                          // in
-    eor r0, r9, r6, lsr #2               // in
-    and r0, r0, #0x33333333              // in
-    eor r6, r6, r0, lsl #2               // in
-    eor r9, r9, r0                       // in
-    eor r0, r8, r5, lsr #2               // in
-    and r0, r0, #0x33333333              // in
-    eor r5, r5, r0, lsl #2               // in
-    eor r8, r8, r0                       // in
-    eor r0, r6, r2, lsr #1               // in
-    and r0, r0, #0x55555555              // in
-    eor r2, r2, r0, lsl #1               // in
-    eors r6, r0                          // in
-    eor r0, r9, r4, lsr #1               // in
-    and r0, r0, #0x55555555              // in
-    eor r4, r4, r0, lsl #1               // in
-    eor r9, r9, r0                       // in
-    eor r0, r5, r1, lsr #1               // in
-    and r0, r0, #0x55555555              // in
-    eor r1, r1, r0, lsl #1               // in
-    eors r5, r0                          // in
-    eor r0, r8, r3, lsr #1               // in
-    and r0, r0, #0x55555555              // in
-    eor r3, r3, r0, lsl #1               // in
-    eor r8, r8, r0                       // in
+    eor r4, r1, lr, lsl #4               // in
+    eor r11, r10, lr                     // in
+    eor lr, r8, r2, lsr #4               // in
+    eor r1, r6, r12, lsr #4              // in
+    and r1, r1, #0xf0f0f0f               // in
+    and r10, lr, #0xf0f0f0f              // in
+    eor lr, r0, r3, lsl #4               // in
+    eor r6, r1, r6                       // in
+    eor r0, r2, r10, lsl #4              // in
+    eor r10, r10, r8                     // in
+    eor r3, r5, r3                       // in
+    eor r8, r12, r1, lsl #4              // in
+    eor r12, r0, r8, lsr #2              // in
+    and r12, r12, #0x33333333            // in
+    eor r1, r3, r11, lsr #2              // in
+    and r5, r1, #0x33333333              // in
+    eor r0, r12, r0                      // in
+    eor r1, r8, r12, lsl #2              // in
+    eor r8, lr, r4, lsr #2               // in
+    eor r2, r10, r6, lsr #2              // in
+    and r12, r2, #0x33333333             // in
+    eor r2, r5, r3                       // in
+    eor r5, r11, r5, lsl #2              // in
+    and r3, r8, #0x33333333              // in
+    eor r11, r6, r12, lsl #2             // in
+    eor r10, r10, r12                    // in
+    eor r6, r4, r3, lsl #2               // in
+    eor r8, r1, r6, lsr #1               // in
+    and r4, r8, #0x55555555              // in
+    eor r8, r6, r4, lsl #1               // in
+    eor r6, r3, lr                       // in
+    eor lr, r1, r4                       // in
+    eor r3, r0, r6, lsr #1               // in
+    and r12, r3, #0x55555555             // in
+    str r9, [sp, #112]                   // in share 1
     // stage: shift-rows
-    eor r0, r2, r2, lsr #4               // in
-    and r0, r0, #0xf000f00               // in
-    eors r2, r0                          // in
-    eor r2, r2, r0, lsl #4               // in
-    eor r0, r6, r6, lsr #4               // in
-    and r0, r0, #0xf000f00               // in
-    eors r6, r0                          // in
-    eor r6, r6, r0, lsl #4               // in
-    eor r0, r4, r4, lsr #4               // in
-    and r0, r0, #0xf000f00               // in
-    eors r4, r0                          // in
-    eor r4, r4, r0, lsl #4               // in
-    eor r0, r9, r9, lsr #4               // in
-    and r0, r0, #0xf000f00               // in
-    eor r9, r9, r0                       // in
-    eor r9, r9, r0, lsl #4               // in
-    eor r0, r1, r1, lsr #4               // in
-    and r0, r0, #0xf000f00               // in
-    eors r1, r0                          // in
-    eor r0, r1, r0, lsl #4               // in
-    eor r1, r5, r5, lsr #4               // in
-    and r1, r1, #0xf000f00               // in
-    eors r5, r1                          // in
-    eor r5, r5, r1, lsl #4               // in
-    eor r1, r3, r3, lsr #4               // in
-    and r1, r1, #0xf000f00               // in
-    eors r3, r1                          // in
-    eor lr, r3, r1, lsl #4               // in
-    eor r1, r8, r8, lsr #4               // in
-    and r1, r1, #0xf000f00               // in
-    eor r8, r8, r1                       // in
-    eor r8, r8, r1, lsl #4               // in
+    eor r3, r8, r8, lsr #4               // in
+    and r1, r3, #0xf000f00               // in
+    // stage: pack
+    eor r4, r11, r5, lsr #1              // in
+    and r3, r4, #0x55555555              // in
+    eor r4, r6, r12, lsl #1              // in
+    eor r5, r5, r3, lsl #1               // in
+    // stage: shift-rows
+    eor r6, r8, r1                       // in
+    // stage: pack
+    eor r8, r0, r12                      // in
+    // stage: shift-rows
+    eor r0, r6, r1, lsl #4               // in
+    // stage: pack
+    eor r11, r3, r11                     // in
+    eor r12, r10, r2, lsr #1             // in
+    // stage: shift-rows
+    eor r6, lr, lr, lsr #4               // in
     // stage: share
-    eor r1, r2, r10                      // in share 0
-    eor r2, r6, r11                      // in share 0
-    eor r3, r4, r12                      // in share 0
-    ldr r10, [r7, #12]                   // in share 1
-    str r10, [sp, #128]                  // in share 1
-    ldr r11, [r7, #16]                   // in share 1
-    str r11, [sp, #132]                  // in share 1
-    ldr r12, [r7, #20]                   // in share 1
-    str r12, [sp, #136]                  // in share 1
-    ldr r6, [r7, #24]                    // in share 1
-    str r6, [sp, #140]                   // in share 1
-    ldr r4, [r7, #28]                    // in share 1
-    str r4, [sp, #144]                   // in share 1
-    eor r9, r9, r10                      // in share 0
-    eor r0, r0, r11                      // in share 0
-    str r0, [sp, #72]                    // in share 0
-    eor r5, r5, r12                      // in share 0
-    str r5, [sp, #76]                    // in share 0
-    eor lr, lr, r6                       // in share 0
-    str lr, [sp, #80]                    // in share 0
-    eor r8, r8, r4                       // in share 0
-    str r8, [sp, #84]                    // in share 0
+    eor r1, r9, r0                       // in share 0
+    // stage: pack
+    and r0, r12, #0x55555555             // in
+    // stage: shift-rows
+    and r3, r6, #0xf000f00               // in
+    // stage: pack
+    eor r6, r2, r0, lsl #1               // in
+    // stage: shift-rows
+    eor r2, r3, lr                       // in
+    eor r12, r4, r4, lsr #4              // in
+    and r12, r12, #0xf000f00             // in
+    eor r4, r12, r4                      // in
+    // stage: pack
+    eor r0, r10, r0                      // in
+    // stage: shift-rows
+    eor r10, r4, r12, lsl #4             // in
+    eor r3, r2, r3, lsl #4               // in
+    // stage: pack
+    ldr lr, [r7, #8]                     // in share 1
+    ldr r9, [r7, #4]                     // in share 1
+    str r9, [sp, #116]                   // in share 1
+    // stage: shift-rows
+    eor r2, r11, r11, lsr #4             // in
+    and r4, r2, #0xf000f00               // in
+    eor r12, r5, r5, lsr #4              // in
+    // stage: share
+    eor r2, r9, r3                       // in share 0
+    // stage: shift-rows
+    eor r3, r6, r6, lsr #4               // in
+    eor r9, r4, r11                      // in
+    and r11, r12, #0xf000f00             // in
+    eor r12, r5, r11                     // in
+    eor r12, r12, r11, lsl #4            // in
+    and r5, r3, #0xf000f00               // in
+    eor r9, r9, r4, lsl #4               // in
+    eor r11, r6, r5                      // in
+    eor r3, r8, r8, lsr #4               // in
+    and r3, r3, #0xf000f00               // in
+    eor r4, r8, r3                       // in
+    eor r4, r4, r3, lsl #4               // in
+    eor r8, r11, r5, lsl #4              // in
+    eor r11, r0, r0, lsr #4              // in
+    // stage: share
+    eor r3, lr, r10                      // in share 0
+    // stage: pack
+    str lr, [sp, #120]                   // in share 1
+    // stage: shift-rows
+    and r6, r11, #0xf000f00              // in
+    // stage: share
+    ldr r5, [r7, #24]                    // in share 1
+    ldr r10, [r7, #20]                   // in share 1
+    ldr r11, [r7, #12]                   // in share 1
+    str r10, [sp, #136]                  // in share 1
+    eor r8, r8, r5                       // in share 0
+    // stage: shift-rows
+    eors r0, r6                          // in
+    eor r6, r0, r6, lsl #4               // in
+    // stage: share
+    eor r4, r11, r4                      // in share 0
+    str r11, [sp, #128]                  // in share 1
+    str r8, [sp, #80]                    // in share 0
+    ldr r11, [r7, #28]                   // in share 1
+    ldr lr, [r7, #16]                    // in share 1
     ldr r0, [sp, #204]                   // keys
-    mov r4, r9                           // in share 0
+    str r11, [sp, #144]                  // in share 1
+    str r5, [sp, #140]                   // in share 1
+    eor r5, r12, lr                      // in share 0
+    eor r8, r10, r9                      // in share 0
+    eor r11, r6, r11                     // in share 0
+    str lr, [sp, #132]                   // in share 1
+    ands r7, r7                          // clear
+    str r11, [sp, #84]                   // in share 0
+    str r8, [sp, #76]                    // in share 0
+    str r5, [sp, #72]                    // in share 0
     adds r7, r7, #32
-    eor r12, r7, r7                      // clear
-    mov r10, r7                          // clear
     bl inverse_cipher
     // stage: unmask
-    ldr r5, [sp, #4]                     // clear
-    ldr r5, [sp, #16]                    // s0 share 0
-    ldr r1, [sp, #24]                    // s1 share 0
-    ldr r4, [sp, #4]                     // clear
-    ldr r4, [sp, #44]                    // s2 share 0
-    ldr r11, [sp, #4]                    // clear
-    ldr r11, [sp, #52]                   // s3 share 0
-    ldr lr, [sp, #4]                     // clear
+    ldr r1, [sp, #0]                     // clear
+    ldr r1, [sp, #16]                    // s0 share 0
+    ldr r3, [sp, #0]                     // clear
+    ldr r3, [sp, #24]                    // s1 share 0
+    ldr r10, [sp, #0]                    // clear
+    ldr r10, [sp, #44]                   // s2 share 0
+    ldr r12, [sp, #0]                    // clear
+    ldr r12, [sp, #52]                   // s3 share 0
+    ldr lr, [sp, #0]                     // clear
     ldr lr, [sp, #56]                    // s4 share 0
     ands r7, r7                          // clear
-    eor r5, r5, r9                       // <public> s0
-    eor r1, r1, r8                       // <public> s1
-    eors r4, r2                          // <public> s2
-    eor r11, r11, r10                    // <public> s3
-    eor lr, lr, r12                      // <public> s4
-    ldr r2, [sp, #4]                     // clear
-    ldr r2, [sp, #8]                     // s5 share 0
-    ldr r8, [sp, #4]                     // clear
-    ldr r8, [sp, #60]                    // s6 share 0
-    ldr r9, [sp, #196]                   // out
-    ldr r10, [sp, #12]                   // s7 share 1
-    ldr r12, [sp, #200]                  // in
-    eors r2, r0                          // <public> s5
-    eor r8, r8, r3                       // <public> s6
-    eor r6, r6, r10                      // <public> s7
+    eor r1, r1, r6                       // <public> s0
+    ands r7, r7                          // clear
+    eor r3, r3, r8                       // <public> s1
+    ands r7, r7                          // clear
+    eor r10, r10, r9                     // <public> s2
+    ands r7, r7                          // clear
+    eor r12, r12, r4                     // <public> s3
+    ands r7, r7                          // clear
+    eor lr, lr, r11                      // <public> s4
+    ldr r4, [sp, #0]                     // clear
+    ldr r4, [sp, #8]                     // s5 share 0
+    ldr r6, [sp, #0]                     // clear
+    ldr r6, [sp, #60]                    // s6 share 0
+    ldr r8, [sp, #196]                   // out
+    ldr r9, [sp, #12]                    // s7 share 1
+    ldr r11, [sp, #200]                  // in
+    ands r7, r7                          // clear
+    eor r4, r4, r0                       // <public> s5
+    ands r7, r7                          // clear
+    eor r6, r6, r2                       // <public> s6
+    ands r7, r7                          // clear
+    eor r5, r5, r9                       // <public> s7
     // stage: unpack
-    eor r0, r1, r5, lsr #1               // s1
+    eor r0, r3, r1, lsr #1               // s1
     and r0, r0, #0x55555555              // s1
-    eor r5, r5, r0, lsl #1               // s0
-    eors r1, r0                          // s1
-    eor r3, r11, r4, lsr #1              // s3
-    and r3, r3, #0x55555555              // s3
-    eor r4, r4, r3, lsl #1               // s2
-    eor r11, r11, r3                     // s3
-    eor r10, r2, lr, lsr #1              // s5
-    and r10, r10, #0x55555555            // s5
-    eor lr, lr, r10, lsl #1              // s4
-    eor r2, r2, r10                      // s5
-    eor r0, r6, r8, lsr #1               // s7
+    eor r1, r1, r0, lsl #1               // s0
+    eors r3, r0                          // s1
+    eor r2, r12, r10, lsr #1             // s3
+    and r2, r2, #0x55555555              // s3
+    eor r10, r10, r2, lsl #1             // s2
+    eor r12, r12, r2                     // s3
+    eor r9, r4, lr, lsr #1               // s5
+    and r9, r9, #0x55555555              // s5
+    eor lr, lr, r9, lsl #1               // s4
+    eor r4, r4, r9                       // s5
+    eor r0, r5, r6, lsr #1               // s7
     and r0, r0, #0x55555555              // s7
-    eor r8, r8, r0, lsl #1               // s6
-    eors r6, r0                          // s7
-    eor r0, r4, r5, lsr #2               // s2
+    eor r6, r6, r0, lsl #1               // s6
+    eors r5, r0                          // s7
+    eor r0, r10, r1, lsr #2              // s2
     and r0, r0, #0x33333333              // s2
-    eor r5, r5, r0, lsl #2               // s0
-    eors r4, r0                          // s2
-    eor r0, r8, lr, lsr #2               // s6
+    eor r1, r1, r0, lsl #2               // s0
+    eor r10, r10, r0                     // s2
+    eor r0, r6, lr, lsr #2               // s6
     and r0, r0, #0x33333333              // s6
     eor lr, lr, r0, lsl #2               // s4
-    eor r8, r8, r0                       // s6
-    eor r0, r11, r1, lsr #2              // s3
+    eors r6, r0                          // s6
+    eor r0, r12, r3, lsr #2              // s3
     and r0, r0, #0x33333333              // s3
-    eor r1, r1, r0, lsl #2               // s1
-    eor r11, r11, r0                     // s3
-    eor r0, r6, r2, lsr #2               // s7
+    eor r3, r3, r0, lsl #2               // s1
+    eor r12, r12, r0                     // s3
+    eor r0, r5, r4, lsr #2               // s7
     and r0, r0, #0x33333333              // s7
-    eor r2, r2, r0, lsl #2               // s5
-    eors r6, r0                          // s7
-    eor r0, lr, r5, lsr #4               // s4
+    eor r4, r4, r0, lsl #2               // s5
+    eors r5, r0                          // s7
+    eor r0, lr, r1, lsr #4               // s4
     and r0, r0, #0xf0f0f0f               // s4
-    eor r5, r5, r0, lsl #4               // s0
-    str r5, [r9, #0]                     // s0
+    eor r1, r1, r0, lsl #4               // s0
+    str r1, [r8, #0]                     // s0
     eor lr, lr, r0                       // s4
-    str lr, [r9, #8]                     // s4
-    eor r0, r8, r4, lsr #4               // s6
+    str lr, [r8, #8]                     // s4
+    eor r0, r6, r10, lsr #4              // s6
     and r0, r0, #0xf0f0f0f               // s6
-    eor r4, r4, r0, lsl #4               // s2
-    str r4, [r9, #4]                     // s2
-    eor r8, r8, r0                       // s6
-    str r8, [r9, #12]                    // s6
-    eor r0, r2, r1, lsr #4               // s5
+    eor r10, r10, r0, lsl #4             // s2
+    str r10, [r8, #4]                    // s2
+    eors r6, r0                          // s6
+    str r6, [r8, #12]                    // s6
+    eor r0, r4, r3, lsr #4               // s5
     and r0, r0, #0xf0f0f0f               // s5
-    eor r1, r1, r0, lsl #4               // s1
-    str r1, [r9, #16]                    // s1
-    eors r2, r0                          // s5
-    str r2, [r9, #24]                    // s5
-    eor r0, r6, r11, lsr #4              // s7
+    eor r3, r3, r0, lsl #4               // s1
+    str r3, [r8, #16]                    // s1
+    eors r4, r0                          // s5
+    str r4, [r8, #24]                    // s5
+    eor r0, r5, r12, lsr #4              // s7
     and r0, r0, #0xf0f0f0f               // s7
-    eor r11, r11, r0, lsl #4             // s3
-    str r11, [r9, #20]                   // s3
-    eors r6, r0                          // s7
-    str r6, [r9, #28]                    // s7
+    eor r12, r12, r0, lsl #4             // s3
+    str r12, [r8, #20]                   // s3
+    eors r5, r0                          // s7
+    str r5, [r8, #28]                    // s7
     // stage: frame
-    add r9, r9, #32                      // out
-    str r9, [sp, #196]                   // out
-    add r12, r12, #32                    // in
-    str r12, [sp, #200]                  // in
+    add r8, r8, #32                      // out
+    str r8, [sp, #196]                   // out
+    add r11, r11, #32                    // in
+    str r11, [sp, #200]                  // in
     ldr r0, [sp, #208]                   // count
     subs r0, r0, #1
     str r0, [sp, #208]                   // count
@@ -5608,7 +5674,6 @@ aesgen_kernel_decrypt_shared:
     ldr r3, [r5, #16]                    // state share 0
     ldr r4, [r5, #24]                    // state share 0
     ldr r0, [r5, #32]                    // state share 0
-    str r7, [sp, #4]                     // clear
     str r0, [sp, #72]                    // state share 0
     ldr r6, [r5, #40]                    // state share 0
     str r6, [sp, #76]                    // state share 0
@@ -5616,7 +5681,7 @@ aesgen_kernel_decrypt_shared:
     str r8, [sp, #80]                    // state share 0
     ldr r9, [r5, #56]                    // state share 0
     str r9, [sp, #84]                    // state share 0
-    ldr r10, [sp, #4]                    // clear
+    ldr r10, [sp, #0]                    // clear
     ldr r10, [r5, #4]                    // state share 1
     str r7, [sp, #4]                     // clear
     str r10, [sp, #112]                  // state share 1
@@ -5636,52 +5701,54 @@ aesgen_kernel_decrypt_shared:
     str lr, [sp, #144]                   // state share 1
     ldr r0, [sp, #184]                   // keys
     eor r12, r7, r7                      // clear
-    mov r10, r7                          // clear
     bl inverse_cipher
-    add r4, sp, #240                     // state
-    str r9, [r4, #4]                     // s0 share 1
-    str r8, [r4, #12]                    // s1 share 1
-    str r2, [r4, #20]                    // s2 share 1
-    str r10, [r4, #28]                   // s3 share 1
-    str r12, [r4, #36]                   // s4 share 1
-    str r0, [r4, #44]                    // s5 share 1
-    str r3, [r4, #52]                    // s6 share 1
-    ldr r2, [sp, #12]                    // s7 share 1
-    ldr r1, [sp, #196]                   // shares
-    ldr r5, [sp, #16]                    // s0 share 0
-    ldr r3, [sp, #4]                     // clear
-    ldr r3, [sp, #24]                    // s1 share 0
-    ldr r8, [sp, #4]                     // clear
+    add r3, sp, #240                     // state
+    str r6, [r3, #4]                     // s0 share 1
+    str r8, [r3, #12]                    // s1 share 1
+    str r9, [r3, #20]                    // s2 share 1
+    str r4, [r3, #28]                    // s3 share 1
+    str r11, [r3, #36]                   // s4 share 1
+    str r0, [r3, #44]                    // s5 share 1
+    str r2, [r3, #52]                    // s6 share 1
+    ldr r1, [sp, #12]                    // s7 share 1
+    ldr r2, [sp, #196]                   // shares
+    ldr r4, [sp, #0]                     // clear
+    ldr r4, [sp, #16]                    // s0 share 0
+    ldr r6, [sp, #0]                     // clear
+    ldr r6, [sp, #24]                    // s1 share 0
+    ldr r8, [sp, #0]                     // clear
     ldr r8, [sp, #44]                    // s2 share 0
-    ldr r9, [sp, #4]                     // clear
+    ldr r9, [sp, #0]                     // clear
     ldr r9, [sp, #52]                    // s3 share 0
-    ldr r10, [sp, #4]                    // clear
+    ldr r10, [sp, #0]                    // clear
     ldr r10, [sp, #56]                   // s4 share 0
-    ldr r11, [sp, #4]                    // clear
+    ldr r11, [sp, #0]                    // clear
     ldr r11, [sp, #8]                    // s5 share 0
-    ldr r12, [sp, #4]                    // clear
+    ldr r12, [sp, #0]                    // clear
     ldr r12, [sp, #60]                   // s6 share 0
     str r7, [sp, #4]                     // clear
-    str r2, [r4, #60]                    // s7 share 1
+    str r1, [r3, #60]                    // s7 share 1
     str r7, [sp, #4]                     // clear
-    str r5, [r4, #0]                     // s0 share 0
-    str r3, [r4, #8]                     // s1 share 0
-    str r8, [r4, #16]                    // s2 share 0
-    str r9, [r4, #24]                    // s3 share 0
-    str r10, [r4, #32]                   // s4 share 0
-    str r11, [r4, #40]                   // s5 share 0
-    str r12, [r4, #48]                   // s6 share 0
-    str r6, [r4, #56]                    // s7 share 0
-    mov r0, r4                           // state
-    ldr r12, [sp, #4]                    // clear
+    ands r7, r7                          // clear
+    str r4, [r3, #0]                     // s0 share 0
+    str r6, [r3, #8]                     // s1 share 0
+    str r8, [r3, #16]                    // s2 share 0
+    str r9, [r3, #24]                    // s3 share 0
+    str r10, [r3, #32]                   // s4 share 0
+    str r11, [r3, #40]                   // s5 share 0
+    str r12, [r3, #48]                   // s6 share 0
+    str r5, [r3, #56]                    // s7 share 0
+    mov r0, r3                           // state
+    mov r1, r2                           // shares
+    ldr r4, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r11, r7, r7                      // clear
-    mov r3, r7                           // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
     mov r8, r7                           // clear
     mov r9, r7                           // clear
     mov r10, r7                          // clear
+    mov r11, r7                          // clear
+    mov r12, r7                          // clear
     bl unpack_shares
     movs r0, #0x0
     bl leave
@@ -5716,7 +5783,7 @@ aesgen_kernel_refresh_shares:
     str r4, [r0, #0]                     // shares share i
     adds r1, r2                          // shares
     adds r0, r0, #4                      // sharing
-    ldr r4, [sp, #4]                     // clear
+    ldr r4, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     subs r3, r3, #1
     bne .Lloop14
@@ -5726,10 +5793,10 @@ aesgen_kernel_refresh_shares:
     ldr r5, [r0, #4]                     // sharing share 1
     ldr r1, [sp, #176]                   // shares
     ldr r2, [sp, #180]                   // share_bytes
-    eors r3, r4                          // sharing share 0
+    eor r3, r3, r4                       // sharing share 0
     str r3, [r0, #0]                     // sharing share 0
     ands r7, r7                          // clear
-    eors r5, r4                          // sharing share 1
+    eor r5, r5, r4                       // sharing share 1
     str r7, [sp, #4]                     // clear
     str r5, [r0, #4]                     // sharing share 1
     movs r3, #0x2                        // count
@@ -5741,7 +5808,7 @@ aesgen_kernel_refresh_shares:
     strb r4, [r1, #0]                    // sharing share i
     adds r1, r2                          // shares
     adds r0, r0, #4                      // sharing
-    ldr r4, [sp, #4]                     // clear
+    ldr r4, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
     subs r3, r3, #1
     bne .Lloop15
@@ -5764,8 +5831,10 @@ aesgen_kernel_refresh_shares:
 refill:
     // stage: random
     mov r7, lr
+    ldr r0, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r12, r7, r7                      // clear
+    eor r1, r7, r7                       // clear
+    mov r3, r7                           // clear
     mov r4, r7                           // clear
     mov r5, r7                           // clear
     mov r6, r7                           // clear
@@ -5773,6 +5842,7 @@ refill:
     mov r9, r7                           // clear
     mov r10, r7                          // clear
     mov r11, r7                          // clear
+    mov r12, r7                          // clear
     ldr r3, [sp, #0]
     ldr r0, [r3, #4]
     ldr r3, [r3, #0]
@@ -5780,11 +5850,11 @@ refill:
     blx r3
     cmp r0, #0
     bne .Lfailed
-    ldr r12, [sp, #4]                    // clear
+    ldr r1, [sp, #0]                     // clear
     str r7, [sp, #4]                     // clear
-    eor r3, r7, r7                       // clear
-    mov r1, r7                           // clear
-    mov r2, r7                           // clear
+    eor r2, r7, r7                       // clear
+    mov r3, r7                           // clear
+    mov r12, r7                          // clear
     mov lr, r7
     add r7, sp, #304
     bx lr
@@ -5797,6 +5867,19 @@ refill:
     .type leave, %function
 leave:
     // stage: frame
+    ldr r1, [sp, #0]                     // clear
+    str r7, [sp, #4]                     // clear
+    eor r2, r7, r7                       // clear
+    mov r3, r7                           // clear
+    mov r4, r7                           // clear
+    mov r5, r7                           // clear
+    mov r6, r7                           // clear
+    mov r8, r7                           // clear
+    mov r9, r7                           // clear
+    mov r10, r7                          // clear
+    mov r11, r7                          // clear
+    mov r12, r7                          // clear
+    mov lr, r7                           // clear
     add r1, sp, #0
     movs r2, #0x27
     movs r3, #0x0
@@ -5808,8 +5891,6 @@ leave:
     adds r1, r1, #16
     subs r2, r2, #1
     bne .Lwipe
-    ands r3, r3                          // clear
-    mov r12, r3                          // clear
     add sp, sp, #628
     pop {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .size leave, . - leave

@@ -13,7 +13,14 @@
  * No branch or address depends on a secret. Given uniform and independent shares, one probe learns
  * nothing about the secrets in the claimed functions. A probe sees any one word that is computed,
  * loaded or stored, or the old and new content of one register, memory word, ALU operand latch, ALU
- * result latch or bus.
+ * result latch, bus or write port. Or it sees all the registers that the raw bits of two instructions
+ * in a row name; or those reads with stale values, to a depth of 1; or the second read before a run of
+ * loads, with the reads after it; or the registers that the word after a taken branch names, with the
+ * reads around it. The rules come from the RTL of Ibex, PicoRV32 and VexRiscv. The most that `aesgen
+ * leak --core` shows is that no first-order leak was found on the RTL signals of these cores. That is
+ * not about gates: a synthesised PicoRV32 still leaks in its register file's multiplexers, and
+ * VexRiscv on a cache miss. Assembly from aesgen 0.1.0 lacks these rules, and leaks: generate it
+ * again.
  *
  * These claimed functions take shares, and protect both key and data:
  *     aesgen_init_shared, aesgen_encrypt_shared and aesgen_refresh_shares.
@@ -26,8 +33,10 @@
  *     aesgen_init takes the key unmasked.
  *     aesgen_selftest runs on a published key.
  *
- * The random source is outside the claim. `aesgen prove` checks the claim in this model. Nothing was
- * measured on hardware.
+ * aesgen_refresh_shares is covered for shares of at least 4 bytes each, at any alignment. It works on
+ * shorter ones, but two shares of a byte may then lie in one memory word, which leaks. The random
+ * source is outside the claim. `aesgen prove` checks the claim in this model. Nothing was measured on
+ * hardware.
  */
 
 #ifndef AESGEN_H
@@ -45,7 +54,7 @@ extern "C" {
 #define AESGEN_WORD_BITS 32
 #define AESGEN_KEY_BYTES 16
 #define AESGEN_BATCH_BYTES 32
-#define AESGEN_STACK_BYTES 960
+#define AESGEN_STACK_BYTES 1024
 
 /* A function that returns an int gives 0, or one of these. */
 #define AESGEN_ERR_ARGUMENT (-1)

@@ -31,529 +31,526 @@
 sbox:
     // stage: frame
     sw ra, 132(sp)
-    sw t5, 12(sp)                        // sbox_in7 share 0
-    sw s11, 4(sp)                        // clear
-    sw t6, 16(sp)                        // sbox_in7 share 1
     // stage: sbox
-    xor a0, a0, t3                       // t0 share 0
-    sw a0, 20(sp)                        // t0 share 0
-    xor a3, a3, a0                       // t1 share 0
-    xor a7, a7, a0                       // t2 share 0
-    xor a1, a1, t4                       // t0 share 1
-    sw s11, 4(sp)                        // clear
-    sw a1, 24(sp)                        // t0 share 1
-    xor a4, a4, a1                       // t1 share 1
-    xor t0, t0, a1                       // t2 share 1
-    xor a6, a6, a4                       // t3 share 1
-    sw a6, 28(sp)                        // t3 share 1
-    xor s0, t0, a6                       // t4 share 1
-    sw s0, 32(sp)                        // t4 share 1
-    and s1, s0, t0                       // t5 share 1
-    xor t2, t2, s0                       // t6 share 1
-    xor a5, a5, a3                       // t3 share 0
-    sw a5, 36(sp)                        // t3 share 0
-    xor s2, a7, a5                       // t4 share 0
-    sw s2, 40(sp)                        // t4 share 0
-    and t0, s2, t0                       // t5 share 1
-    lw s3, 0(s11)                        // t5 random
-    xor t0, t0, s3                       // t5 share 1
-    and s4, s2, a7                       // t5 share 0
-    xor s4, s4, s3                       // t5 share 0
-    xor t1, t1, s2                       // t6 share 0
-    xor s3, t1, a0                       // t7 share 0
-    sw s3, 44(sp)                        // t7 share 0
-    xor s5, s3, t5                       // t8 share 0
-    xor t3, t3, s5                       // t9 share 0
-    sw t3, 48(sp)                        // t9 share 0
-    and s6, s3, a0                       // t12 share 0
-    and a7, a7, s0                       // t5 share 1
-    xor s7, t2, a1                       // t7 share 1
-    sw s7, 52(sp)                        // t7 share 1
-    xor s8, s7, t6                       // t8 share 1
-    xor s9, a0, t3                       // t10 share 0
-    sw s9, 56(sp)                        // t10 share 0
-    xor s9, s9, a3                       // t14 share 0
-    sw s9, 60(sp)                        // t14 share 0
-    xor t0, t0, a7                       // t5 share 1
-    xor a7, s2, s9                       // t15 share 0
-    sw a7, 64(sp)                        // t15 share 0
-    xor t4, t4, s8                       // t9 share 1
-    sw t4, 68(sp)                        // t9 share 1
-    xor a7, a7, t5                       // t16 share 0
-    xor a2, a2, a7                       // t18 share 0
-    and s3, s3, a1                       // t12 share 1
-    xor s10, a1, t4                      // t10 share 1
-    sw s10, 72(sp)                       // t10 share 1
-    and ra, t6, a7                       // t17 share 1
-    xor s2, s2, t3                       // t11 share 0
-    sw s2, 76(sp)                        // t11 share 0
-    and a0, a0, s7                       // t12 share 1
-    and a7, a7, t5                       // t17 share 0
-    xor s2, t6, a6                       // t13 share 1
-    sw s2, 80(sp)                        // t13 share 1
-    and s7, s7, a1                       // t12 share 1
-    lw a1, 4(s11)                        // t12 random
-    xor s3, a1, s3                       // t12 share 1
-    xor s1, s1, t0                       // t5 share 1
-    xor s3, s3, a0                       // t12 share 1
-    lw a0, 8(s11)                        // t17 random
-    xor a7, a7, a0                       // t17 share 0
-    xor s7, s7, s3                       // t12 share 1
-    sw s7, 84(sp)                        // t12 share 1
-    xor s10, s10, a4                     // t14 share 1
-    sw s10, 88(sp)                       // t14 share 1
-    and t0, s10, s2                      // t20 share 1
-    xor s6, s6, a1                       // t12 share 0
-    and a1, s9, s2                       // t20 share 1
-    lw s3, 12(s11)                       // t20 random
-    xor a1, a1, s3                       // t20 share 1
-    xor s0, s0, s10                      // t15 share 1
-    sw s0, 92(sp)                        // t15 share 1
-    xor s0, s0, t6                       // t16 share 1
-    and s7, t5, s0                       // t17 share 1
-    xor a0, a0, s7                       // t17 share 1
-    xor t5, t5, a5                       // t13 share 0
-    sw t5, 96(sp)                        // t13 share 0
-    and s7, s10, t5                      // t20 share 1
-    xor a1, a1, s7                       // t20 share 1
-    xor t0, t0, a1                       // t20 share 1
-    lw a1, 8(sp)                         // sbox_in1 share 1
-    xor a1, a1, s0                       // t18 share 1
-    xor s7, s11, s11                     // clear
-    and s7, s9, t5                       // t20 share 0
-    xor s7, s7, s3                       // t20 share 0
-    xor a0, a0, ra                       // t17 share 1
-    and s0, s0, t6                       // t17 share 1
-    xor s0, s0, a0                       // t17 share 1
-    xor s10, s10, s0                     // t19 share 1
-    xor a0, a2, s5                       // t22 share 0
-    xor t6, a5, a0                       // t23 share 0
-    sw t6, 100(sp)                       // t23 share 0
-    xor t0, t0, a6                       // t21 share 1
-    and s0, t6, t3                       // t24 share 0
-    xor a5, a5, s7                       // t21 share 0
-    lw s3, 16(s11)                       // t24 random
-    xor s0, s0, s3                       // t24 share 0
-    and t6, t6, t4                       // t24 share 1
-    and s7, a2, a4                       // t26 share 1
-    xor s3, s3, t6                       // t24 share 1
-    lw t6, 20(s11)                       // t26 random
-    xor s7, s7, t6                       // t26 share 1
-    xor ra, s8, a1                       // t22 share 1
-    xor a6, a6, ra                       // t23 share 1
-    sw s11, 4(sp)                        // clear
-    sw a6, 8(sp)                         // t23 share 1
-    and t3, t3, a6                       // t24 share 1
-    xor s9, s9, a7                       // t19 share 0
-    and a6, a6, t4                       // t24 share 1
-    xor t3, t3, s3                       // t24 share 1
-    and a7, a1, a4                       // t26 share 1
-    xor a6, a6, t3                       // t24 share 1
-    xor s2, s2, a1                       // t34 share 1
-    sw s2, 104(sp)                       // t34 share 1
-    and t3, a2, a3                       // t26 share 0
-    xor t0, t0, a6                       // t25 share 1
-    xor t3, t3, t6                       // t26 share 0
-    and t6, a3, a1                       // t26 share 1
-    xor s7, s7, t6                       // t26 share 1
-    xor a5, a5, s0                       // t25 share 0
-    xor a7, a7, s7                       // t26 share 1
-    xor a6, a6, a7                       // t27 share 1
-    xor t2, t2, a6                       // t28 share 1
-    xor t5, t5, a2                       // t34 share 0
-    sw s11, 4(sp)                        // clear
-    sw t5, 108(sp)                       // t34 share 0
-    xor s1, s1, t0                       // t29 share 1
-    xor s0, s0, t3                       // t27 share 0
-    xor t1, t1, s0                       // t28 share 0
-    xor s4, s4, a5                       // t29 share 0
-    xor s4, s4, s6                       // t30 share 0
-    lw a6, 56(sp)                        // t10 share 0
-    and a7, a6, s2                       // t36 share 1
-    lw t3, 28(s11)                       // t36 random
-    xor a7, a7, t3                       // t36 share 1
-    lw t6, 72(sp)                        // t10 share 1
-    and s0, s2, t6                       // t36 share 1
-    lw s3, 84(sp)                        // t12 share 1
-    xor s1, s1, s3                       // t30 share 1
-    xor s6, s6, t1                       // t32 share 0
-    xor s2, t2, s2                       // t35 share 1
-    and s7, t5, t6                       // t36 share 1
-    xor a7, a7, s7                       // t36 share 1
-    xor t2, t2, s3                       // t32 share 1
-    xor s0, s0, a7                       // t36 share 1
-    xor t0, t0, s0                       // t37 share 1
-    and a7, a6, t5                       // t36 share 0
-    xor a7, a7, t3                       // t36 share 0
-    xor s0, s0, s2                       // t38 share 1
-    xor t5, t5, t1                       // t35 share 0
-    lw t1, 76(sp)                        // t11 share 0
-    and t3, t1, ra                       // t31 share 1
-    xor t5, t5, a7                       // t38 share 0
-    lw s2, 32(sp)                        // t4 share 1
-    xor t4, t4, s2                       // t11 share 1
-    xor s10, s10, t0                     // t39 share 1
-    and t0, t1, a0                       // t31 share 0
-    xor a5, a5, a7                       // t37 share 0
-    xor s9, s9, a5                       // t39 share 0
-    and a5, t4, ra                       // t31 share 1
-    lw a7, 24(s11)                       // t31 random
-    xor t3, a7, t3                       // t31 share 1
-    xor t1, t1, a3                       // t41 share 0
-    and s2, a0, t4                       // t31 share 1
-    xor t3, t3, s2                       // t31 share 1
-    xor t5, t5, a6                       // t40 share 0
-    xor a5, a5, t3                       // t31 share 1
-    xor a6, t4, a4                       // t41 share 1
-    xor t2, t2, a5                       // t33 share 1
-    and a5, t2, s1                       // t43 share 1
-    xor t0, t0, a7                       // t31 share 0
-    xor s0, s0, t6                       // t40 share 1
-    and a7, a6, s5                       // t42 share 1
-    xor s6, s6, t0                       // t33 share 0
-    and t0, s6, s1                       // t43 share 1
-    and t3, a6, s8                       // t42 share 1
-    lw t6, 36(s11)                       // t43 random
-    xor t0, t0, t6                       // t43 share 1
-    and s2, t1, s8                       // t42 share 1
-    lw s3, 32(s11)                       // t42 random
-    xor s2, s2, s3                       // t42 share 1
-    and s7, s6, s4                       // t43 share 0
-    xor s2, s2, a7                       // t42 share 1
-    xor t3, t3, s2                       // t42 share 1
-    xor s7, s7, t6                       // t43 share 0
-    and t6, t1, s5                       // t42 share 0
-    and a7, t2, s4                       // t43 share 1
-    xor t0, t0, a7                       // t43 share 1
-    xor a5, a5, t0                       // t43 share 1
-    xor t6, t6, s3                       // t42 share 0
-    xor t3, t3, a5                       // t44 share 1
-    xor t3, t3, s0                       // t45 share 1
-    xor a5, t3, t2                       // t46 share 1
-    and a7, s9, a5                       // t47 share 1
-    xor s7, s7, t6                       // t44 share 0
-    and a5, a5, s10                      // t47 share 1
-    lw t0, 40(s11)                       // t47 random
-    xor a7, a7, t0                       // t47 share 1
-    xor s7, s7, t5                       // t45 share 0
-    xor t5, s7, s6                       // t46 share 0
-    and t6, s10, t5                      // t47 share 1
-    xor a7, a7, t6                       // t47 share 1
-    xor a5, a5, a7                       // t47 share 1
-    xor s1, s1, a5                       // t48 share 1
-    and t5, t5, s9                       // t47 share 0
-    and a7, s1, t3                       // t49 share 1
-    xor t5, t5, t0                       // t47 share 0
-    xor s4, s4, t5                       // t48 share 0
-    and t6, s4, t3                       // t49 share 1
-    lw t0, 44(s11)                       // t49 random
-    xor t6, t6, t0                       // t49 share 1
-    and s0, s4, s7                       // t49 share 0
-    xor s0, s0, t0                       // t49 share 0
-    and t0, s7, s1                       // t49 share 1
-    xor t6, t6, t0                       // t49 share 1
-    xor s4, s4, s9                       // t52 share 0
-    xor t6, t6, a7                       // t49 share 1
-    xor s6, s6, s0                       // t50 share 0
-    xor s1, s1, s10                      // t52 share 1
-    xor t6, t6, t2                       // t50 share 1
-    xor a7, t3, t6                       // t53 share 1
-    and t0, s4, a7                       // t54 share 1
-    xor t5, t5, s6                       // t51 share 0
-    and a7, a7, s1                       // t54 share 1
-    lw t2, 48(s11)                       // t54 random
-    xor t0, t0, t2                       // t54 share 1
-    xor s0, s7, s6                       // t53 share 0
+    xor s5, a0, t6                       // t0 share 0
+    xor s8, a4, s5                       // t1 share 0
+    xor t3, s5, t1                       // t2 share 0
+    xor a2, a7, s8                       // t3 share 0
+    xor ra, a1, s1                       // t0 share 1
+    xor a7, t3, a2                       // t4 share 0
+    xor a0, a5, ra                       // t1 share 1
+    xor t1, t0, a0                       // t3 share 1
+    xor a1, ra, t2                       // t2 share 1
+    xor s0, a7, t4                       // t6 share 0
+    and a6, a7, a1                       // t5 share 1
+    xor a4, s5, s0                       // t7 share 0
+    xor s9, t1, a1                       // t4 share 1
+    sw s5, 64(sp)                        // t0 share 0
+    lw s10, 4(s11)                       // t12 random
+    xor s6, t5, s9                       // t6 share 1
+    sw a4, 96(sp)                        // t7 share 0
+    and s7, s9, t3                       // t5 share 1
+    and t2, a4, ra                       // t12 share 1
+    lw t4, 0(s11)                        // t5 random
+    and t0, s9, a1                       // t5 share 1
+    xor a1, ra, s6                       // t7 share 1
+    and t3, t3, a7                       // t5 share 0
+    and a5, a4, s5                       // t12 share 0
+    xor a6, t4, a6                       // t5 share 1
+    xor s4, a4, s2                       // t8 share 0
+    xor a6, s7, a6                       // t5 share 1
+    xor t5, a5, s10                      // t12 share 0
+    xor a5, t3, t4                       // t5 share 0
+    xor s7, t2, s10                      // t12 share 1
+    xor a4, t0, a6                       // t5 share 1
+    xor t4, s4, t6                       // t9 share 0
+    sw a2, 120(sp)                       // t3 share 0
+    lw t2, 8(s11)                        // t17 random
+    xor t6, t4, a7                       // t11 share 0
+    xor t0, t4, s5                       // t10 share 0
+    xor t3, t0, s8                       // t14 share 0
+    and a6, a1, s5                       // t12 share 1
+    sw t6, 108(sp)                       // t11 share 0
+    xor t6, a7, t3                       // t15 share 0
+    xor s5, s3, a1                       // t8 share 1
+    sw t3, 48(sp)                        // t14 share 0
+    xor s1, s1, s5                       // t9 share 1
+    xor s7, s7, a6                       // t12 share 1
+    sw t0, 56(sp)                        // t10 share 0
+    xor a6, t6, s2                       // t16 share 0
+    and s10, s2, a6                      // t17 share 0
+    // stage: frame
+    sw s2, 12(sp)                        // sbox_in7 share 0
+    // stage: sbox
+    sw t6, 20(sp)                        // t15 share 0
+    and t0, ra, a1                       // t12 share 1
+    xor s10, s10, t2                     // t17 share 0
+    xor t6, s7, t0                       // t12 share 1
+    // stage: frame
+    sw s3, 28(sp)                        // sbox_in7 share 1
+    // stage: sbox
+    sw t6, 88(sp)                        // t12 share 1
+    xor t6, ra, s1                       // t10 share 1
+    sw a7, 116(sp)                       // t4 share 0
+    sw ra, 124(sp)                       // t0 share 1
+    sw a1, 92(sp)                        // t7 share 1
+    xor a7, s3, t1                       // t13 share 1
+    and s7, a6, s3                       // t17 share 1
+    xor t0, a6, a3                       // t18 share 0
+    sw s9, 84(sp)                        // t4 share 1
+    sw a7, 80(sp)                        // t13 share 1
+    xor ra, t6, a0                       // t14 share 1
+    xor a1, ra, s9                       // t15 share 1
+    xor a3, s2, a2                       // t13 share 0
+    xor s9, s10, t3                      // t19 share 0
+    and a6, t3, a7                       // t20 share 1
+    xor s10, s3, a1                      // t16 share 1
+    sw t6, 68(sp)                        // t10 share 1
+    and s2, s10, s2                      // t17 share 1
+    xor t6, t2, s2                       // t17 share 1
+    lw t2, 12(s11)                       // t20 random
+    sw a3, 36(sp)                        // t13 share 0
+    sw a1, 24(sp)                        // t15 share 1
+    and a1, a3, t3                       // t20 share 0
+    xor t3, t2, a1                       // t20 share 0
+    and s3, s10, s3                      // t17 share 1
+    xor s2, t2, a6                       // t20 share 1
+    xor a6, t6, s7                       // t17 share 1
+    sw t1, 32(sp)                        // t3 share 1
+    xor a1, s3, a6                       // t17 share 1
+    and t6, ra, a3                       // t20 share 1
+    xor s7, ra, a1                       // t19 share 1
+    and a1, s8, t0                       // t26 share 0
+    xor s3, s2, t6                       // t20 share 1
+    xor t2, s4, t0                       // t22 share 0
+    and a6, a7, ra                       // t20 share 1
+    xor s3, a6, s3                       // t20 share 1
+    lw s2, 8(sp)                         // sbox_in1 share 1
+    sw ra, 128(sp)                       // t14 share 1
+    xor ra, s2, s10                      // t18 share 1
+    xor s10, a2, t3                      // t21 share 0
+    xor a6, a2, t2                       // t23 share 0
+    and t6, s1, a6                       // t24 share 1
+    and s2, a0, t0                       // t26 share 1
+    sw a6, 100(sp)                       // t23 share 0
+    and t3, t4, a6                       // t24 share 0
+    lw a6, 16(s11)                       // t24 random
+    lw a2, 20(s11)                       // t26 random
+    xor t3, t3, a6                       // t24 share 0
+    xor s3, s3, t1                       // t21 share 1
+    xor a6, a6, t6                       // t24 share 1
+    xor t6, a2, a1                       // t26 share 0
+    xor a1, s10, t3                      // t25 share 0
+    xor a7, ra, a7                       // t34 share 1
+    xor s10, t6, t3                      // t27 share 0
+    xor t6, ra, s5                       // t22 share 1
+    xor t1, t6, t1                       // t23 share 1
+    sw t4, 76(sp)                        // t9 share 0
+    and t4, t4, t1                       // t24 share 1
+    xor t3, t0, a3                       // t34 share 0
+    xor t4, a6, t4                       // t24 share 1
+    and a6, ra, s8                       // t26 share 1
+    sw a7, 104(sp)                       // t34 share 1
+    xor s10, s0, s10                     // t28 share 0
+    xor a3, a2, s2                       // t26 share 1
+    and s0, s1, t1                       // t24 share 1
+    sw t1, 8(sp)                         // t23 share 1
+    xor s2, t4, s0                       // t24 share 1
+    and t4, ra, a0                       // t26 share 1
+    xor a5, a1, a5                       // t29 share 0
+    lw s0, 56(sp)                        // t10 share 0
+    xor t1, a6, a3                       // t26 share 1
+    xor a2, t5, a5                       // t30 share 0
+    lw a3, 28(s11)                       // t36 random
+    xor a6, t4, t1                       // t26 share 1
+    sw t3, 112(sp)                       // t34 share 0
+    xor a5, s2, a6                       // t27 share 1
+    xor a6, a5, s6                       // t28 share 1
+    xor t1, s3, s2                       // t25 share 1
+    and s6, s0, a7                       // t36 share 1
+    xor a5, s6, a3                       // t36 share 1
+    lw s2, 68(sp)                        // t10 share 1
+    xor s6, s10, t5                      // t32 share 0
+    and s3, s2, t3                       // t36 share 1
+    xor a5, a5, s3                       // t36 share 1
+    lw t4, 88(sp)                        // t12 share 1
+    xor s3, t1, a4                       // t29 share 1
+    sw s1, 52(sp)                        // t9 share 1
+    xor t5, s3, t4                       // t30 share 1
+    xor a4, a6, t4                       // t32 share 1
+    and s3, s2, a7                       // t36 share 1
+    xor s3, s3, a5                       // t36 share 1
+    xor a7, a7, a6                       // t35 share 1
+    xor a5, s3, a7                       // t38 share 1
+    xor a5, a5, s2                       // t40 share 1
+    xor t1, s3, t1                       // t37 share 1
+    lw a6, 84(sp)                        // t4 share 1
+    xor t4, s1, a6                       // t11 share 1
+    and s3, s0, t3                       // t36 share 0
+    xor s1, s10, t3                      // t35 share 0
+    lw s2, 108(sp)                       // t11 share 0
+    xor a7, t1, s7                       // t39 share 1
+    and t3, t2, s2                       // t31 share 0
+    xor a6, a3, s3                       // t36 share 0
+    lw s3, 24(s11)                       // t31 random
+    xor t1, a6, s1                       // t38 share 0
+    xor s7, t3, s3                       // t31 share 0
+    xor a3, s8, s2                       // t41 share 0
+    and s2, t6, s2                       // t31 share 1
+    xor s0, t1, s0                       // t40 share 0
+    xor s10, s2, s3                      // t31 share 1
+    and s3, a3, s5                       // t42 share 1
+    xor s1, s6, s7                       // t33 share 0
+    xor s6, a6, a1                       // t37 share 0
+    lw s7, 32(s11)                       // t42 random
+    xor s6, s9, s6                       // t39 share 0
+    and a6, t2, t4                       // t31 share 1
+    xor t3, s10, a6                      // t31 share 1
+    xor a1, a0, t4                       // t41 share 1
+    and s10, t4, t6                      // t31 share 1
+    and t1, s4, a1                       // t42 share 1
+    xor s9, t3, s10                      // t31 share 1
+    lw a6, 36(s11)                       // t43 random
+    xor a4, s9, a4                       // t33 share 1
+    xor t3, s3, s7                       // t42 share 1
+    and s2, s1, t5                       // t43 share 1
+    xor s3, t1, t3                       // t42 share 1
+    xor t1, a6, s2                       // t43 share 1
+    and s2, s5, a1                       // t42 share 1
+    and s10, a2, s1                      // t43 share 0
+    xor t3, a6, s10                      // t43 share 0
+    xor s10, s3, s2                      // t42 share 1
+    and s9, a4, a2                       // t43 share 1
+    xor t1, t1, s9                       // t43 share 1
+    and a6, a3, s4                       // t42 share 0
+    and s3, t5, a4                       // t43 share 1
+    xor t1, s3, t1                       // t43 share 1
+    xor t1, s10, t1                      // t44 share 1
+    xor s9, a5, t1                       // t45 share 1
+    xor s2, s9, a4                       // t46 share 1
+    xor t1, s7, a6                       // t42 share 0
+    and a6, s2, a7                       // t47 share 1
+    xor a5, t1, t3                       // t44 share 0
+    lw s7, 40(s11)                       // t47 random
+    and s2, s2, s6                       // t47 share 1
+    xor s2, s2, s7                       // t47 share 1
+    xor t1, a5, s0                       // t45 share 0
+    xor a5, t1, s1                       // t46 share 0
+    and s0, a5, a7                       // t47 share 1
+    xor s3, s0, s2                       // t47 share 1
     xor s2, s11, s11                     // clear
-    and s2, s1, s0                       // t54 share 1
-    xor t0, t0, s2                       // t54 share 1
-    and s0, s4, s0                       // t54 share 0
-    xor s0, s0, t2                       // t54 share 0
-    and t2, s5, s1                       // t58 share 1
-    xor a5, a5, t6                       // t51 share 1
-    and s2, s1, a6                       // t65 share 1
-    xor s9, s9, s0                       // t55 share 0
-    xor t0, t0, a7                       // t54 share 1
-    and s0, s4, s8                       // t58 share 1
-    xor s10, s10, t0                     // t55 share 1
-    and a7, t5, s10                      // t56 share 1
-    lw t0, 52(s11)                       // t56 random
-    xor a7, a7, t0                       // t56 share 1
-    and s5, s5, s4                       // t58 share 0
-    lw s3, 56(s11)                       // t58 random
-    xor s5, s5, s3                       // t58 share 0
-    sw s5, 112(sp)                       // t58 share 0
-    and s5, a5, s9                       // t56 share 1
-    xor s3, s3, s0                       // t58 share 1
-    and t5, t5, s9                       // t56 share 0
-    xor t5, t5, t0                       // t56 share 0
-    xor s3, s3, t2                       // t58 share 1
-    and a5, a5, s10                      // t56 share 1
-    and t0, a3, s10                      // t59 share 1
-    and s0, s4, t1                       // t65 share 0
-    xor t5, t5, s7                       // t57 share 0
-    lw t2, 60(s11)                       // t59 random
-    xor t0, t0, t2                       // t59 share 1
-    xor a7, a7, s5                       // t56 share 1
-    and s8, s8, s1                       // t58 share 1
-    and t1, t1, s1                       // t65 share 1
-    xor s8, s8, s3                       // t58 share 1
-    sw s11, 4(sp)                        // clear
-    sw s8, 84(sp)                        // t58 share 1
-    and a6, a6, s4                       // t65 share 1
-    lw s3, 76(s11)                       // t65 random
-    xor a6, a6, s3                       // t65 share 1
-    and s5, s9, a2                       // t60 share 0
-    xor a7, a7, a5                       // t56 share 1
-    and a3, s9, a3                       // t59 share 0
-    xor a3, a3, t2                       // t59 share 0
-    sw a3, 116(sp)                       // t59 share 0
-    xor s0, s0, s3                       // t65 share 0
-    sw s0, 120(sp)                       // t65 share 0
-    xor a3, s9, s4                       // t61 share 0
-    and a5, a4, s10                      // t59 share 1
-    and t2, s10, a1                      // t60 share 1
-    lw s0, 80(sp)                        // t13 share 1
-    and s3, s0, t5                       // t63 share 1
-    and a4, a4, s9                       // t59 share 1
-    and s9, s9, a1                       // t60 share 1
-    lw a1, 64(s11)                       // t60 random
-    xor s9, s9, a1                       // t60 share 1
-    xor a6, a6, t1                       // t65 share 1
-    xor a7, a7, t3                       // t57 share 1
-    xor s2, s2, a6                       // t65 share 1
-    sw s11, 4(sp)                        // clear
-    sw s2, 124(sp)                       // t65 share 1
-    and a6, a3, ra                       // t62 share 1
-    lw t1, 60(sp)                        // t14 share 0
-    and t3, a7, t1                       // t70 share 1
-    lw s2, 68(s11)                       // t62 random
-    xor a6, a6, s2                       // t62 share 1
-    and s0, s0, a7                       // t63 share 1
-    xor s5, s5, a1                       // t60 share 0
-    and a2, a2, s10                      // t60 share 1
-    xor s10, s10, s1                     // t61 share 1
-    xor s9, s9, a2                       // t60 share 1
-    lw a1, 88(sp)                        // t14 share 1
-    and a2, t5, a1                       // t70 share 1
-    and s7, a3, a0                       // t62 share 0
-    xor t0, t0, a4                       // t59 share 1
-    xor s7, s7, s2                       // t62 share 0
-    and t1, t1, t5                       // t70 share 0
-    and ra, ra, s10                      // t62 share 1
-    lw a4, 96(sp)                        // t13 share 0
-    and s2, a4, a7                       // t63 share 1
-    lw s8, 72(s11)                       // t63 random
-    xor s2, s2, s8                       // t63 share 1
-    xor a5, a5, t0                       // t59 share 1
-    sw a5, 80(sp)                        // t59 share 1
-    xor s2, s2, s3                       // t63 share 1
-    lw a5, 88(s11)                       // t70 random
-    xor a2, a2, a5                       // t70 share 1
-    xor t0, t6, a7                       // t69 share 1
-    xor t1, t1, a5                       // t70 share 0
-    sw t1, 60(sp)                        // t70 share 0
-    xor t2, t2, s9                       // t60 share 1
-    sw t2, 128(sp)                       // t60 share 1
-    xor a5, t5, s6                       // t69 share 0
-    xor a2, a2, t3                       // t70 share 1
-    lw t1, 12(sp)                        // sbox_in7 share 0
-    and t3, t1, a5                       // t72 share 0
-    xor s0, s0, s2                       // t63 share 1
-    lw s2, 92(s11)                       // t72 random
-    xor t3, t3, s2                       // t72 share 0
-    xor s1, s1, t0                       // t75 share 1
-    and t1, t1, t0                       // t72 share 1
-    xor s2, s2, t1                       // t72 share 1
-    and a0, a0, s10                      // t62 share 1
-    xor a6, a6, a0                       // t62 share 1
-    xor ra, ra, a6                       // t62 share 1
-    lw a0, 16(sp)                        // sbox_in7 share 1
-    and a6, a0, a5                       // t72 share 1
-    xor s2, s2, a6                       // t72 share 1
-    lw a6, 36(sp)                        // t3 share 0
-    and t1, s6, a6                       // t67 share 0
-    and a4, a4, t5                       // t63 share 0
-    lw t5, 64(sp)                        // t15 share 0
-    and s3, t5, a5                       // t76 share 0
-    lw s9, 84(s11)                       // t67 random
-    xor t1, t1, s9                       // t67 share 0
-    xor a4, a4, s8                       // t63 share 0
-    and t5, t5, t0                       // t76 share 1
-    and a7, a7, a1                       // t70 share 1
-    xor t3, t3, a4                       // t73 share 0
-    xor a4, a4, t1                       // t68 share 0
-    lw a1, 28(sp)                        // t3 share 1
-    and t1, t6, a1                       // t67 share 1
-    and a0, a0, t0                       // t72 share 1
-    and a1, a1, s6                       // t67 share 1
-    xor s9, s9, a1                       // t67 share 1
-    lw a1, 92(sp)                        // t15 share 1
-    and t0, t0, a1                       // t76 share 1
-    xor s4, s4, a5                       // t75 share 0
-    and a6, a6, t6                       // t67 share 1
-    xor a0, a0, s2                       // t72 share 1
-    xor s9, s9, a6                       // t67 share 1
-    xor t1, t1, s9                       // t67 share 1
-    lw a6, 52(sp)                        // t7 share 1
-    and s2, a6, s4                       // t79 share 1
-    and a1, a1, a5                       // t76 share 1
-    lw a5, 100(s11)                      // t76 random
-    xor s3, a5, s3                       // t76 share 0
-    xor t1, t1, s0                       // t68 share 1
-    xor a5, a5, t5                       // t76 share 1
-    xor ra, ra, t2                       // t64 share 1
-    xor a7, a7, a2                       // t70 share 1
-    xor a5, a5, a1                       // t76 share 1
-    lw a1, 40(sp)                        // t4 share 0
-    and a2, a1, t6                       // t74 share 1
-    xor t2, s10, t6                      // t71 share 1
-    xor s0, s0, a0                       // t73 share 1
-    lw a0, 96(s11)                       // t74 random
-    xor a2, a2, a0                       // t74 share 1
-    lw t5, 44(sp)                        // t7 share 0
-    and s8, t5, s1                       // t79 share 1
-    xor s7, s7, s5                       // t64 share 0
-    lw s9, 104(s11)                      // t79 random
-    xor s8, s8, s9                       // t79 share 1
-    and a6, s1, a6                       // t79 share 1
-    and a1, a1, s6                       // t74 share 0
-    xor a1, a1, a0                       // t74 share 0
-    xor s8, s8, s2                       // t79 share 1
-    xor a6, a6, s8                       // t79 share 1
-    and a0, t4, s10                      // t66 share 1
-    xor a4, a4, s7                       // s1 share 0
-    and t4, t4, a3                       // t66 share 1
-    xor a6, a6, ra                       // t80 share 1
-    lw s2, 32(sp)                        // t4 share 1
-    and s8, s2, s6                       // t74 share 1
-    and t5, t5, s4                       // t79 share 0
-    xor t5, t5, s9                       // t79 share 0
-    and s2, s2, t6                       // t74 share 1
-    xor s8, s8, a2                       // t74 share 1
-    xor s8, s8, s2                       // t74 share 1
-    xor s7, s7, t5                       // t80 share 0
-    xor t0, t0, a5                       // t76 share 1
-    xor ra, ra, t1                       // s1 share 1
-    xor s6, s6, a3                       // t71 share 0
-    lw a2, 76(sp)                        // t11 share 0
-    and a3, a3, a2                       // t66 share 0
-    lw a5, 68(sp)                        // t9 share 1
-    and t1, t2, a5                       // t87 share 1
-    and a2, a2, s10                      // t66 share 1
-    xor t0, t0, s8                       // t78 share 1
-    lw t5, 60(sp)                        // t70 share 0
-    xor t5, a1, t5                       // t77 share 0
-    lw t6, 24(sp)                        // t0 share 1
-    and s2, s1, t6                       // t85 share 1
-    xor a7, a7, s8                       // t77 share 1
-    and a5, a5, s6                       // t87 share 1
-    lw s8, 80(s11)                       // t66 random
-    xor a3, a3, s8                       // t66 share 0
-    and t6, t6, s4                       // t85 share 1
-    xor s8, s8, a2                       // t66 share 1
-    xor s3, s3, a1                       // t78 share 0
-    xor s8, s8, t4                       // t66 share 1
-    lw a1, 112(s11)                      // t87 random
-    xor a5, a5, a1                       // t87 share 1
-    lw a2, 108(s11)                      // t85 random
-    xor t6, t6, a2                       // t85 share 1
-    lw t4, 48(sp)                        // t9 share 0
-    and s9, t2, t4                       // t87 share 1
-    xor a5, a5, s9                       // t87 share 1
-    lw s9, 20(sp)                        // t0 share 0
-    and s10, s1, s9                      // t85 share 1
-    xor t6, t6, s10                      // t85 share 1
-    and t4, t4, s6                       // t87 share 0
-    xor s10, t5, a3                      // t84 share 0
-    xor s2, s2, t6                       // t85 share 1
-    xor t4, t4, a1                       // t87 share 0
-    and s9, s9, s4                       // t85 share 0
-    xor s9, s9, a2                       // t85 share 0
-    xor a3, a3, s7                       // t82 share 0
-    xor s4, s4, s6                       // t91 share 0
-    lw a1, 100(sp)                       // t23 share 0
-    and a2, a1, s6                       // t92 share 0
-    lw t6, 116(s11)                      // t92 random
-    xor a2, a2, t6                       // t92 share 0
-    and a1, a1, t2                       // t92 share 1
-    xor a0, a0, s8                       // t66 share 1
-    xor t6, t6, a1                       // t92 share 1
-    xor t5, t5, s9                       // t86 share 0
-    xor s1, s1, t2                       // t91 share 1
-    lw s8, 8(sp)                         // t23 share 1
-    and s6, s6, s8                       // t92 share 1
-    xor t6, t6, s6                       // t92 share 1
-    and t2, t2, s8                       // t92 share 1
-    xor t5, t5, t4                       // s5 share 0
-    lw a1, 108(sp)                       // t34 share 0
-    and t4, s1, a1                       // t97 share 1
-    xor t1, t1, a5                       // t87 share 1
-    lw a5, 120(sp)                       // t65 share 0
-    xor a3, a3, a5                       // t83 share 0
-    xor a5, a7, s2                       // t86 share 1
-    xor t2, t2, t6                       // t92 share 1
-    xor s5, s5, t3                       // t81 share 0
-    lw t6, 104(sp)                       // t34 share 1
-    and s6, s4, t6                       // t97 share 1
-    lw s8, 112(sp)                       // t58 share 0
-    xor s8, s8, t5                       // t88 share 0
-    xor a5, a5, t1                       // s5 share 1
-    and a1, a1, s4                       // t97 share 0
-    lw t1, 124(s11)                      // t97 random
-    xor a1, a1, t1                       // t97 share 0
-    xor t3, t3, a1                       // t98 share 0
-    lw a1, 84(sp)                        // t58 share 1
-    xor a1, a1, a5                       // t88 share 1
-    and t6, t6, s1                       // t97 share 1
-    xor s6, s6, t1                       // t97 share 1
-    lw t1, 128(sp)                       // t60 share 1
-    xor t1, t1, s0                       // t81 share 1
-    xor s6, s6, t4                       // t97 share 1
-    xor a3, a3, a2                       // t93 share 0
-    xor s8, s8, s5                       // t89 share 0
-    xor a7, a7, a0                       // t84 share 1
-    xor a1, a1, t1                       // t89 share 1
-    xor t6, t6, s6                       // t97 share 1
-    lw t1, 56(sp)                        // t10 share 0
-    and t4, s1, t1                       // t95 share 1
-    xor a0, a0, a6                       // t82 share 1
-    xor s0, s0, t6                       // t98 share 1
-    lw t6, 124(sp)                       // t65 share 1
-    xor a0, a0, t6                       // t83 share 1
-    xor a0, a0, t2                       // t93 share 1
-    xor s2, s2, a0                       // t94 share 1
-    xor s10, s10, s8                     // t90 share 0
-    and t1, t1, s4                       // t95 share 0
-    lw t6, 116(sp)                       // t59 share 0
-    xor s10, s10, t6                     // s6 share 0
-    xor a7, a7, a1                       // t90 share 1
-    lw t6, 72(sp)                        // t10 share 1
-    and s4, s4, t6                       // t95 share 1
-    lw s5, 120(s11)                      // t95 random
-    xor s4, s4, s5                       // t95 share 1
-    xor t2, t2, s0                       // s2 share 1
-    xor t1, t1, s5                       // t95 share 0
-    xor s9, s9, a3                       // t94 share 0
-    xor s4, s4, t4                       // t95 share 1
-    and t6, t6, s1                       // t95 share 1
-    xor s9, s9, t1                       // t96 share 0
-    xor s4, s4, t6                       // t95 share 1
-    xor a0, a0, t0                       // s3 share 1
-    xor s2, s2, s4                       // t96 share 1
-    xor a2, a2, t3                       // s2 share 0
-    xor a3, a3, s3                       // s3 share 0
-    xor a1, a1, ra                       // s0 share 1
-    xor t3, t3, t5                       // t99 share 0
-    xor s2, s2, a1                       // s7 share 1
-    xor s0, s0, a5                       // t99 share 1
-    xor s7, s7, t3                       // s4 share 0
-    lw t0, 80(sp)                        // t59 share 1
-    xor a7, a7, t0                       // s6 share 1
-    xor a6, a6, s0                       // s4 share 1
-    xor s8, s8, a4                       // s0 share 0
-    xor s9, s9, s8                       // s7 share 0
-    sw ra, 8(sp)                         // s1 share 1
+    xor s2, a6, s3                       // t47 share 1
+    xor s0, s2, t5                       // t48 share 1
+    and t3, s6, a5                       // t47 share 0
+    lw a6, 44(s11)                       // t49 random
+    xor t3, t3, s7                       // t47 share 0
+    xor s10, t3, a2                      // t48 share 0
+    and a5, s9, s10                      // t49 share 1
+    xor t5, a5, a6                       // t49 share 1
+    xor s7, s10, s6                      // t52 share 0
+    and s10, t1, s10                     // t49 share 0
+    xor a6, a6, s10                      // t49 share 0
+    xor a6, a6, s1                       // t50 share 0
+    lw s3, 48(s11)                       // t54 random
+    xor a5, a6, t1                       // t53 share 0
+    and s1, s0, t1                       // t49 share 1
+    xor s1, s1, t5                       // t49 share 1
+    xor s10, s0, a7                      // t52 share 1
+    xor a2, t3, a6                       // t51 share 0
+    and t3, s9, s0                       // t49 share 1
+    and t5, s7, s4                       // t58 share 0
+    xor t3, s1, t3                       // t49 share 1
+    xor t3, a4, t3                       // t50 share 1
+    xor a4, t3, s9                       // t53 share 1
+    and s0, a4, s7                       // t54 share 1
+    xor s1, s3, s0                       // t54 share 1
+    xor s0, s2, t3                       // t51 share 1
+    and s2, a5, s10                      // t54 share 1
+    xor s1, s2, s1                       // t54 share 1
+    and s4, s10, s4                      // t58 share 1
+    and a4, a4, s10                      // t54 share 1
+    xor a4, a4, s1                       // t54 share 1
+    lw s1, 56(s11)                       // t58 random
+    xor s2, a7, a4                       // t55 share 1
+    xor a4, t5, s1                       // t58 share 0
+    and a7, a5, s7                       // t54 share 0
+    xor t5, s3, a7                       // t54 share 0
+    sw a4, 44(sp)                        // t58 share 0
+    xor a7, t5, s6                       // t55 share 0
+    and a5, s5, s7                       // t58 share 1
+    and s3, a2, a7                       // t56 share 0
+    xor t5, a5, s1                       // t58 share 1
+    and a5, s2, a2                       // t56 share 1
+    lw a2, 52(s11)                       // t56 random
+    xor s3, a2, s3                       // t56 share 0
+    lw s1, 76(s11)                       // t65 random
+    and a4, s5, s10                      // t58 share 1
+    and s6, s2, s0                       // t56 share 1
+    xor s5, s4, t5                       // t58 share 1
+    xor a2, a5, a2                       // t56 share 1
+    and a5, s7, a3                       // t65 share 0
+    xor t1, s3, t1                       // t57 share 0
+    and s3, s0, a7                       // t56 share 1
+    and t5, a1, s7                       // t65 share 1
+    xor s3, s3, a2                       // t56 share 1
+    lw s0, 60(s11)                       // t59 random
+    xor a4, a4, s5                       // t58 share 1
+    and a2, s8, s2                       // t59 share 1
+    xor s4, s0, a2                       // t59 share 1
+    and s5, s10, a1                      // t65 share 1
+    xor s3, s6, s3                       // t56 share 1
+    and s6, a3, s10                      // t65 share 1
+    and a1, a0, a7                       // t59 share 1
+    xor a2, a5, s1                       // t65 share 0
+    xor s4, s4, a1                       // t59 share 1
+    sw a2, 60(sp)                        // t65 share 0
+    xor a3, s3, s9                       // t57 share 1
+    and s3, s2, a0                       // t59 share 1
+    xor s3, s3, s4                       // t59 share 1
+    xor a1, s1, t5                       // t65 share 1
+    lw a0, 128(sp)                       // t14 share 1
+    sw a4, 88(sp)                        // t58 share 1
+    and s1, a7, ra                       // t60 share 1
+    and s4, a3, a0                       // t70 share 1
+    and a5, s8, a7                       // t59 share 0
+    xor t5, a5, s0                       // t59 share 0
+    xor s8, a7, s7                       // t61 share 0
+    and s9, a7, t0                       // t60 share 0
+    sw t5, 40(sp)                        // t59 share 0
+    lw a4, 64(s11)                       // t60 random
+    and a0, a0, t1                       // t70 share 1
+    xor a7, a1, s6                       // t65 share 1
+    and t5, t0, s2                       // t60 share 1
+    xor s5, s5, a7                       // t65 share 1
+    lw t0, 48(sp)                        // t14 share 0
+    xor s0, s1, a4                       // t60 share 1
+    sw s5, 16(sp)                        // t65 share 1
+    lw a7, 80(sp)                        // t13 share 1
+    sw s3, 80(sp)                        // t59 share 1
+    and s1, a7, a3                       // t63 share 1
+    xor a5, a4, s9                       // t60 share 0
+    and s6, t0, t1                       // t70 share 0
+    and ra, s2, ra                       // t60 share 1
+    lw s9, 72(s11)                       // t63 random
+    lw a2, 88(s11)                       // t70 random
+    xor a4, s6, a2                       // t70 share 0
+    xor s3, s10, s2                      // t61 share 1
+    lw s2, 36(sp)                        // t13 share 0
+    xor a2, a0, a2                       // t70 share 1
+    xor a1, s0, t5                       // t60 share 1
+    and t5, t2, s8                       // t62 share 0
+    and s0, t1, a7                       // t63 share 1
+    xor ra, ra, a1                       // t60 share 1
+    and a7, t0, a3                       // t70 share 1
+    xor s5, a2, a7                       // t70 share 1
+    and a0, t2, s3                       // t62 share 1
+    and a2, a3, s2                       // t63 share 1
+    sw a4, 48(sp)                        // t70 share 0
+    xor a4, a2, s9                       // t63 share 1
+    xor t0, t3, a3                       // t69 share 1
+    and a7, s3, t6                       // t62 share 1
+    lw s6, 68(s11)                       // t62 random
+    xor a4, s0, a4                       // t63 share 1
+    lw a1, 120(sp)                       // t3 share 0
+    and t6, s8, t6                       // t62 share 1
+    xor s0, t0, s10                      // t75 share 1
+    xor s10, a4, s1                      // t63 share 1
+    xor a4, t6, s6                       // t62 share 1
+    and t2, a6, a1                       // t67 share 0
+    xor s5, s4, s5                       // t70 share 1
+    xor a2, a4, a0                       // t62 share 1
+    lw s4, 92(s11)                       // t72 random
+    lw s1, 12(sp)                        // sbox_in7 share 0
+    and t6, t0, s1                       // t72 share 1
+    xor s6, s6, t5                       // t62 share 0
+    and s2, s2, t1                       // t63 share 0
+    lw a4, 84(s11)                       // t67 random
+    xor t5, t1, a6                       // t69 share 0
+    xor a2, a2, a7                       // t62 share 1
+    lw a0, 32(sp)                        // t3 share 1
+    xor a3, a4, t2                       // t67 share 0
+    xor t2, ra, a2                       // t64 share 1
+    and t1, a6, a0                       // t67 share 1
+    and a2, t5, s1                       // t72 share 0
+    xor s1, s9, s2                       // t63 share 0
+    and s2, a1, t3                       // t67 share 1
+    xor a7, t6, s4                       // t72 share 1
+    xor s9, a5, s6                       // t64 share 0
+    lw a1, 28(sp)                        // sbox_in7 share 1
+    xor a2, s4, a2                       // t72 share 0
+    xor t1, t1, a4                       // t67 share 1
+    sw ra, 72(sp)                        // t60 share 1
+    and ra, a1, t5                       // t72 share 1
+    xor ra, ra, a7                       // t72 share 1
+    xor t6, s2, t1                       // t67 share 1
+    and a1, t0, a1                       // t72 share 1
+    xor ra, ra, a1                       // t72 share 1
+    and s4, t3, a0                       // t67 share 1
+    xor a2, s1, a2                       // t73 share 0
+    lw s6, 100(s11)                      // t76 random
+    xor a0, s4, t6                       // t67 share 1
+    lw t6, 20(sp)                        // t15 share 0
+    xor a1, a0, s10                      // t68 share 1
+    lw s2, 96(sp)                        // t7 share 0
+    and t1, t0, t6                       // t76 share 1
+    xor s4, s1, a3                       // t68 share 0
+    xor t1, s6, t1                       // t76 share 1
+    xor a7, a1, t2                       // s1 share 1
+    and a4, t6, t5                       // t76 share 0
+    xor a1, a4, s6                       // t76 share 0
+    lw s1, 24(sp)                        // t15 share 1
+    xor t6, ra, s10                      // t73 share 1
+    and s6, t5, s1                       // t76 share 1
+    xor s7, t5, s7                       // t75 share 0
+    and t5, s2, s7                       // t79 share 0
+    xor s10, t1, s6                      // t76 share 1
+    lw t1, 104(s11)                      // t79 random
+    and a3, s0, s2                       // t79 share 1
+    lw s6, 96(s11)                       // t74 random
+    and a0, t0, s1                       // t76 share 1
+    xor s1, t1, a3                       // t79 share 1
+    xor s2, s4, s9                       // s1 share 0
+    lw ra, 92(sp)                        // t7 share 1
+    and t0, s7, ra                       // t79 share 1
+    xor a3, t0, s1                       // t79 share 1
+    xor s1, a0, s10                      // t76 share 1
+    lw a0, 116(sp)                       // t4 share 0
+    and s4, a0, t3                       // t74 share 1
+    and a4, s0, ra                       // t79 share 1
+    and a0, a6, a0                       // t74 share 0
+    xor t0, a4, a3                       // t79 share 1
+    xor a0, a0, s6                       // t74 share 0
+    lw s10, 108(sp)                      // t11 share 0
+    xor a4, a5, a2                       // t81 share 0
+    xor a3, t0, t2                       // t80 share 1
+    lw a5, 84(sp)                        // t4 share 1
+    xor s6, s4, s6                       // t74 share 1
+    xor t5, t1, t5                       // t79 share 0
+    and t1, a6, a5                       // t74 share 1
+    xor s4, s6, t1                       // t74 share 1
+    and s6, s3, t4                       // t66 share 1
+    xor t2, s9, t5                       // t80 share 0
+    lw t1, 80(s11)                       // t66 random
+    and t5, s3, s10                      // t66 share 1
+    and a5, a5, t3                       // t74 share 1
+    xor s4, a5, s4                       // t74 share 1
+    xor s3, s3, t3                       // t71 share 1
+    xor t0, t5, t1                       // t66 share 1
+    xor t5, s5, s4                       // t77 share 1
+    xor s9, s8, a6                       // t71 share 0
+    and t3, s10, s8                      // t66 share 0
+    xor a5, s1, s4                       // t78 share 1
+    lw s1, 76(sp)                        // t9 share 0
+    lw ra, 48(sp)                        // t70 share 0
+    xor s10, t3, t1                      // t66 share 0
+    and t3, s9, s1                       // t87 share 0
+    xor s5, a0, a1                       // t78 share 0
+    xor ra, a0, ra                       // t77 share 0
+    lw t1, 108(s11)                      // t85 random
+    and a1, s8, t4                       // t66 share 1
+    xor a1, a1, t0                       // t66 share 1
+    lw s4, 124(sp)                       // t0 share 1
+    and a6, s4, s7                       // t85 share 1
+    lw s8, 112(s11)                      // t87 random
+    xor t4, t3, s8                       // t87 share 0
+    xor t3, a6, t1                       // t85 share 1
+    lw t0, 64(sp)                        // t0 share 0
+    lw a6, 52(sp)                        // t9 share 1
+    and a0, s9, a6                       // t87 share 1
+    xor a0, a0, s8                       // t87 share 1
+    and s8, s0, t0                       // t85 share 1
+    and s1, s3, s1                       // t87 share 1
+    xor t3, s8, t3                       // t85 share 1
+    xor s8, s6, a1                       // t66 share 1
+    xor s1, a0, s1                       // t87 share 1
+    and a0, s7, t0                       // t85 share 0
+    lw s6, 44(sp)                        // t58 share 0
+    xor t0, a0, t1                       // t85 share 0
+    xor a1, ra, t0                       // t86 share 0
+    xor a1, t4, a1                       // s5 share 0
+    and t1, s3, a6                       // t87 share 1
+    xor t1, t1, s1                       // t87 share 1
+    and a6, s4, s0                       // t85 share 1
+    lw a0, 100(sp)                       // t23 share 0
+    xor s1, s6, a1                       // t88 share 0
+    lw t4, 116(s11)                      // t92 random
+    xor t3, a6, t3                       // t85 share 1
+    and s4, s3, a0                       // t92 share 1
+    xor a6, t4, s4                       // t92 share 1
+    xor s4, ra, s10                      // t84 share 0
+    lw s6, 112(sp)                       // t34 share 0
+    and ra, s9, a0                       // t92 share 0
+    xor t4, ra, t4                       // t92 share 0
+    xor a4, a4, s1                       // t89 share 0
+    xor a0, s3, s0                       // t91 share 1
+    and ra, a0, s6                       // t97 share 1
+    xor s0, a4, s4                       // t90 share 0
+    xor s1, s9, s7                       // t91 share 0
+    lw s4, 124(s11)                      // t97 random
+    lw s7, 8(sp)                         // t23 share 1
+    and s6, s6, s1                       // t97 share 0
+    and s9, s9, s7                       // t92 share 1
+    xor a4, s2, a4                       // s0 share 0
+    xor s6, s6, s4                       // t97 share 0
+    xor a6, a6, s9                       // t92 share 1
+    xor s9, a2, s6                       // t98 share 0
+    lw s6, 104(sp)                       // t34 share 1
+    and a2, s7, s3                       // t92 share 1
+    xor s7, t5, t3                       // t86 share 1
+    xor s7, s7, t1                       // s5 share 1
+    and t1, s1, s6                       // t97 share 1
+    lw s3, 60(sp)                        // t65 share 0
+    xor s4, t1, s4                       // t97 share 1
+    xor t1, t4, s9                       // s2 share 0
+    sw a4, 12(sp)                        // s0 share 0
+    xor s10, s10, t2                     // t82 share 0
+    xor s3, s10, s3                      // t83 share 0
+    xor s4, ra, s4                       // t97 share 1
+    xor s9, s9, a1                       // t99 share 0
+    xor ra, s8, t5                       // t84 share 1
+    xor t5, s9, t2                       // s4 share 0
+    xor t2, a2, a6                       // t92 share 1
+    and s6, s6, a0                       // t97 share 1
+    lw s9, 72(sp)                        // t60 share 1
+    xor a2, s4, s6                       // t97 share 1
+    lw s6, 56(sp)                        // t10 share 0
+    lw s4, 88(sp)                        // t58 share 1
+    xor a6, a2, t6                       // t98 share 1
+    xor s10, t6, s9                      // t81 share 1
+    xor s4, s7, s4                       // t88 share 1
+    xor a2, t4, s3                       // t93 share 0
+    xor t6, t0, a2                       // t94 share 0
+    xor s4, s10, s4                      // t89 share 1
+    lw t0, 120(s11)                      // t95 random
+    lw t4, 68(sp)                        // t10 share 1
+    lw s9, 80(sp)                        // t59 share 1
+    xor s10, a3, s8                      // t82 share 1
+    xor ra, s4, ra                       // t90 share 1
+    and s3, s1, t4                       // t95 share 1
+    xor s8, s3, t0                       // t95 share 1
+    xor s3, ra, s9                       // s6 share 1
+    and ra, s6, s1                       // t95 share 0
+    xor t0, t0, ra                       // t95 share 0
+    lw s9, 16(sp)                        // t65 share 1
+    xor ra, t6, t0                       // t96 share 0
+    and t6, t4, a0                       // t95 share 1
+    xor t4, s9, s10                      // t83 share 1
+    xor s1, ra, a4                       // s7 share 0
+    and a4, a0, s6                       // t95 share 1
+    xor s10, s8, a4                      // t95 share 1
+    xor s9, s7, a6                       // t99 share 1
+    xor s8, t2, t4                       // t93 share 1
+    xor a3, s9, a3                       // s4 share 1
+    xor t4, a7, s4                       // s0 share 1
+    xor s6, s8, t3                       // t94 share 1
+    xor a0, s8, a5                       // s3 share 1
+    lw s8, 40(sp)                        // t59 share 0
+    xor s9, a6, t2                       // s2 share 1
+    xor a4, s5, a2                       // s3 share 0
+    xor t2, t6, s10                      // t95 share 1
+    xor a5, t2, s6                       // t96 share 1
+    xor a5, t4, a5                       // s7 share 1
+    xor s8, s8, s0                       // s6 share 0
     addi s11, s11, 128
     // stage: frame
     lw ra, 132(sp)
@@ -564,51 +561,61 @@ sbox:
     .type unshift_rows, %function
 unshift_rows:
     // stage: frame
-    addi a1, zero, 2                     // count
-    sw a1, 132(sp)                       // count
+    addi a6, zero, 2                     // count
+    sw a6, 132(sp)                       // count
 .Lloop2:
-    sw a0, 136(sp)                       // keys
-    addi a1, zero, 8                     // count
+    sw a2, 136(sp)                       // keys
+    addi a6, zero, 8                     // count
+    and s11, s11, s11                    // clear
     // stage: shift-rows
 .Lloop1:
-    lw a2, 0(a0)                         // keys share i
-    andi a3, a2, 255                     // keys share i
-    lui a4, 0x4
-    addi a4, a4, -256
-    and a4, a4, a2                       // keys share i
-    slli a4, a4, 2                       // keys share i
-    srli a5, a2, 2                       // keys share i
-    lui a6, 0x3f000
-    and a5, a5, a6                       // keys share i
-    srli a6, a2, 4                       // keys share i
-    lui a7, 0xf0
-    and a6, a6, a7                       // keys share i
-    and a7, a7, a2                       // keys share i
+    lw a0, 0(a2)                         // keys share i
+    andi a1, a0, 255                     // keys share i
+    lui t1, 0x4
+    addi t1, t1, -256
+    and a3, t1, a0                       // keys share i
+    slli a3, a3, 2                       // keys share i
+    srli a4, a0, 2                       // keys share i
+    lui t1, 0x3f000
+    and a4, a4, t1                       // keys share i
+    srli a5, a0, 4                       // keys share i
+    lui t1, 0xf0
+    and a5, a5, t1                       // keys share i
+    and a7, t1, a0                       // keys share i
     slli a7, a7, 4                       // keys share i
-    srli t0, a2, 6                       // keys share i
+    srli t0, a0, 6                       // keys share i
     andi t0, t0, 768                     // keys share i
     lui t1, 0x3000
-    and a2, a2, t1                       // keys share i
-    slli a2, a2, 6                       // keys share i
-    xor a3, a3, a4                       // keys share i
-    xor a3, a3, a5                       // keys share i
-    xor a3, a3, a6                       // keys share i
-    xor a3, a3, a7                       // keys share i
-    xor a3, a3, t0                       // keys share i
-    xor a3, a3, a2                       // keys share i
-    sw a3, 0(a0)                         // keys share i
-    addi a0, a0, 8                       // keys
-    addi a1, a1, -1
-    bnez a1, .Lloop1
+    and a0, a0, t1                       // keys share i
+    slli a0, a0, 6                       // keys share i
+    xor a1, a1, a3                       // keys share i
+    xor a1, a1, a4                       // keys share i
+    xor a1, a1, a5                       // keys share i
+    xor a1, a1, a7                       // keys share i
+    xor a1, a1, t0                       // keys share i
+    xor a1, a1, a0                       // keys share i
+    sw a1, 0(a2)                         // keys share i
+    addi a2, a2, 8                       // keys
+    and s11, s11, s11                    // clear
+    addi a6, a6, -1
+    and s11, s11, s11                    // clear
+    bnez a6, .Lloop1
+    and zero, zero, zero                 // shadow
     lw a2, 136(sp)                       // keys
-    addi a0, a2, 4                       // keys
-    xor t0, s11, s11                     // clear
+    addi a2, a2, 4                       // keys
+    mv a0, s11                           // clear
+    mv a1, s11                           // clear
     mv a3, s11                           // clear
+    mv a4, s11                           // clear
     mv a5, s11                           // clear
-    lw a1, 132(sp)                       // count
-    addi a1, a1, -1
-    sw a1, 132(sp)                       // count
-    bnez a1, .Lloop2
+    mv a7, s11                           // clear
+    mv t0, s11                           // clear
+    and s11, s11, s11                    // clear
+    lw a0, 132(sp)                       // count
+    addi a0, a0, -1
+    sw a0, 132(sp)                       // count
+    bnez a0, .Lloop2
+    and zero, zero, zero                 // shadow
     // stage: frame
     ret
     .size unshift_rows, . - unshift_rows
@@ -617,544 +624,581 @@ unshift_rows:
     .type expand_key, %function
 expand_key:
     // stage: frame
-    sw ra, 188(sp)
+    sw ra, 200(sp)
     sw a0, 132(sp)                       // keys
     addi a2, zero, 2                     // count
+    and s11, s11, s11                    // clear
     // stage: key-schedule
 .Lloop3:
-    lbu a3, 1(a1)                        // shares share i
-    slli a3, a3, 8                       // shares share i
-    lbu a4, 0(a1)                        // shares share i
-    xor a4, a4, a3                       // shares share i
-    lbu a3, 2(a1)                        // shares share i
-    slli a3, a3, 16                      // shares share i
-    xor a4, a4, a3                       // shares share i
-    lbu a3, 3(a1)                        // shares share i
-    slli a3, a3, 24                      // shares share i
-    xor a4, a4, a3                       // shares share i
-    lbu a3, 5(a1)                        // shares share i
-    slli a3, a3, 8                       // shares share i
-    lbu a5, 4(a1)                        // shares share i
-    xor a5, a5, a3                       // shares share i
-    lbu a3, 6(a1)                        // shares share i
-    slli a3, a3, 16                      // shares share i
-    xor a5, a5, a3                       // shares share i
-    lbu a3, 7(a1)                        // shares share i
-    slli a3, a3, 24                      // shares share i
-    xor a5, a5, a3                       // shares share i
-    lbu a3, 9(a1)                        // shares share i
-    slli a3, a3, 8                       // shares share i
-    lbu a6, 8(a1)                        // shares share i
-    xor a6, a6, a3                       // shares share i
-    lbu a3, 10(a1)                       // shares share i
-    slli a3, a3, 16                      // shares share i
-    xor a6, a6, a3                       // shares share i
-    lbu a3, 11(a1)                       // shares share i
-    slli a3, a3, 24                      // shares share i
-    xor a6, a6, a3                       // shares share i
-    lbu a3, 13(a1)                       // shares share i
-    slli a3, a3, 8                       // shares share i
-    lbu a7, 12(a1)                       // shares share i
-    xor a7, a7, a3                       // shares share i
-    lbu a3, 14(a1)                       // shares share i
-    slli a3, a3, 16                      // shares share i
-    xor a7, a7, a3                       // shares share i
-    lbu a3, 15(a1)                       // shares share i
-    slli a3, a3, 24                      // shares share i
-    xor a7, a7, a3                       // shares share i
-    srli a3, a4, 4                       // shares share i
-    xor a3, a3, a6                       // shares share i
-    lui t0, 0xf0f1
-    addi t0, t0, -241
-    and a3, a3, t0                       // shares share i
-    slli t1, a3, 4                       // shares share i
-    xor a4, a4, t1                       // shares share i
-    xor a6, a6, a3                       // shares share i
-    srli a3, a5, 4                       // shares share i
-    xor a3, a3, a7                       // shares share i
-    and a3, a3, t0                       // shares share i
-    slli t1, a3, 4                       // shares share i
-    xor a5, a5, t1                       // shares share i
-    xor a7, a7, a3                       // shares share i
-    srli a3, a4, 2                       // shares share i
-    xor a3, a3, a5                       // shares share i
-    lui t1, 0x33333
-    addi t1, t1, 819
-    and a3, a3, t1                       // shares share i
-    slli t0, a3, 2                       // shares share i
-    xor a4, a4, t0                       // shares share i
-    xor a5, a5, a3                       // shares share i
-    srli a3, a6, 2                       // shares share i
-    xor a3, a3, a7                       // shares share i
-    and a3, a3, t1                       // shares share i
-    slli t0, a3, 2                       // shares share i
-    xor a6, a6, t0                       // shares share i
-    xor a7, a7, a3                       // shares share i
-    srli a3, a4, 1                       // shares share i
-    xor a3, a3, a4                       // shares share i
-    lui t0, 0x55555
-    addi t0, t0, 1365
-    and a3, a3, t0                       // shares share i
-    slli t1, a3, 1                       // shares share i
-    xor t1, t1, a4                       // shares share i
-    sw t1, 0(a0)                         // shares share i
-    xor a4, a4, a3                       // shares share i
-    sw a4, 8(a0)                         // shares share i
-    srli a3, a5, 1                       // shares share i
-    xor a3, a3, a5                       // shares share i
-    and a3, a3, t0                       // shares share i
-    slli a4, a3, 1                       // shares share i
-    xor a4, a4, a5                       // shares share i
-    sw a4, 16(a0)                        // shares share i
-    xor a5, a5, a3                       // shares share i
-    sw a5, 24(a0)                        // shares share i
-    srli a3, a6, 1                       // shares share i
-    xor a3, a3, a6                       // shares share i
-    and a3, a3, t0                       // shares share i
-    slli a4, a3, 1                       // shares share i
-    xor a4, a4, a6                       // shares share i
-    sw a4, 32(a0)                        // shares share i
-    xor a6, a6, a3                       // shares share i
-    sw a6, 40(a0)                        // shares share i
-    srli a3, a7, 1                       // shares share i
-    xor a3, a3, a7                       // shares share i
-    and a3, a3, t0                       // shares share i
-    slli a4, a3, 1                       // shares share i
-    xor a4, a4, a7                       // shares share i
-    sw a4, 48(a0)                        // shares share i
-    xor a7, a7, a3                       // shares share i
-    sw a7, 56(a0)                        // shares share i
+    lbu a7, 1(a1)                        // shares share i
+    slli a7, a7, 8                       // shares share i
+    lbu t4, 0(a1)                        // shares share i
+    xor t4, t4, a7                       // shares share i
+    lbu a7, 2(a1)                        // shares share i
+    slli a7, a7, 16                      // shares share i
+    xor t4, t4, a7                       // shares share i
+    lbu a7, 3(a1)                        // shares share i
+    slli a7, a7, 24                      // shares share i
+    xor t4, t4, a7                       // shares share i
+    lbu a7, 5(a1)                        // shares share i
+    slli a7, a7, 8                       // shares share i
+    lbu t5, 4(a1)                        // shares share i
+    xor t5, t5, a7                       // shares share i
+    lbu a7, 6(a1)                        // shares share i
+    slli a7, a7, 16                      // shares share i
+    xor t5, t5, a7                       // shares share i
+    lbu a7, 7(a1)                        // shares share i
+    slli a7, a7, 24                      // shares share i
+    xor t5, t5, a7                       // shares share i
+    lbu a7, 9(a1)                        // shares share i
+    slli a7, a7, 8                       // shares share i
+    lbu t6, 8(a1)                        // shares share i
+    xor t6, t6, a7                       // shares share i
+    lbu a7, 10(a1)                       // shares share i
+    slli a7, a7, 16                      // shares share i
+    xor t6, t6, a7                       // shares share i
+    lbu a7, 11(a1)                       // shares share i
+    slli a7, a7, 24                      // shares share i
+    xor t6, t6, a7                       // shares share i
+    lbu a7, 13(a1)                       // shares share i
+    slli a7, a7, 8                       // shares share i
+    lbu s2, 12(a1)                       // shares share i
+    xor s2, s2, a7                       // shares share i
+    lbu a7, 14(a1)                       // shares share i
+    slli a7, a7, 16                      // shares share i
+    xor s2, s2, a7                       // shares share i
+    lbu a7, 15(a1)                       // shares share i
+    slli a7, a7, 24                      // shares share i
+    xor s2, s2, a7                       // shares share i
+    srli a7, t4, 4                       // shares share i
+    xor a7, a7, t6                       // shares share i
+    lui a3, 0xf0f1
+    addi a3, a3, -241
+    and a7, a7, a3                       // shares share i
+    slli s3, a7, 4                       // shares share i
+    xor t4, t4, s3                       // shares share i
+    xor t6, t6, a7                       // shares share i
+    srli a7, t5, 4                       // shares share i
+    xor a7, a7, s2                       // shares share i
+    and a7, a7, a3                       // shares share i
+    slli s3, a7, 4                       // shares share i
+    xor t5, t5, s3                       // shares share i
+    xor s2, s2, a7                       // shares share i
+    srli a7, t4, 2                       // shares share i
+    xor a7, a7, t5                       // shares share i
+    lui a3, 0x33333
+    addi a3, a3, 819
+    and a7, a7, a3                       // shares share i
+    slli s3, a7, 2                       // shares share i
+    xor t4, t4, s3                       // shares share i
+    xor t5, t5, a7                       // shares share i
+    srli a7, t6, 2                       // shares share i
+    xor a7, a7, s2                       // shares share i
+    and a7, a7, a3                       // shares share i
+    slli s3, a7, 2                       // shares share i
+    xor t6, t6, s3                       // shares share i
+    xor s2, s2, a7                       // shares share i
+    srli a7, t4, 1                       // shares share i
+    xor a7, a7, t4                       // shares share i
+    lui a3, 0x55555
+    addi a3, a3, 1365
+    and a7, a7, a3                       // shares share i
+    slli s3, a7, 1                       // shares share i
+    xor s3, s3, t4                       // shares share i
+    sw s3, 0(a0)                         // shares share i
+    xor t4, t4, a7                       // shares share i
+    sw t4, 8(a0)                         // shares share i
+    srli a7, t5, 1                       // shares share i
+    xor a7, a7, t5                       // shares share i
+    and a7, a7, a3                       // shares share i
+    slli t4, a7, 1                       // shares share i
+    xor t4, t4, t5                       // shares share i
+    sw t4, 16(a0)                        // shares share i
+    xor t5, t5, a7                       // shares share i
+    sw t5, 24(a0)                        // shares share i
+    srli a7, t6, 1                       // shares share i
+    xor a7, a7, t6                       // shares share i
+    and a7, a7, a3                       // shares share i
+    slli t4, a7, 1                       // shares share i
+    xor t4, t4, t6                       // shares share i
+    sw t4, 32(a0)                        // shares share i
+    xor t6, t6, a7                       // shares share i
+    sw t6, 40(a0)                        // shares share i
+    srli a7, s2, 1                       // shares share i
+    xor a7, a7, s2                       // shares share i
+    and a7, a7, a3                       // shares share i
+    slli t4, a7, 1                       // shares share i
+    xor t4, t4, s2                       // shares share i
+    sw t4, 48(a0)                        // shares share i
+    xor s2, s2, a7                       // shares share i
+    sw s2, 56(a0)                        // shares share i
     addi a0, a0, 4                       // keys
     addi a1, a1, 16                      // shares
-    lw t1, 4(sp)                         // clear
+    lw a7, 0(sp)                         // clear
     sw s11, 4(sp)                        // clear
-    xor a7, s11, s11                     // clear
-    mv a3, s11                           // clear
-    mv a4, s11                           // clear
-    mv a5, s11                           // clear
-    mv a6, s11                           // clear
+    xor t4, s11, s11                     // clear
+    mv t5, s11                           // clear
+    mv t6, s11                           // clear
+    mv s2, s11                           // clear
+    mv s3, s11                           // clear
+    and s11, s11, s11                    // clear
     addi a2, a2, -1
     bnez a2, .Lloop3
-    lw a0, 132(sp)                       // keys
-    addi a0, a0, 64                      // keys
-    sw a0, 184(sp)                       // keys
-    lw a0, 184(sp)                       // keys
-    sw a0, 136(sp)                       // keys
-    lui a0, 0x10
-    addi a0, a0, -256
-    sw a0, 140(sp)
-    addi a0, zero, 0
-    sw a0, 144(sp)
-    sw a0, 148(sp)
-    sw a0, 152(sp)
-    sw a0, 156(sp)
-    sw a0, 160(sp)
-    sw a0, 164(sp)
-    sw a0, 168(sp)
-    addi a0, zero, 10                    // count
-    sw a0, 172(sp)                       // count
+    and zero, zero, zero                 // shadow
+    lw a2, 132(sp)                       // keys
+    addi a2, a2, 64                      // keys
+    sw a2, 196(sp)                       // keys
+    lw a2, 196(sp)                       // keys
+    sw a2, 136(sp)                       // keys
+    lui a2, 0x10
+    addi a2, a2, -256
+    sw a2, 140(sp)
+    addi a2, zero, 0
+    sw a2, 144(sp)
+    sw a2, 148(sp)
+    sw a2, 152(sp)
+    sw a2, 156(sp)
+    sw a2, 160(sp)
+    sw a2, 164(sp)
+    sw a2, 168(sp)
+    addi a2, zero, 10                    // count
+    sw a2, 172(sp)                       // count
     // stage: random
 .Lloop4:
     addi a2, zero, 160
-    call refill
+    lw ra, 176(sp)
+    // stage: frame
+    and s11, s11, s11                    // clear
+    // stage: random
+    jalr ra                              // refill
     // stage: key-schedule
-    lw t6, 136(sp)                       // keys
-    lw a0, -64(t6)                       // keys share 0
+    lw a2, 136(sp)                       // keys
+    lw a0, -64(a2)                       // keys share 0
     lw a1, 0(s11)                        // keys random
     xor a0, a0, a1                       // keys share 0
-    lw a2, -56(t6)                       // keys share 0
-    lw a4, 4(s11)                        // keys random
-    xor a2, a2, a4                       // keys share 0
-    lw a3, -48(t6)                       // keys share 0
-    lw a6, 8(s11)                        // keys random
-    xor a3, a3, a6                       // keys share 0
-    lw a5, -40(t6)                       // keys share 0
-    lw t0, 12(s11)                       // keys random
-    xor a5, a5, t0                       // keys share 0
-    lw a7, -32(t6)                       // keys share 0
-    lw t2, 16(s11)                       // keys random
+    lw a3, -56(a2)                       // keys share 0
+    lw a5, 4(s11)                        // keys random
+    xor a3, a3, a5                       // keys share 0
+    lw a4, -48(a2)                       // keys share 0
+    lw t0, 8(s11)                        // keys random
+    xor a4, a4, t0                       // keys share 0
+    lw a7, -40(a2)                       // keys share 0
+    lw t2, 12(s11)                       // keys random
     xor a7, a7, t2                       // keys share 0
-    lw t1, -24(t6)                       // keys share 0
-    lw t4, 20(s11)                       // keys random
-    xor t1, t1, t4                       // keys share 0
-    lw t3, -16(t6)                       // keys share 0
-    lw s0, 24(s11)                       // keys random
-    xor t3, t3, s0                       // keys share 0
-    lw t5, -8(t6)                        // keys share 0
-    lw s1, 28(s11)                       // keys random
-    xor t5, t5, s1                       // keys share 0
-    lw s2, -60(t6)                       // keys share 1
-    xor a1, a1, s2                       // keys share 1
-    lw s2, -52(t6)                       // keys share 1
-    xor s2, s2, a4                       // keys share 1
-    sw s2, 8(sp)                         // keys share 1
-    lw a4, -44(t6)                       // keys share 1
-    xor a4, a4, a6                       // keys share 1
-    lw a6, -36(t6)                       // keys share 1
-    xor a6, a6, t0                       // keys share 1
-    lw t0, -28(t6)                       // keys share 1
+    lw t1, -32(a2)                       // keys share 0
+    lw t5, 16(s11)                       // keys random
+    xor t1, t1, t5                       // keys share 0
+    lw t4, -24(a2)                       // keys share 0
+    lw s1, 20(s11)                       // keys random
+    xor t4, t4, s1                       // keys share 0
+    lw t6, -16(a2)                       // keys share 0
+    lw s3, 24(s11)                       // keys random
+    xor t6, t6, s3                       // keys share 0
+    lw s2, -8(a2)                        // keys share 0
+    lw s5, 28(s11)                       // keys random
+    xor s2, s2, s5                       // keys share 0
+    and s11, s11, s11                    // clear
+    lw s6, -60(a2)                       // keys share 1
+    xor a1, s6, a1                       // keys share 1
+    lw s6, -52(a2)                       // keys share 1
+    xor s6, s6, a5                       // keys share 1
+    sw s6, 8(sp)                         // keys share 1
+    lw a5, -44(a2)                       // keys share 1
+    xor a5, a5, t0                       // keys share 1
+    lw t0, -36(a2)                       // keys share 1
     xor t0, t0, t2                       // keys share 1
-    lw t2, -20(t6)                       // keys share 1
-    xor t2, t2, t4                       // keys share 1
-    lw t4, -12(t6)                       // keys share 1
-    xor t4, t4, s0                       // keys share 1
-    lw s0, -4(t6)                        // keys share 1
-    xor t6, s0, s1                       // keys share 1
+    lw t2, -28(a2)                       // keys share 1
+    xor t2, t2, t5                       // keys share 1
+    lw t5, -20(a2)                       // keys share 1
+    xor t5, t5, s1                       // keys share 1
+    lw s1, -12(a2)                       // keys share 1
+    xor s1, s1, s3                       // keys share 1
+    lw s3, -4(a2)                        // keys share 1
+    xor s3, s3, s5                       // keys share 1
     addi s11, s11, 32
-    sw s11, 4(sp)                        // clear
-    xor s2, s11, s11                     // clear
     // stage: sbox
-    jal sbox
+    lw ra, 180(sp)
     // stage: key-schedule
-    lw t0, 140(sp)
-    lw t1, 168(sp)
-    xor t3, t0, t1
+    sw s11, 4(sp)                        // clear
+    // stage: sbox
+    jalr ra                              // sbox
+    // stage: key-schedule
+    lw a2, 140(sp)
+    lw a6, 168(sp)
+    and s11, s11, s11                    // clear
+    xor t3, a2, a6
     sw t3, 132(sp)
-    lw t4, 148(sp)
-    xor t6, t4, t1
-    sw t6, 176(sp)
-    lw s0, 152(sp)
-    xor s1, s0, t1
-    sw s1, 180(sp)
-    xori s8, s8, -1                      // s0 share 0
-    xori a4, a4, -1                      // s1 share 0
-    xori t5, t5, -1                      // s5 share 0
-    xori s10, s10, -1                    // s6 share 0
-    xor s8, s8, t0                       // s0 share 0
-    lw s3, 144(sp)
-    xor a4, a4, s3                       // s1 share 0
-    xor a2, a2, t4                       // s2 share 0
-    xor a3, a3, s0                       // s3 share 0
-    lw s4, 156(sp)
-    xor s7, s7, s4                       // s4 share 0
-    lw s5, 160(sp)
-    xor t5, t5, s5                       // s5 share 0
-    lw s6, 164(sp)
-    xor s10, s10, s6                     // s6 share 0
-    xor s9, s9, t1                       // s7 share 0
-    srli t0, s8, 14                      // s0 share 0
-    lui ra, 0x30
-    addi ra, ra, 771
-    and t0, t0, ra                       // s0 share 0
-    andi s8, s8, 192                     // s0 share 0
-    slli s8, s8, 18                      // s0 share 0
-    xor t0, t0, s8                       // s0 share 0
-    srli s8, a4, 14                      // s1 share 0
-    and s8, s8, ra                       // s1 share 0
-    andi a4, a4, 192                     // s1 share 0
-    slli a4, a4, 18                      // s1 share 0
-    xor s8, s8, a4                       // s1 share 0
-    srli a4, a2, 14                      // s2 share 0
-    and a4, a4, ra                       // s2 share 0
-    andi a2, a2, 192                     // s2 share 0
-    slli a2, a2, 18                      // s2 share 0
-    xor a4, a4, a2                       // s2 share 0
-    srli a2, a3, 14                      // s3 share 0
-    and a2, a2, ra                       // s3 share 0
-    andi a3, a3, 192                     // s3 share 0
-    slli a3, a3, 18                      // s3 share 0
-    xor a2, a2, a3                       // s3 share 0
-    srli a3, s7, 14                      // s4 share 0
-    and a3, a3, ra                       // s4 share 0
-    andi s7, s7, 192                     // s4 share 0
-    slli s7, s7, 18                      // s4 share 0
-    xor a3, a3, s7                       // s4 share 0
-    srli s7, t5, 14                      // s5 share 0
-    and s7, s7, ra                       // s5 share 0
-    andi t5, t5, 192                     // s5 share 0
-    slli t5, t5, 18                      // s5 share 0
-    xor s7, s7, t5                       // s5 share 0
-    srli t5, s10, 14                     // s6 share 0
-    and t5, t5, ra                       // s6 share 0
-    andi s10, s10, 192                   // s6 share 0
-    slli s10, s10, 18                    // s6 share 0
-    xor t5, t5, s10                      // s6 share 0
-    srli s10, s9, 14                     // s7 share 0
-    and s10, s10, ra                     // s7 share 0
-    andi s9, s9, 192                     // s7 share 0
-    slli s9, s9, 18                      // s7 share 0
-    xor s10, s10, s9                     // s7 share 0
-    lw s9, 136(sp)                       // keys
-    lw t1, -64(s9)                       // keys share 0
-    xor t0, t0, t1                       // s0 share 0
-    lw t1, -56(s9)                       // keys share 0
-    xor s8, s8, t1                       // s1 share 0
-    lw t1, -48(s9)                       // keys share 0
-    xor a4, a4, t1                       // s2 share 0
-    lw t1, -40(s9)                       // keys share 0
-    xor a2, a2, t1                       // s3 share 0
-    lw t1, -32(s9)                       // keys share 0
-    xor a3, a3, t1                       // s4 share 0
-    lw t1, -24(s9)                       // keys share 0
-    xor s7, s7, t1                       // s5 share 0
-    lw t1, -16(s9)                       // keys share 0
-    xor t5, t5, t1                       // s6 share 0
-    lw t1, -8(s9)                        // keys share 0
-    xor s10, s10, t1                     // s7 share 0
-    lui t1, 0x3f3f4
-    addi t1, t1, -193
-    and t3, t0, t1                       // s0 share 0
-    slli t3, t3, 2                       // s0 share 0
-    and t4, s8, t1                       // s1 share 0
-    slli t4, t4, 2                       // s1 share 0
-    and t6, a4, t1                       // s2 share 0
-    slli t6, t6, 2                       // s2 share 0
-    and s0, a2, t1                       // s3 share 0
-    slli s0, s0, 2                       // s3 share 0
-    and s1, a3, t1                       // s4 share 0
-    slli s1, s1, 2                       // s4 share 0
-    and s3, s7, t1                       // s5 share 0
-    slli s3, s3, 2                       // s5 share 0
-    and s4, t5, t1                       // s6 share 0
-    slli s4, s4, 2                       // s6 share 0
-    and s5, s10, t1                      // s7 share 0
-    slli s5, s5, 2                       // s7 share 0
-    xor t0, t0, t3                       // s0 share 0
-    xor s8, s8, t4                       // s1 share 0
-    xor a4, a4, t6                       // s2 share 0
-    xor a2, a2, s0                       // s3 share 0
-    xor a3, a3, s1                       // s4 share 0
-    xor s7, s7, s3                       // s5 share 0
-    xor t5, t5, s4                       // s6 share 0
-    xor s10, s10, s5                     // s7 share 0
-    lui t3, 0xf0f1
-    addi t3, t3, -241
-    and t4, t0, t3                       // s0 share 0
-    slli t4, t4, 4                       // s0 share 0
-    and t6, s8, t3                       // s1 share 0
-    slli t6, t6, 4                       // s1 share 0
-    and s0, a4, t3                       // s2 share 0
-    slli s0, s0, 4                       // s2 share 0
-    and s1, a2, t3                       // s3 share 0
-    slli s1, s1, 4                       // s3 share 0
-    and s3, a3, t3                       // s4 share 0
-    slli s3, s3, 4                       // s4 share 0
-    and s4, s7, t3                       // s5 share 0
-    slli s4, s4, 4                       // s5 share 0
-    and s5, t5, t3                       // s6 share 0
-    slli s5, s5, 4                       // s6 share 0
-    and s6, s10, t3                      // s7 share 0
-    slli s6, s6, 4                       // s7 share 0
-    xor t0, t0, t4                       // s0 share 0
-    sw t0, 0(s9)                         // s0 share 0
-    xor s8, s8, t6                       // s1 share 0
-    sw s8, 8(s9)                         // s1 share 0
-    xor a4, a4, s0                       // s2 share 0
-    sw a4, 16(s9)                        // s2 share 0
-    xor a2, a2, s1                       // s3 share 0
-    sw a2, 24(s9)                        // s3 share 0
-    xor a3, a3, s3                       // s4 share 0
-    sw a3, 32(s9)                        // s4 share 0
-    xor s7, s7, s4                       // s5 share 0
-    sw s7, 40(s9)                        // s5 share 0
-    xor t5, t5, s5                       // s6 share 0
-    sw t5, 48(s9)                        // s6 share 0
-    xor s10, s10, s6                     // s7 share 0
-    sw s10, 56(s9)                       // s7 share 0
-    xor a2, s11, s11                     // clear
-    srli a2, a1, 14                      // s0 share 1
-    and a2, a2, ra                       // s0 share 1
-    andi a1, a1, 192                     // s0 share 1
-    slli a1, a1, 18                      // s0 share 1
-    xor a2, a2, a1                       // s0 share 1
-    lw a1, 4(sp)                         // clear
-    lw a1, 8(sp)                         // s1 share 1
-    xor a3, s11, s11                     // clear
-    srli a3, a1, 14                      // s1 share 1
-    and a3, a3, ra                       // s1 share 1
-    andi a1, a1, 192                     // s1 share 1
-    slli a1, a1, 18                      // s1 share 1
-    xor a3, a3, a1                       // s1 share 1
-    srli a1, t2, 14                      // s2 share 1
-    and a1, a1, ra                       // s2 share 1
-    andi t2, t2, 192                     // s2 share 1
-    slli t2, t2, 18                      // s2 share 1
-    xor a1, a1, t2                       // s2 share 1
-    srli t2, a0, 14                      // s3 share 1
-    and t2, t2, ra                       // s3 share 1
+    lw t6, 148(sp)
+    xor s0, t6, a6
+    and s11, s11, s11                    // clear
+    sw s0, 184(sp)
+    lw s4, 152(sp)
+    and s11, s11, s11                    // clear
+    xor t3, s4, a6
+    sw t3, 188(sp)
+    lw t0, 12(sp)                        // s0 share 0
+    xori t0, t0, -1                      // s0 share 0
+    xor t0, t0, a2                       // s0 share 0
+    srli s5, t0, 14                      // s0 share 0
+    lui a2, 0x30
+    addi a2, a2, 771
+    and s5, s5, a2                       // s0 share 0
+    andi t0, t0, 192                     // s0 share 0
+    slli t0, t0, 18                      // s0 share 0
+    xor s5, s5, t0                       // s0 share 0
+    lw t3, 136(sp)                       // keys
+    lw t0, -64(t3)                       // keys share 0
+    xor s5, s5, t0                       // s0 share 0
+    addi s0, zero, 1
+    slli s0, s0, 16
+    addi s0, s0, -771
+    and s11, s11, s11                    // clear
+    slli s0, s0, 14
+    addi s0, s0, -193
+    and t0, s5, s0                       // s0 share 0
+    slli t0, t0, 2                       // s0 share 0
+    xor s5, s5, t0                       // s0 share 0
+    lui t0, 0xf0f1
+    and s11, s11, s11                    // clear
+    addi t0, t0, -241
+    and s11, s11, s11                    // clear
+    and ra, s5, t0                       // s0 share 0
+    slli ra, ra, 4                       // s0 share 0
+    xor s5, s5, ra                       // s0 share 0
+    sw s5, 0(t3)                         // s0 share 0
+    xori s5, s2, -1                      // s1 share 0
+    lw s2, 144(sp)
+    xor s5, s5, s2                       // s1 share 0
+    srli ra, s5, 14                      // s1 share 0
+    and ra, ra, a2                       // s1 share 0
+    andi s5, s5, 192                     // s1 share 0
+    slli s5, s5, 18                      // s1 share 0
+    xor ra, ra, s5                       // s1 share 0
+    lw s5, -56(t3)                       // keys share 0
+    xor ra, ra, s5                       // s1 share 0
+    and s5, ra, s0                       // s1 share 0
+    slli s5, s5, 2                       // s1 share 0
+    xor ra, ra, s5                       // s1 share 0
+    and s5, ra, t0                       // s1 share 0
+    slli s5, s5, 4                       // s1 share 0
+    xor ra, ra, s5                       // s1 share 0
+    sw ra, 8(t3)                         // s1 share 0
+    xor t1, t1, t6                       // s2 share 0
+    srli s5, t1, 14                      // s2 share 0
+    and s5, s5, a2                       // s2 share 0
+    andi t1, t1, 192                     // s2 share 0
+    slli t1, t1, 18                      // s2 share 0
+    xor s5, s5, t1                       // s2 share 0
+    lw t1, -48(t3)                       // keys share 0
+    xor s5, s5, t1                       // s2 share 0
+    and t1, s5, s0                       // s2 share 0
+    slli t1, t1, 2                       // s2 share 0
+    xor s5, s5, t1                       // s2 share 0
+    and t1, s5, t0                       // s2 share 0
+    slli t1, t1, 4                       // s2 share 0
+    xor s5, s5, t1                       // s2 share 0
+    sw s5, 16(t3)                        // s2 share 0
+    xor t1, a4, s4                       // s3 share 0
+    srli s5, t1, 14                      // s3 share 0
+    and s5, s5, a2                       // s3 share 0
+    andi t1, t1, 192                     // s3 share 0
+    slli t1, t1, 18                      // s3 share 0
+    xor s5, s5, t1                       // s3 share 0
+    lw t1, -40(t3)                       // keys share 0
+    xor s5, s5, t1                       // s3 share 0
+    and t1, s5, s0                       // s3 share 0
+    slli t1, t1, 2                       // s3 share 0
+    xor s5, s5, t1                       // s3 share 0
+    and t1, s5, t0                       // s3 share 0
+    slli t1, t1, 4                       // s3 share 0
+    xor s5, s5, t1                       // s3 share 0
+    sw s5, 24(t3)                        // s3 share 0
+    lw a4, 156(sp)
+    xor t5, t5, a4                       // s4 share 0
+    srli t1, t5, 14                      // s4 share 0
+    and t1, t1, a2                       // s4 share 0
+    andi t5, t5, 192                     // s4 share 0
+    slli t5, t5, 18                      // s4 share 0
+    xor t1, t1, t5                       // s4 share 0
+    lw t5, -32(t3)                       // keys share 0
+    xor t1, t1, t5                       // s4 share 0
+    and t5, t1, s0                       // s4 share 0
+    slli t5, t5, 2                       // s4 share 0
+    xor t1, t1, t5                       // s4 share 0
+    and t5, t1, t0                       // s4 share 0
+    slli t5, t5, 4                       // s4 share 0
+    xor t1, t1, t5                       // s4 share 0
+    sw t1, 32(t3)                        // s4 share 0
+    xori a1, a1, -1                      // s5 share 0
+    lw a4, 160(sp)
+    xor a1, a1, a4                       // s5 share 0
+    srli t1, a1, 14                      // s5 share 0
+    and t1, t1, a2                       // s5 share 0
+    andi a1, a1, 192                     // s5 share 0
+    slli a1, a1, 18                      // s5 share 0
+    xor t1, t1, a1                       // s5 share 0
+    lw a1, -24(t3)                       // keys share 0
+    xor t1, t1, a1                       // s5 share 0
+    and a1, t1, s0                       // s5 share 0
+    slli a1, a1, 2                       // s5 share 0
+    xor t1, t1, a1                       // s5 share 0
+    and a1, t1, t0                       // s5 share 0
+    slli a1, a1, 4                       // s5 share 0
+    xor t1, t1, a1                       // s5 share 0
+    sw t1, 40(t3)                        // s5 share 0
+    xori a1, s8, -1                      // s6 share 0
+    lw s8, 164(sp)
+    xor a1, a1, s8                       // s6 share 0
+    srli t1, a1, 14                      // s6 share 0
+    and t1, t1, a2                       // s6 share 0
+    andi a1, a1, 192                     // s6 share 0
+    slli a1, a1, 18                      // s6 share 0
+    xor t1, t1, a1                       // s6 share 0
+    lw a1, -16(t3)                       // keys share 0
+    xor t1, t1, a1                       // s6 share 0
+    and a1, t1, s0                       // s6 share 0
+    slli a1, a1, 2                       // s6 share 0
+    xor t1, t1, a1                       // s6 share 0
+    and a1, t1, t0                       // s6 share 0
+    slli a1, a1, 4                       // s6 share 0
+    xor t1, t1, a1                       // s6 share 0
+    sw t1, 48(t3)                        // s6 share 0
+    xor s1, s1, a6                       // s7 share 0
+    srli a1, s1, 14                      // s7 share 0
+    and a1, a1, a2                       // s7 share 0
+    andi s1, s1, 192                     // s7 share 0
+    slli s1, s1, 18                      // s7 share 0
+    xor a1, a1, s1                       // s7 share 0
+    lw t1, -8(t3)                        // keys share 0
+    xor a1, a1, t1                       // s7 share 0
+    and t1, a1, s0                       // s7 share 0
+    slli t1, t1, 2                       // s7 share 0
+    xor a1, a1, t1                       // s7 share 0
+    and t1, a1, t0                       // s7 share 0
+    slli t1, t1, 4                       // s7 share 0
+    xor a1, a1, t1                       // s7 share 0
+    sw a1, 56(t3)                        // s7 share 0
+    and s11, s11, s11                    // clear
+    srli t2, t4, 14                      // s0 share 1
+    and t2, t2, a2                       // s0 share 1
+    andi t4, t4, 192                     // s0 share 1
+    slli t4, t4, 18                      // s0 share 1
+    xor t2, t2, t4                       // s0 share 1
+    lw zero, 0(sp)                       // clear
+    lw t4, -60(t3)                       // keys share 1
+    xor t2, t2, t4                       // s0 share 1
+    and t4, t2, s0                       // s0 share 1
+    slli t4, t4, 2                       // s0 share 1
+    xor t2, t2, t4                       // s0 share 1
+    and t4, t2, t0                       // s0 share 1
+    slli t4, t4, 4                       // s0 share 1
+    xor t2, t2, t4                       // s0 share 1
+    sw s11, 4(sp)                        // clear
+    sw t2, 4(t3)                         // s0 share 1
+    srli t2, a7, 14                      // s1 share 1
+    and t2, t2, a2                       // s1 share 1
+    andi a7, a7, 192                     // s1 share 1
+    slli a7, a7, 18                      // s1 share 1
+    xor t2, t2, a7                       // s1 share 1
+    lw a7, -52(t3)                       // keys share 1
+    xor t2, t2, a7                       // s1 share 1
+    and a7, t2, s0                       // s1 share 1
+    slli a7, a7, 2                       // s1 share 1
+    xor t2, t2, a7                       // s1 share 1
+    and a7, t2, t0                       // s1 share 1
+    slli a7, a7, 4                       // s1 share 1
+    xor t2, t2, a7                       // s1 share 1
+    sw t2, 12(t3)                        // s1 share 1
+    srli a7, s9, 14                      // s2 share 1
+    and a7, a7, a2                       // s2 share 1
+    andi s9, s9, 192                     // s2 share 1
+    slli s9, s9, 18                      // s2 share 1
+    xor a7, a7, s9                       // s2 share 1
+    lw t2, -44(t3)                       // keys share 1
+    xor a7, a7, t2                       // s2 share 1
+    and t2, a7, s0                       // s2 share 1
+    slli t2, t2, 2                       // s2 share 1
+    xor a7, a7, t2                       // s2 share 1
+    and t2, a7, t0                       // s2 share 1
+    slli t2, t2, 4                       // s2 share 1
+    xor a7, a7, t2                       // s2 share 1
+    sw a7, 20(t3)                        // s2 share 1
+    srli a7, a0, 14                      // s3 share 1
+    and a7, a7, a2                       // s3 share 1
     andi a0, a0, 192                     // s3 share 1
     slli a0, a0, 18                      // s3 share 1
-    xor t2, t2, a0                       // s3 share 1
-    srli a0, a6, 14                      // s4 share 1
-    and a0, a0, ra                       // s4 share 1
-    andi a6, a6, 192                     // s4 share 1
-    slli a6, a6, 18                      // s4 share 1
-    xor a0, a0, a6                       // s4 share 1
-    srli a6, a5, 14                      // s5 share 1
-    and a6, a6, ra                       // s5 share 1
-    andi a5, a5, 192                     // s5 share 1
-    slli a5, a5, 18                      // s5 share 1
-    xor a6, a6, a5                       // s5 share 1
-    srli a5, a7, 14                      // s6 share 1
-    and a5, a5, ra                       // s6 share 1
-    andi a7, a7, 192                     // s6 share 1
-    slli a7, a7, 18                      // s6 share 1
-    xor a5, a5, a7                       // s6 share 1
-    srli a7, s2, 14                      // s7 share 1
-    and a7, a7, ra                       // s7 share 1
-    andi s2, s2, 192                     // s7 share 1
-    slli s2, s2, 18                      // s7 share 1
-    xor a7, a7, s2                       // s7 share 1
-    lw s2, -60(s9)                       // keys share 1
-    xor a2, a2, s2                       // s0 share 1
-    lw s2, -52(s9)                       // keys share 1
-    xor a3, a3, s2                       // s1 share 1
-    lw s2, -44(s9)                       // keys share 1
-    xor a1, a1, s2                       // s2 share 1
-    lw s2, -36(s9)                       // keys share 1
-    xor t2, t2, s2                       // s3 share 1
-    lw s2, -28(s9)                       // keys share 1
-    xor a0, a0, s2                       // s4 share 1
-    lw s2, -20(s9)                       // keys share 1
-    xor a6, a6, s2                       // s5 share 1
-    lw s2, -12(s9)                       // keys share 1
-    xor a5, a5, s2                       // s6 share 1
-    lw s2, -4(s9)                        // keys share 1
-    xor a7, a7, s2                       // s7 share 1
-    and s2, a2, t1                       // s0 share 1
-    slli s2, s2, 2                       // s0 share 1
-    and ra, a3, t1                       // s1 share 1
-    slli ra, ra, 2                       // s1 share 1
-    xor a4, s11, s11                     // clear
-    and a4, a1, t1                       // s2 share 1
-    slli a4, a4, 2                       // s2 share 1
-    xor t0, s11, s11                     // clear
-    and t0, t2, t1                       // s3 share 1
-    slli t0, t0, 2                       // s3 share 1
-    xor t4, s11, s11                     // clear
-    and t4, a0, t1                       // s4 share 1
-    slli t4, t4, 2                       // s4 share 1
-    xor t5, s11, s11                     // clear
-    and t5, a6, t1                       // s5 share 1
-    slli t5, t5, 2                       // s5 share 1
-    xor t6, s11, s11                     // clear
-    and t6, a5, t1                       // s6 share 1
-    slli t6, t6, 2                       // s6 share 1
-    and t1, t1, a7                       // s7 share 1
-    slli t1, t1, 2                       // s7 share 1
-    xor a2, a2, s2                       // s0 share 1
-    xor a3, a3, ra                       // s1 share 1
-    xor a1, a1, a4                       // s2 share 1
-    xor t2, t2, t0                       // s3 share 1
-    xor a0, a0, t4                       // s4 share 1
-    xor a6, a6, t5                       // s5 share 1
-    xor a5, a5, t6                       // s6 share 1
-    xor a7, a7, t1                       // s7 share 1
-    and a4, a2, t3                       // s0 share 1
-    slli a4, a4, 4                       // s0 share 1
-    and t0, a3, t3                       // s1 share 1
-    slli t0, t0, 4                       // s1 share 1
-    and t1, a1, t3                       // s2 share 1
-    slli t1, t1, 4                       // s2 share 1
-    and t4, t2, t3                       // s3 share 1
-    slli t4, t4, 4                       // s3 share 1
-    and t5, a0, t3                       // s4 share 1
-    slli t5, t5, 4                       // s4 share 1
-    and t6, a6, t3                       // s5 share 1
-    slli t6, t6, 4                       // s5 share 1
-    and s2, a5, t3                       // s6 share 1
-    slli s2, s2, 4                       // s6 share 1
-    and t3, t3, a7                       // s7 share 1
-    slli t3, t3, 4                       // s7 share 1
-    xor a2, a2, a4                       // s0 share 1
-    sw s11, 4(sp)                        // clear
-    sw a2, 4(s9)                         // s0 share 1
-    xor a3, a3, t0                       // s1 share 1
-    sw a3, 12(s9)                        // s1 share 1
-    xor a1, a1, t1                       // s2 share 1
-    sw a1, 20(s9)                        // s2 share 1
-    xor t2, t2, t4                       // s3 share 1
-    sw t2, 28(s9)                        // s3 share 1
-    xor a0, a0, t5                       // s4 share 1
-    sw a0, 36(s9)                        // s4 share 1
-    xor a6, a6, t6                       // s5 share 1
-    sw a6, 44(s9)                        // s5 share 1
-    xor a5, a5, s2                       // s6 share 1
-    sw a5, 52(s9)                        // s6 share 1
-    xor a7, a7, t3                       // s7 share 1
-    sw a7, 60(s9)                        // s7 share 1
-    addi s9, s9, 64                      // keys
-    sw s9, 136(sp)                       // keys
-    lw a0, 168(sp)
-    sw a0, 140(sp)
-    lw a1, 144(sp)
-    sw a1, 148(sp)
+    xor a7, a7, a0                       // s3 share 1
+    lw a0, -36(t3)                       // keys share 1
+    xor a7, a7, a0                       // s3 share 1
+    and a0, a7, s0                       // s3 share 1
+    slli a0, a0, 2                       // s3 share 1
+    xor a7, a7, a0                       // s3 share 1
+    and a0, a7, t0                       // s3 share 1
+    slli a0, a0, 4                       // s3 share 1
+    xor a7, a7, a0                       // s3 share 1
+    sw a7, 28(t3)                        // s3 share 1
+    srli a0, a3, 14                      // s4 share 1
+    and a0, a0, a2                       // s4 share 1
+    andi a3, a3, 192                     // s4 share 1
+    slli a3, a3, 18                      // s4 share 1
+    xor a0, a0, a3                       // s4 share 1
+    lw a3, -28(t3)                       // keys share 1
+    xor a0, a0, a3                       // s4 share 1
+    and a3, a0, s0                       // s4 share 1
+    slli a3, a3, 2                       // s4 share 1
+    xor a0, a0, a3                       // s4 share 1
+    and a3, a0, t0                       // s4 share 1
+    slli a3, a3, 4                       // s4 share 1
+    xor a0, a0, a3                       // s4 share 1
+    sw a0, 36(t3)                        // s4 share 1
+    srli a0, s7, 14                      // s5 share 1
+    and a0, a0, a2                       // s5 share 1
+    andi s7, s7, 192                     // s5 share 1
+    slli s7, s7, 18                      // s5 share 1
+    xor a0, a0, s7                       // s5 share 1
+    lw a3, -20(t3)                       // keys share 1
+    xor a0, a0, a3                       // s5 share 1
+    and a3, a0, s0                       // s5 share 1
+    slli a3, a3, 2                       // s5 share 1
+    xor a0, a0, a3                       // s5 share 1
+    and a3, a0, t0                       // s5 share 1
+    slli a3, a3, 4                       // s5 share 1
+    xor a0, a0, a3                       // s5 share 1
+    sw a0, 44(t3)                        // s5 share 1
+    srli a0, s3, 14                      // s6 share 1
+    and a0, a0, a2                       // s6 share 1
+    andi s3, s3, 192                     // s6 share 1
+    slli s3, s3, 18                      // s6 share 1
+    xor a0, a0, s3                       // s6 share 1
+    lw a3, -12(t3)                       // keys share 1
+    xor a0, a0, a3                       // s6 share 1
+    and a3, a0, s0                       // s6 share 1
+    slli a3, a3, 2                       // s6 share 1
+    xor a0, a0, a3                       // s6 share 1
+    and a3, a0, t0                       // s6 share 1
+    slli a3, a3, 4                       // s6 share 1
+    xor a0, a0, a3                       // s6 share 1
+    sw a0, 52(t3)                        // s6 share 1
+    srli a0, a5, 14                      // s7 share 1
+    and a0, a0, a2                       // s7 share 1
+    andi a5, a5, 192                     // s7 share 1
+    slli a5, a5, 18                      // s7 share 1
+    xor a0, a0, a5                       // s7 share 1
+    lw a3, -4(t3)                        // keys share 1
+    xor a0, a0, a3                       // s7 share 1
+    and a3, s0, a0                       // s7 share 1
+    slli a3, a3, 2                       // s7 share 1
+    xor a0, a0, a3                       // s7 share 1
+    and t0, t0, a0                       // s7 share 1
+    slli t0, t0, 4                       // s7 share 1
+    xor a0, a0, t0                       // s7 share 1
+    sw a0, 60(t3)                        // s7 share 1
+    addi t3, t3, 64                      // keys
+    sw t3, 136(sp)                       // keys
+    lw a2, 168(sp)
+    sw a2, 140(sp)
+    lw a2, 144(sp)
+    sw a2, 148(sp)
     lw a2, 132(sp)
     sw a2, 144(sp)
-    lw a3, 176(sp)
-    sw a3, 152(sp)
-    lw a4, 164(sp)
-    sw a4, 168(sp)
-    lw a5, 160(sp)
-    sw a5, 164(sp)
-    lw a6, 156(sp)
-    sw a6, 160(sp)
-    lw a7, 180(sp)
-    sw a7, 156(sp)
+    lw a2, 184(sp)
+    sw a2, 152(sp)
+    lw a2, 164(sp)
+    sw a2, 168(sp)
+    lw a2, 160(sp)
+    sw a2, 164(sp)
+    lw a2, 156(sp)
+    sw a2, 160(sp)
+    lw a2, 188(sp)
+    sw a2, 156(sp)
     lw a0, 172(sp)                       // count
     addi a0, a0, -1
     sw a0, 172(sp)                       // count
     bnez a0, .Lloop4
-    lw a0, 184(sp)                       // keys
-    addi a1, zero, 10                    // count
+    and zero, zero, zero                 // shadow
+    lw a2, 196(sp)                       // keys
+    addi a6, zero, 10                    // count
     and s11, s11, s11                    // clear
 .Lloop5:
-    lw a2, 0(a0)                         // keys share i
-    xori a2, a2, -1                      // keys share i
-    sw a2, 0(a0)                         // keys share i
-    lw a2, 8(a0)                         // keys share i
-    xori a2, a2, -1                      // keys share i
-    sw a2, 8(a0)                         // keys share i
-    lw a2, 40(a0)                        // keys share i
-    xori a2, a2, -1                      // keys share i
-    sw a2, 40(a0)                        // keys share i
-    lw a2, 48(a0)                        // keys share i
-    xori a2, a2, -1                      // keys share i
-    sw a2, 48(a0)                        // keys share i
-    addi a0, a0, 64                      // keys
-    lw a2, 4(sp)                         // clear
+    lw a0, 0(a2)                         // keys share i
+    xori a0, a0, -1                      // keys share i
+    sw a0, 0(a2)                         // keys share i
+    lw a0, 8(a2)                         // keys share i
+    xori a0, a0, -1                      // keys share i
+    sw a0, 8(a2)                         // keys share i
+    lw a0, 40(a2)                        // keys share i
+    xori a0, a0, -1                      // keys share i
+    sw a0, 40(a2)                        // keys share i
+    lw a0, 48(a2)                        // keys share i
+    xori a0, a0, -1                      // keys share i
+    sw a0, 48(a2)                        // keys share i
+    addi a2, a2, 64                      // keys
+    lw a0, 0(sp)                         // clear
     sw s11, 4(sp)                        // clear
     and s11, s11, s11                    // clear
-    addi a1, a1, -1
-    bnez a1, .Lloop5
-    lw a0, 184(sp)                       // keys
-    addi t0, zero, 2                     // count
-    sw t0, 140(sp)                       // count
+    addi a6, a6, -1
+    and s11, s11, s11                    // clear
+    bnez a6, .Lloop5
+    and zero, zero, zero                 // shadow
+    lw a2, 196(sp)                       // keys
+    addi a6, zero, 2                     // count
+    sw a6, 140(sp)                       // count
+    mv a1, s11                           // clear
+    mv a3, s11                           // clear
+    mv a5, s11                           // clear
+    mv a7, s11                           // clear
+    mv t0, s11                           // clear
+    mv t1, s11                           // clear
+    mv t5, s11                           // clear
+    and s11, s11, s11                    // clear
     // stage: frame
 .Lloop6:
-    sw a0, 144(sp)                       // keys
+    sw a2, 144(sp)                       // keys
     // stage: key-schedule
-    jal unshift_rows
-    lw a4, 144(sp)                       // keys
-    addi a0, a4, 64                      // keys
-    sw a0, 148(sp)                       // keys
-    jal unshift_rows
-    lw a0, 148(sp)                       // keys
-    jal unshift_rows
-    lw a4, 144(sp)                       // keys
-    addi a0, a4, 128                     // keys
-    sw a0, 148(sp)                       // keys
-    jal unshift_rows
-    lw a0, 148(sp)                       // keys
-    jal unshift_rows
-    lw a0, 148(sp)                       // keys
-    jal unshift_rows
-    lw a4, 144(sp)                       // keys
-    addi a0, a4, 256                     // keys
-    lw a1, 140(sp)                       // count
-    addi a1, a1, -1
-    sw a1, 140(sp)                       // count
-    bnez a1, .Lloop6
-    sw a0, 140(sp)                       // keys
-    jal unshift_rows
-    lw a4, 140(sp)                       // keys
-    addi a0, a4, 64                      // keys
-    sw a0, 140(sp)                       // keys
-    jal unshift_rows
-    lw a0, 140(sp)                       // keys
-    jal unshift_rows
+    lw ra, 192(sp)
     // stage: frame
-    lw ra, 188(sp)
+    and s11, s11, s11                    // clear
+    // stage: key-schedule
+    jalr ra                              // unshift_rows
+    lw a2, 144(sp)                       // keys
+    addi a2, a2, 64                      // keys
+    sw a2, 148(sp)                       // keys
+    lw ra, 192(sp)
+    jalr ra                              // unshift_rows
+    lw a2, 148(sp)                       // keys
+    lw ra, 192(sp)
+    jalr ra                              // unshift_rows
+    lw a2, 144(sp)                       // keys
+    addi a2, a2, 128                     // keys
+    sw a2, 148(sp)                       // keys
+    lw ra, 192(sp)
+    jalr ra                              // unshift_rows
+    lw a2, 148(sp)                       // keys
+    lw ra, 192(sp)
+    jalr ra                              // unshift_rows
+    lw a2, 148(sp)                       // keys
+    lw ra, 192(sp)
+    jalr ra                              // unshift_rows
+    lw a2, 144(sp)                       // keys
+    addi a2, a2, 256                     // keys
+    lw a0, 140(sp)                       // count
+    addi a0, a0, -1
+    sw a0, 140(sp)                       // count
+    bnez a0, .Lloop6
+    and zero, zero, zero                 // shadow
+    sw a2, 140(sp)                       // keys
+    lw ra, 192(sp)
+    jalr ra                              // unshift_rows
+    lw a2, 140(sp)                       // keys
+    addi a2, a2, 64                      // keys
+    sw a2, 140(sp)                       // keys
+    lw ra, 192(sp)
+    jalr ra                              // unshift_rows
+    lw a2, 140(sp)                       // keys
+    lw ra, 192(sp)
+    jalr ra                              // unshift_rows
+    // stage: frame
+    lw ra, 200(sp)
     ret
     .size expand_key, . - expand_key
 
@@ -1177,63 +1221,70 @@ aesgen_kernel_init:
     sw s10, 40(sp)
     sw s11, 44(sp)
     sw ra, 48(sp)
-    addi sp, sp, -896
+    addi sp, sp, -960
     sw a0, 0(sp)
     sw a0, 4(sp)
+    call locate
     sw a1, 132(sp)                       // keys
     sw a2, 136(sp)                       // key
     // stage: random
     addi a2, zero, 16
-    call refill
+    lw ra, 176(sp)
+    jalr ra                              // refill
     // stage: frame
-    addi a0, sp, 192                     // shares
-    lw a1, 136(sp)                       // key
-    addi a2, zero, 4                     // count
+    addi a2, sp, 256                     // shares
+    lw a6, 136(sp)                       // key
+    addi t3, zero, 4                     // count
     // stage: share
 .Lloop7:
-    lbu a3, 1(a1)                        // key
-    slli a3, a3, 8                       // key
-    lbu a4, 0(a1)                        // key
-    xor a4, a4, a3                       // key
-    lbu a3, 2(a1)                        // key
-    slli a3, a3, 16                      // key
-    xor a4, a4, a3                       // key
-    lbu a3, 3(a1)                        // key
-    lw a5, 0(s11)                        // key share 1
-    sb a5, 16(a0)                        // key share 1
-    slli a3, a3, 24                      // key
-    xor a4, a4, a3                       // key
-    xor a4, a4, a5                       // key share 0
+    lbu s0, 1(a6)                        // key
+    slli s0, s0, 8                       // key
+    lbu s4, 0(a6)                        // key
+    xor s4, s4, s0                       // key
+    lbu s0, 2(a6)                        // key
+    slli s0, s0, 16                      // key
+    xor s4, s4, s0                       // key
+    lbu s0, 3(a6)                        // key
+    lw a0, 0(s11)                        // key share 1
+    sb a0, 16(a2)                        // key share 1
+    slli s0, s0, 24                      // key
+    xor s4, s4, s0                       // key
+    xor a1, s4, a0                       // key share 0
     sw s11, 4(sp)                        // clear
-    sb a4, 0(a0)                         // key share 0
+    sb a1, 0(a2)                         // key share 0
+    addi s0, a2, 4                       // shares
     and s11, s11, s11                    // clear
-    srli a4, a4, 8                       // key share 0
-    sb a4, 1(a0)                         // key share 0
-    srli a4, a4, 8                       // key share 0
-    sb a4, 2(a0)                         // key share 0
-    srli a4, a4, 8                       // key share 0
-    sb a4, 3(a0)                         // key share 0
+    srli a1, a1, 8                       // key share 0
+    sb a1, 1(a2)                         // key share 0
+    srli a1, a1, 8                       // key share 0
+    sb a1, 2(a2)                         // key share 0
+    srli a1, a1, 8                       // key share 0
+    sb a1, 3(a2)                         // key share 0
+    addi a6, a6, 4                       // key
     and s11, s11, s11                    // clear
-    srli a5, a5, 8                       // key share 1
+    srli a0, a0, 8                       // key share 1
     sw s11, 4(sp)                        // clear
-    sb a5, 17(a0)                        // key share 1
-    srli a5, a5, 8                       // key share 1
-    sb a5, 18(a0)                        // key share 1
-    srli a5, a5, 8                       // key share 1
-    sb a5, 19(a0)                        // key share 1
-    addi a0, a0, 4                       // shares
-    addi a1, a1, 4                       // key
+    sb a0, 17(a2)                        // key share 1
+    srli a0, a0, 8                       // key share 1
+    sb a0, 18(a2)                        // key share 1
+    srli a0, a0, 8                       // key share 1
+    sb a0, 19(a2)                        // key share 1
+    mv a2, s0                            // shares
     addi s11, s11, 4
-    addi a2, a2, -1
-    bnez a2, .Lloop7
+    mv a0, s11                           // clear
+    and s11, s11, s11                    // clear
+    addi t3, t3, -1
+    and s11, s11, s11                    // clear
+    bnez t3, .Lloop7
+    and zero, zero, zero                 // shadow
     // stage: frame
     lw a0, 132(sp)                       // keys
-    addi a1, sp, 192                     // shares
-    xor a5, s11, s11                     // clear
-    mv a4, s11                           // clear
-    jal expand_key
+    addi a1, sp, 256                     // shares
+    lw ra, 204(sp)
+    jalr ra                              // expand_key
     addi a0, zero, 0
-    call leave
+    lw ra, 208(sp)
+    jalr ra                              // leave
     .size aesgen_kernel_init, . - aesgen_kernel_init
 
 /* Expands a key that is given in shares. */
@@ -1255,14 +1306,17 @@ aesgen_kernel_init_shared:
     sw s10, 40(sp)
     sw s11, 44(sp)
     sw ra, 48(sp)
-    addi sp, sp, -896
+    addi sp, sp, -960
     sw a0, 0(sp)
     sw a0, 4(sp)
+    call locate
     mv a0, a1                            // keys
     mv a1, a2                            // key_shares
-    jal expand_key
+    lw ra, 204(sp)
+    jalr ra                              // expand_key
     addi a0, zero, 0
-    call leave
+    lw ra, 208(sp)
+    jalr ra                              // leave
     .size aesgen_kernel_init_shared, . - aesgen_kernel_init_shared
 
 /* One round in 4. */
@@ -1271,453 +1325,471 @@ round_1:
     // stage: frame
     sw ra, 140(sp)
     // stage: sbox
-    jal sbox
+    lw ra, 180(sp)
+    // stage: frame
+    and s11, s11, s11                    // clear
+    // stage: sbox
+    jalr ra                              // sbox
     // stage: mix-columns
-    srli t1, s8, 8                       // s0 share 0
-    slli t3, s8, 24                      // s0 share 0
-    xor t1, t1, t3                       // s0 share 0
-    srli t3, t1, 2                       // s0 share 0
-    lui t4, 0x3f3f4
-    addi t4, t4, -193
-    and t3, t3, t4                       // s0 share 0
-    lui t6, 0x3030
-    addi t6, t6, 771
-    and t1, t1, t6                       // s0 share 0
-    slli t1, t1, 6                       // s0 share 0
-    xor t3, t3, t1                       // s0 share 0
-    xor s8, s8, t3                       // t0 share 0
-    srli t1, s8, 16                      // t0 share 0
-    slli s3, s8, 16                      // t0 share 0
-    xor t1, t1, s3                       // t0 share 0
-    srli s3, t1, 4                       // t0 share 0
+    lw t0, 12(sp)                        // s0 share 0
+    srli s5, t0, 8                       // s0 share 0
+    slli ra, t0, 24                      // s0 share 0
+    xor s5, s5, ra                       // s0 share 0
+    srli ra, s5, 2                       // s0 share 0
+    addi a2, zero, 1
+    xor a6, s11, s11                     // clear
+    slli a2, a2, 16
+    addi a2, a2, -771
+    and s11, s11, s11                    // clear
+    slli a2, a2, 14
+    xor t6, s11, s11                     // clear
+    addi a2, a2, -193
+    and s11, s11, s11                    // clear
+    and ra, ra, a2                       // s0 share 0
+    lui t3, 0x3030
+    and s11, s11, s11                    // clear
+    addi t3, t3, 771
+    and s5, s5, t3                       // s0 share 0
+    slli s5, s5, 6                       // s0 share 0
+    xor ra, ra, s5                       // s0 share 0
+    xor t0, t0, ra                       // t0 share 0
+    srli s5, t0, 16                      // t0 share 0
+    slli t6, t0, 16                      // t0 share 0
+    xor s5, s5, t6                       // t0 share 0
+    srli t6, s5, 4                       // t0 share 0
     lui s0, 0xf0f1
+    and s11, s11, s11                    // clear
     addi s0, s0, -241
-    and s3, s3, s0                       // t0 share 0
-    and t1, t1, s0                       // t0 share 0
-    slli t1, t1, 4                       // t0 share 0
-    xor s3, s3, t1                       // t0 share 0
-    xor t3, t3, s3                       // u0 share 0
-    srli t1, s9, 8                       // s7 share 0
-    slli s3, s9, 24                      // s7 share 0
-    xor t1, t1, s3                       // s7 share 0
-    srli s3, t1, 2                       // s7 share 0
-    and s3, s3, t4                       // s7 share 0
-    and t1, t1, t6                       // s7 share 0
-    slli t1, t1, 6                       // s7 share 0
-    xor s3, s3, t1                       // s7 share 0
-    xor s9, s9, s3                       // t7 share 0
-    xor t3, t3, s9                       // y0 share 0
+    and s11, s11, s11                    // clear
+    and t6, t6, s0                       // t0 share 0
+    and s5, s5, s0                       // t0 share 0
+    slli s5, s5, 4                       // t0 share 0
+    xor t6, t6, s5                       // t0 share 0
+    xor ra, ra, t6                       // u0 share 0
+    srli t6, s1, 8                       // s7 share 0
+    slli s5, s1, 24                      // s7 share 0
+    xor t6, t6, s5                       // s7 share 0
+    srli s5, t6, 2                       // s7 share 0
+    and s5, s5, a2                       // s7 share 0
+    and t6, t6, t3                       // s7 share 0
+    slli t6, t6, 6                       // s7 share 0
+    xor s5, s5, t6                       // s7 share 0
+    xor s1, s1, s5                       // t7 share 0
+    xor ra, ra, s1                       // y0 share 0
     // stage: add-round-key
-    lw s1, 136(sp)                       // keys
-    lw t1, 64(s1)                        // keys share 0
-    lw t0, 0(s11)                        // keys random
-    xor t1, t1, t0                       // keys share 0
-    sw t1, 64(s1)                        // keys share 0
-    xor t3, t3, t1                       // y0 share 0
-    sw t3, 12(sp)                        // y0 share 0
+    lw s4, 136(sp)                       // keys
+    lw t6, 64(s4)                        // keys share 0
+    lw t2, 0(s11)                        // keys random
+    and s11, s11, s11                    // clear
+    xor t6, t6, t2                       // keys share 0
+    sw t6, 64(s4)                        // keys share 0
+    xor ra, ra, t6                       // y0 share 0
+    sw ra, 12(sp)                        // y0 share 0
     // stage: mix-columns
-    srli t1, a4, 8                       // s1 share 0
-    slli t3, a4, 24                      // s1 share 0
-    xor t1, t1, t3                       // s1 share 0
-    srli t3, t1, 2                       // s1 share 0
-    and t3, t3, t4                       // s1 share 0
-    and t1, t1, t6                       // s1 share 0
-    slli t1, t1, 6                       // s1 share 0
-    xor t3, t3, t1                       // s1 share 0
-    xor a4, a4, t3                       // t1 share 0
-    srli t1, a4, 16                      // t1 share 0
-    slli s5, a4, 16                      // t1 share 0
-    xor t1, t1, s5                       // t1 share 0
-    srli s5, t1, 4                       // t1 share 0
-    and s5, s5, s0                       // t1 share 0
-    and t1, t1, s0                       // t1 share 0
-    slli t1, t1, 4                       // t1 share 0
-    xor s5, s5, t1                       // t1 share 0
-    xor t3, t3, s5                       // u1 share 0
-    xor t3, t3, s8                       // v1 share 0
-    xor t3, t3, s9                       // y1 share 0
+    srli t6, s2, 8                       // s1 share 0
+    slli ra, s2, 24                      // s1 share 0
+    xor t6, t6, ra                       // s1 share 0
+    srli ra, t6, 2                       // s1 share 0
+    and ra, ra, a2                       // s1 share 0
+    and t6, t6, t3                       // s1 share 0
+    slli t6, t6, 6                       // s1 share 0
+    xor ra, ra, t6                       // s1 share 0
+    xor s2, s2, ra                       // t1 share 0
+    srli t6, s2, 16                      // t1 share 0
+    slli a6, s2, 16                      // t1 share 0
+    xor t6, t6, a6                       // t1 share 0
+    srli a6, t6, 4                       // t1 share 0
+    and a6, a6, s0                       // t1 share 0
+    and t6, t6, s0                       // t1 share 0
+    slli t6, t6, 4                       // t1 share 0
+    xor t6, a6, t6                       // t1 share 0
+    xor ra, ra, t6                       // u1 share 0
+    xor ra, ra, t0                       // v1 share 0
+    xor ra, ra, s1                       // y1 share 0
     // stage: add-round-key
-    lw t1, 72(s1)                        // keys share 0
-    lw s4, 4(s11)                        // keys random
-    xor t1, t1, s4                       // keys share 0
-    sw t1, 72(s1)                        // keys share 0
-    xor s5, t3, t1                       // y1 share 0
+    lw t0, 72(s4)                        // keys share 0
+    lw s6, 4(s11)                        // keys random
+    and s11, s11, s11                    // clear
+    xor t0, t0, s6                       // keys share 0
+    sw t0, 72(s4)                        // keys share 0
+    xor ra, ra, t0                       // y1 share 0
+    sw ra, 20(sp)                        // y1 share 0
     // stage: mix-columns
-    srli t1, a2, 8                       // s2 share 0
-    slli t3, a2, 24                      // s2 share 0
-    xor t1, t1, t3                       // s2 share 0
-    srli t3, t1, 2                       // s2 share 0
-    and t3, t3, t4                       // s2 share 0
-    and t1, t1, t6                       // s2 share 0
-    slli t1, t1, 6                       // s2 share 0
-    xor t3, t3, t1                       // s2 share 0
-    xor t1, a2, t3                       // t2 share 0
-    srli s8, t1, 16                      // t2 share 0
-    slli a2, t1, 16                      // t2 share 0
-    xor s8, s8, a2                       // t2 share 0
-    srli a2, s8, 4                       // t2 share 0
-    and a2, a2, s0                       // t2 share 0
-    and s8, s8, s0                       // t2 share 0
-    slli s8, s8, 4                       // t2 share 0
-    xor s8, a2, s8                       // t2 share 0
-    xor t3, t3, s8                       // u2 share 0
-    xor t3, t3, a4                       // y2 share 0
+    srli t0, t1, 8                       // s2 share 0
+    slli t6, t1, 24                      // s2 share 0
+    xor t0, t0, t6                       // s2 share 0
+    srli t6, t0, 2                       // s2 share 0
+    and t6, t6, a2                       // s2 share 0
+    and t0, t0, t3                       // s2 share 0
+    slli t0, t0, 6                       // s2 share 0
+    xor t6, t6, t0                       // s2 share 0
+    xor t0, t1, t6                       // t2 share 0
+    srli ra, t0, 16                      // t2 share 0
+    slli a6, t0, 16                      // t2 share 0
+    xor ra, ra, a6                       // t2 share 0
+    srli a6, ra, 4                       // t2 share 0
+    and a6, a6, s0                       // t2 share 0
+    and ra, ra, s0                       // t2 share 0
+    slli ra, ra, 4                       // t2 share 0
+    xor ra, a6, ra                       // t2 share 0
+    xor t6, t6, ra                       // u2 share 0
+    xor t6, t6, s2                       // y2 share 0
     // stage: add-round-key
-    lw a4, 80(s1)                        // keys share 0
-    lw s6, 8(s11)                        // keys random
-    xor a4, a4, s6                       // keys share 0
-    sw a4, 80(s1)                        // keys share 0
-    xor s8, t3, a4                       // y2 share 0
+    lw s2, 80(s4)                        // keys share 0
+    lw s10, 8(s11)                       // keys random
+    and s11, s11, s11                    // clear
+    xor s2, s2, s10                      // keys share 0
+    sw s2, 80(s4)                        // keys share 0
+    xor ra, t6, s2                       // y2 share 0
     // stage: mix-columns
-    srli a4, a3, 8                       // s3 share 0
-    slli t3, a3, 24                      // s3 share 0
-    xor a4, a4, t3                       // s3 share 0
-    srli t3, a4, 2                       // s3 share 0
-    and t3, t3, t4                       // s3 share 0
-    and a4, a4, t6                       // s3 share 0
-    slli a4, a4, 6                       // s3 share 0
-    xor t3, t3, a4                       // s3 share 0
-    xor a4, a3, t3                       // t3 share 0
-    srli a2, a4, 16                      // t3 share 0
-    slli a3, a4, 16                      // t3 share 0
-    xor a2, a2, a3                       // t3 share 0
-    srli a3, a2, 4                       // t3 share 0
-    and a3, a3, s0                       // t3 share 0
-    and a2, a2, s0                       // t3 share 0
-    slli a2, a2, 4                       // t3 share 0
-    xor a3, a3, a2                       // t3 share 0
-    xor t3, t3, a3                       // u3 share 0
-    xor t3, t3, t1                       // v3 share 0
-    xor t3, t3, s9                       // y3 share 0
+    srli t6, a4, 8                       // s3 share 0
+    slli s2, a4, 24                      // s3 share 0
+    xor t6, t6, s2                       // s3 share 0
+    srli s2, t6, 2                       // s3 share 0
+    and s2, s2, a2                       // s3 share 0
+    and t6, t6, t3                       // s3 share 0
+    slli t6, t6, 6                       // s3 share 0
+    xor s2, s2, t6                       // s3 share 0
+    xor t6, a4, s2                       // t3 share 0
+    srli a6, t6, 16                      // t3 share 0
+    slli t1, t6, 16                      // t3 share 0
+    xor a6, a6, t1                       // t3 share 0
+    srli t1, a6, 4                       // t3 share 0
+    and t1, t1, s0                       // t3 share 0
+    and a6, a6, s0                       // t3 share 0
+    slli a6, a6, 4                       // t3 share 0
+    xor t1, t1, a6                       // t3 share 0
+    xor s2, s2, t1                       // u3 share 0
+    xor s2, s2, t0                       // v3 share 0
+    xor s2, s2, s1                       // y3 share 0
     // stage: add-round-key
-    lw t1, 88(s1)                        // keys share 0
-    lw ra, 12(s11)                       // keys random
-    xor t1, t1, ra                       // keys share 0
-    sw t1, 88(s1)                        // keys share 0
-    xor t3, t3, t1                       // y3 share 0
+    lw t0, 88(s4)                        // keys share 0
+    lw a6, 12(s11)                       // keys random
+    xor t0, t0, a6                       // keys share 0
+    sw t0, 88(s4)                        // keys share 0
+    xor s2, s2, t0                       // y3 share 0
     // stage: mix-columns
-    srli t1, s7, 8                       // s4 share 0
-    slli a2, s7, 24                      // s4 share 0
-    xor t1, t1, a2                       // s4 share 0
-    srli a2, t1, 2                       // s4 share 0
-    and a2, a2, t4                       // s4 share 0
-    and t1, t1, t6                       // s4 share 0
-    slli t1, t1, 6                       // s4 share 0
-    xor t1, a2, t1                       // s4 share 0
-    xor s7, s7, t1                       // t4 share 0
-    srli a2, s7, 16                      // t4 share 0
-    slli a3, s7, 16                      // t4 share 0
-    xor a2, a2, a3                       // t4 share 0
-    srli a3, a2, 4                       // t4 share 0
-    and a3, a3, s0                       // t4 share 0
-    and a2, a2, s0                       // t4 share 0
-    slli a2, a2, 4                       // t4 share 0
-    xor a3, a3, a2                       // t4 share 0
-    xor t1, t1, a3                       // u4 share 0
-    xor t1, t1, a4                       // v4 share 0
-    xor t1, t1, s9                       // y4 share 0
+    srli t0, t5, 8                       // s4 share 0
+    slli t1, t5, 24                      // s4 share 0
+    xor t0, t0, t1                       // s4 share 0
+    srli t1, t0, 2                       // s4 share 0
+    and t1, t1, a2                       // s4 share 0
+    and t0, t0, t3                       // s4 share 0
+    slli t0, t0, 6                       // s4 share 0
+    xor t0, t1, t0                       // s4 share 0
+    xor t5, t5, t0                       // t4 share 0
+    srli t1, t5, 16                      // t4 share 0
+    slli a4, t5, 16                      // t4 share 0
+    xor t1, t1, a4                       // t4 share 0
+    srli a4, t1, 4                       // t4 share 0
+    and a4, a4, s0                       // t4 share 0
+    and t1, t1, s0                       // t4 share 0
+    slli t1, t1, 4                       // t4 share 0
+    xor t1, a4, t1                       // t4 share 0
+    xor t0, t0, t1                       // u4 share 0
+    xor t0, t0, t6                       // v4 share 0
+    xor t0, t0, s1                       // y4 share 0
     // stage: add-round-key
-    lw a4, 96(s1)                        // keys share 0
-    lw a2, 16(s11)                       // keys random
-    xor a4, a4, a2                       // keys share 0
-    sw a4, 96(s1)                        // keys share 0
-    xor t1, t1, a4                       // y4 share 0
+    lw t6, 96(s4)                        // keys share 0
+    lw t1, 16(s11)                       // keys random
+    xor t6, t6, t1                       // keys share 0
+    sw t6, 96(s4)                        // keys share 0
+    xor t1, t0, t6                       // y4 share 0
     // stage: mix-columns
-    srli a4, t5, 8                       // s5 share 0
-    slli a2, t5, 24                      // s5 share 0
-    xor a4, a4, a2                       // s5 share 0
-    srli a2, a4, 2                       // s5 share 0
-    and a2, a2, t4                       // s5 share 0
-    and a4, a4, t6                       // s5 share 0
-    slli a4, a4, 6                       // s5 share 0
-    xor a4, a2, a4                       // s5 share 0
-    xor t5, t5, a4                       // t5 share 0
-    srli a2, t5, 16                      // t5 share 0
-    slli a3, t5, 16                      // t5 share 0
-    xor a2, a2, a3                       // t5 share 0
-    srli a3, a2, 4                       // t5 share 0
-    and a3, a3, s0                       // t5 share 0
-    and a2, a2, s0                       // t5 share 0
-    slli a2, a2, 4                       // t5 share 0
-    xor a3, a3, a2                       // t5 share 0
-    xor a4, a4, a3                       // u5 share 0
-    xor a4, a4, s7                       // y5 share 0
+    srli t0, a1, 8                       // s5 share 0
+    slli t6, a1, 24                      // s5 share 0
+    xor t0, t0, t6                       // s5 share 0
+    srli t6, t0, 2                       // s5 share 0
+    and t6, t6, a2                       // s5 share 0
+    and t0, t0, t3                       // s5 share 0
+    slli t0, t0, 6                       // s5 share 0
+    xor t6, t6, t0                       // s5 share 0
+    xor a1, a1, t6                       // t5 share 0
+    srli t0, a1, 16                      // t5 share 0
+    slli a4, a1, 16                      // t5 share 0
+    xor t0, t0, a4                       // t5 share 0
+    srli a4, t0, 4                       // t5 share 0
+    and a4, a4, s0                       // t5 share 0
+    and t0, t0, s0                       // t5 share 0
+    slli t0, t0, 4                       // t5 share 0
+    xor t0, a4, t0                       // t5 share 0
+    xor t6, t6, t0                       // u5 share 0
+    xor t6, t6, t5                       // y5 share 0
     // stage: add-round-key
-    lw s7, 104(s1)                       // keys share 0
-    lw a2, 20(s11)                       // keys random
-    xor s7, s7, a2                       // keys share 0
-    sw s7, 104(s1)                       // keys share 0
-    xor s7, a4, s7                       // y5 share 0
+    lw t0, 104(s4)                       // keys share 0
+    lw t5, 20(s11)                       // keys random
+    xor t0, t0, t5                       // keys share 0
+    sw t0, 104(s4)                       // keys share 0
+    xor t6, t6, t0                       // y5 share 0
     // stage: mix-columns
-    srli a4, s10, 8                      // s6 share 0
-    slli a2, s10, 24                     // s6 share 0
-    xor a4, a4, a2                       // s6 share 0
-    srli a2, a4, 2                       // s6 share 0
-    and a2, a2, t4                       // s6 share 0
-    and a4, a4, t6                       // s6 share 0
-    slli a4, a4, 6                       // s6 share 0
-    xor a4, a2, a4                       // s6 share 0
-    xor s10, s10, a4                     // t6 share 0
-    srli a2, s10, 16                     // t6 share 0
-    slli a3, s10, 16                     // t6 share 0
-    xor a2, a2, a3                       // t6 share 0
-    srli a3, a2, 4                       // t6 share 0
-    and a3, a3, s0                       // t6 share 0
-    and a2, a2, s0                       // t6 share 0
-    slli a2, a2, 4                       // t6 share 0
-    xor a3, a3, a2                       // t6 share 0
-    xor a4, a4, a3                       // u6 share 0
-    xor a4, a4, t5                       // y6 share 0
+    srli t0, s8, 8                       // s6 share 0
+    slli t5, s8, 24                      // s6 share 0
+    xor t0, t0, t5                       // s6 share 0
+    srli t5, t0, 2                       // s6 share 0
+    and t5, t5, a2                       // s6 share 0
+    and t0, t0, t3                       // s6 share 0
+    slli t0, t0, 6                       // s6 share 0
+    xor t5, t5, t0                       // s6 share 0
+    xor t0, s8, t5                       // t6 share 0
+    srli s8, t0, 16                      // t6 share 0
+    slli a4, t0, 16                      // t6 share 0
+    xor s8, s8, a4                       // t6 share 0
+    srli a4, s8, 4                       // t6 share 0
+    and a4, a4, s0                       // t6 share 0
+    and s8, s8, s0                       // t6 share 0
+    slli s8, s8, 4                       // t6 share 0
+    xor s8, a4, s8                       // t6 share 0
+    xor t5, t5, s8                       // u6 share 0
+    xor t5, t5, a1                       // y6 share 0
     // stage: add-round-key
-    lw t5, 112(s1)                       // keys share 0
-    lw a2, 24(s11)                       // keys random
-    xor t5, t5, a2                       // keys share 0
-    sw t5, 112(s1)                       // keys share 0
-    xor a4, a4, t5                       // y6 share 0
+    lw a1, 112(s4)                       // keys share 0
+    lw s8, 24(s11)                       // keys random
+    xor a1, a1, s8                       // keys share 0
+    sw a1, 112(s4)                       // keys share 0
+    xor t5, t5, a1                       // y6 share 0
     // stage: mix-columns
-    srli t5, s9, 16                      // t7 share 0
-    slli s9, s9, 16                      // t7 share 0
-    xor t5, t5, s9                       // t7 share 0
-    srli s9, t5, 4                       // t7 share 0
-    and s9, s9, s0                       // t7 share 0
-    and t5, t5, s0                       // t7 share 0
-    slli t5, t5, 4                       // t7 share 0
-    xor s9, s9, t5                       // t7 share 0
-    xor s3, s3, s9                       // u7 share 0
-    xor s3, s3, s10                      // y7 share 0
+    srli a1, s1, 16                      // t7 share 0
+    slli s1, s1, 16                      // t7 share 0
+    xor a1, a1, s1                       // t7 share 0
+    srli s1, a1, 4                       // t7 share 0
+    and s1, s1, s0                       // t7 share 0
+    and a1, a1, s0                       // t7 share 0
+    slli a1, a1, 4                       // t7 share 0
+    xor s1, s1, a1                       // t7 share 0
+    xor s5, s5, s1                       // u7 share 0
+    xor s5, s5, t0                       // y7 share 0
     // stage: add-round-key
-    lw t5, 120(s1)                       // keys share 0
-    lw s9, 28(s11)                       // keys random
-    xor t5, t5, s9                       // keys share 0
-    sw t5, 120(s1)                       // keys share 0
-    xor t5, s3, t5                       // y7 share 0
+    lw a1, 120(s4)                       // keys share 0
+    lw t0, 28(s11)                       // keys random
+    xor a1, a1, t0                       // keys share 0
+    sw a1, 120(s4)                       // keys share 0
+    xor s5, s5, a1                       // y7 share 0
     // stage: mix-columns
     and s11, s11, s11                    // clear
-    srli s9, a1, 8                       // s0 share 1
-    slli a2, a1, 24                      // s0 share 1
-    xor s9, s9, a2                       // s0 share 1
-    srli a2, s9, 2                       // s0 share 1
-    and a2, a2, t4                       // s0 share 1
-    and s9, s9, t6                       // s0 share 1
-    slli s9, s9, 6                       // s0 share 1
-    xor s9, a2, s9                       // s0 share 1
-    xor a1, a1, s9                       // t0 share 1
-    srli a2, a1, 16                      // t0 share 1
-    xor s3, s11, s11                     // clear
-    slli s3, a1, 16                      // t0 share 1
-    xor s3, a2, s3                       // t0 share 1
-    srli a2, s3, 4                       // t0 share 1
-    and a2, a2, s0                       // t0 share 1
-    and s3, s3, s0                       // t0 share 1
-    slli s3, s3, 4                       // t0 share 1
-    xor s3, a2, s3                       // t0 share 1
-    xor s9, s9, s3                       // u0 share 1
-    srli s3, s2, 8                       // s7 share 1
-    slli a2, s2, 24                      // s7 share 1
-    xor s3, s3, a2                       // s7 share 1
-    srli a2, s3, 2                       // s7 share 1
-    and a2, a2, t4                       // s7 share 1
-    and s3, s3, t6                       // s7 share 1
-    slli s3, s3, 6                       // s7 share 1
-    xor s3, a2, s3                       // s7 share 1
-    xor s2, s2, s3                       // t7 share 1
-    xor s9, s9, s2                       // y0 share 1
+    srli a1, t4, 8                       // s0 share 1
+    slli t0, t4, 24                      // s0 share 1
+    xor a1, a1, t0                       // s0 share 1
+    srli t0, a1, 2                       // s0 share 1
+    and t0, t0, a2                       // s0 share 1
+    and a1, a1, t3                       // s0 share 1
+    slli a1, a1, 6                       // s0 share 1
+    xor t0, t0, a1                       // s0 share 1
+    xor t4, t4, t0                       // t0 share 1
+    srli a1, t4, 16                      // t0 share 1
+    mv s1, s11                           // clear
+    slli s1, t4, 16                      // t0 share 1
+    xor a1, a1, s1                       // t0 share 1
+    srli s1, a1, 4                       // t0 share 1
+    and s1, s1, s0                       // t0 share 1
+    and a1, a1, s0                       // t0 share 1
+    slli a1, a1, 4                       // t0 share 1
+    xor s1, s1, a1                       // t0 share 1
+    xor t0, t0, s1                       // u0 share 1
+    srli a1, a5, 8                       // s7 share 1
+    slli s1, a5, 24                      // s7 share 1
+    xor a1, a1, s1                       // s7 share 1
+    srli s1, a1, 2                       // s7 share 1
+    and s1, s1, a2                       // s7 share 1
+    and a1, a1, t3                       // s7 share 1
+    slli a1, a1, 6                       // s7 share 1
+    xor s1, s1, a1                       // s7 share 1
+    xor a5, a5, s1                       // t7 share 1
+    xor t0, t0, a5                       // y0 share 1
     // stage: add-round-key
-    lw a2, 4(sp)                         // clear
-    lw a2, 68(s1)                        // keys share 1
-    xor t0, a2, t0                       // keys share 1
-    sw t0, 68(s1)                        // keys share 1
-    xor s9, s9, t0                       // y0 share 1
+    lw zero, 0(sp)                       // clear
+    lw a1, 68(s4)                        // keys share 1
+    xor a1, a1, t2                       // keys share 1
+    sw a1, 68(s4)                        // keys share 1
+    xor a1, t0, a1                       // y0 share 1
     // stage: mix-columns
-    lw t0, 8(sp)                         // s1 share 1
-    srli a2, t0, 8                       // s1 share 1
-    xor s10, s11, s11                    // clear
-    slli s10, t0, 24                     // s1 share 1
-    xor s10, a2, s10                     // s1 share 1
-    srli a2, s10, 2                      // s1 share 1
-    and a2, a2, t4                       // s1 share 1
-    and s10, s10, t6                     // s1 share 1
-    slli s10, s10, 6                     // s1 share 1
-    xor s10, a2, s10                     // s1 share 1
-    xor t0, t0, s10                      // t1 share 1
-    srli a2, t0, 16                      // t1 share 1
-    xor a3, s11, s11                     // clear
-    slli a3, t0, 16                      // t1 share 1
-    xor a2, a2, a3                       // t1 share 1
-    srli a3, a2, 4                       // t1 share 1
-    and a3, a3, s0                       // t1 share 1
-    and a2, a2, s0                       // t1 share 1
-    slli a2, a2, 4                       // t1 share 1
-    xor a3, a3, a2                       // t1 share 1
-    xor s10, s10, a3                     // u1 share 1
-    xor s10, s10, a1                     // v1 share 1
-    xor s10, s10, s2                     // y1 share 1
+    srli t0, a7, 8                       // s1 share 1
+    slli t2, a7, 24                      // s1 share 1
+    xor t0, t0, t2                       // s1 share 1
+    srli t2, t0, 2                       // s1 share 1
+    and t2, t2, a2                       // s1 share 1
+    and t0, t0, t3                       // s1 share 1
+    slli t0, t0, 6                       // s1 share 1
+    xor t2, t2, t0                       // s1 share 1
+    xor t0, a7, t2                       // t1 share 1
+    srli a7, t0, 16                      // t1 share 1
+    mv a4, s11                           // clear
+    slli a4, t0, 16                      // t1 share 1
+    xor a7, a7, a4                       // t1 share 1
+    srli a4, a7, 4                       // t1 share 1
+    and a4, a4, s0                       // t1 share 1
+    and a7, a7, s0                       // t1 share 1
+    slli a7, a7, 4                       // t1 share 1
+    xor a4, a4, a7                       // t1 share 1
+    xor t2, t2, a4                       // u1 share 1
+    xor t2, t2, t4                       // v1 share 1
+    xor t2, t2, a5                       // y1 share 1
     // stage: add-round-key
-    lw a1, 76(s1)                        // keys share 1
-    xor s4, a1, s4                       // keys share 1
-    sw s4, 76(s1)                        // keys share 1
-    xor s10, s10, s4                     // y1 share 1
-    sw s10, 8(sp)                        // y1 share 1
+    lw a4, 76(s4)                        // keys share 1
+    xor s6, a4, s6                       // keys share 1
+    sw s6, 76(s4)                        // keys share 1
+    xor t2, t2, s6                       // y1 share 1
+    sw t2, 8(sp)                         // y1 share 1
     // stage: mix-columns
-    srli s4, t2, 8                       // s2 share 1
-    slli s10, t2, 24                     // s2 share 1
-    xor s4, s4, s10                      // s2 share 1
-    srli s10, s4, 2                      // s2 share 1
-    and s10, s10, t4                     // s2 share 1
-    and s4, s4, t6                       // s2 share 1
-    slli s4, s4, 6                       // s2 share 1
-    xor s10, s10, s4                     // s2 share 1
-    xor t2, t2, s10                      // t2 share 1
-    srli s4, t2, 16                      // t2 share 1
-    slli a1, t2, 16                      // t2 share 1
-    xor s4, s4, a1                       // t2 share 1
-    srli a1, s4, 4                       // t2 share 1
-    and a1, a1, s0                       // t2 share 1
-    and s4, s4, s0                       // t2 share 1
-    slli s4, s4, 4                       // t2 share 1
-    xor s4, a1, s4                       // t2 share 1
-    xor s10, s10, s4                     // u2 share 1
-    xor s10, s10, t0                     // y2 share 1
+    srli t2, s9, 8                       // s2 share 1
+    slli s6, s9, 24                      // s2 share 1
+    xor t2, t2, s6                       // s2 share 1
+    srli s6, t2, 2                       // s2 share 1
+    and s6, s6, a2                       // s2 share 1
+    and t2, t2, t3                       // s2 share 1
+    slli t2, t2, 6                       // s2 share 1
+    xor s6, s6, t2                       // s2 share 1
+    xor s9, s9, s6                       // t2 share 1
+    srli t2, s9, 16                      // t2 share 1
+    slli a4, s9, 16                      // t2 share 1
+    xor t2, t2, a4                       // t2 share 1
+    srli a4, t2, 4                       // t2 share 1
+    and a4, a4, s0                       // t2 share 1
+    and t2, t2, s0                       // t2 share 1
+    slli t2, t2, 4                       // t2 share 1
+    xor t2, a4, t2                       // t2 share 1
+    xor s6, s6, t2                       // u2 share 1
+    xor s6, s6, t0                       // y2 share 1
     // stage: add-round-key
-    lw t0, 84(s1)                        // keys share 1
-    xor t0, t0, s6                       // keys share 1
-    sw t0, 84(s1)                        // keys share 1
-    xor s10, s10, t0                     // y2 share 1
+    lw t0, 84(s4)                        // keys share 1
+    xor t0, t0, s10                      // keys share 1
+    sw t0, 84(s4)                        // keys share 1
+    xor s6, s6, t0                       // y2 share 1
     // stage: mix-columns
     srli t0, a0, 8                       // s3 share 1
-    slli s4, a0, 24                      // s3 share 1
-    xor t0, t0, s4                       // s3 share 1
-    srli s4, t0, 2                       // s3 share 1
-    and s4, s4, t4                       // s3 share 1
-    and t0, t0, t6                       // s3 share 1
+    slli t2, a0, 24                      // s3 share 1
+    xor t0, t0, t2                       // s3 share 1
+    srli t2, t0, 2                       // s3 share 1
+    and t2, t2, a2                       // s3 share 1
+    and t0, t0, t3                       // s3 share 1
     slli t0, t0, 6                       // s3 share 1
-    xor s4, s4, t0                       // s3 share 1
-    xor a0, a0, s4                       // t3 share 1
+    xor t2, t2, t0                       // s3 share 1
+    xor a0, a0, t2                       // t3 share 1
     srli t0, a0, 16                      // t3 share 1
-    slli s6, a0, 16                      // t3 share 1
-    xor t0, t0, s6                       // t3 share 1
-    srli s6, t0, 4                       // t3 share 1
-    and s6, s6, s0                       // t3 share 1
+    slli s10, a0, 16                     // t3 share 1
+    xor t0, t0, s10                      // t3 share 1
+    srli s10, t0, 4                      // t3 share 1
+    and s10, s10, s0                     // t3 share 1
     and t0, t0, s0                       // t3 share 1
     slli t0, t0, 4                       // t3 share 1
-    xor s6, s6, t0                       // t3 share 1
-    xor s4, s4, s6                       // u3 share 1
-    xor s4, s4, t2                       // v3 share 1
-    xor s4, s4, s2                       // y3 share 1
+    xor s10, s10, t0                     // t3 share 1
+    xor t2, t2, s10                      // u3 share 1
+    xor t2, t2, s9                       // v3 share 1
+    xor t2, t2, a5                       // y3 share 1
     // stage: add-round-key
-    lw t0, 92(s1)                        // keys share 1
-    xor t0, t0, ra                       // keys share 1
-    sw t0, 92(s1)                        // keys share 1
-    xor s4, s4, t0                       // y3 share 1
+    lw t0, 92(s4)                        // keys share 1
+    xor t0, t0, a6                       // keys share 1
+    sw t0, 92(s4)                        // keys share 1
+    xor t0, t2, t0                       // y3 share 1
     // stage: mix-columns
-    srli t0, a6, 8                       // s4 share 1
-    slli t2, a6, 24                      // s4 share 1
-    xor t0, t0, t2                       // s4 share 1
-    srli t2, t0, 2                       // s4 share 1
-    and t2, t2, t4                       // s4 share 1
-    and t0, t0, t6                       // s4 share 1
-    slli t0, t0, 6                       // s4 share 1
-    xor t2, t2, t0                       // s4 share 1
-    xor s6, a6, t2                       // t4 share 1
-    srli t0, s6, 16                      // t4 share 1
-    slli ra, s6, 16                      // t4 share 1
-    xor t0, t0, ra                       // t4 share 1
-    srli ra, t0, 4                       // t4 share 1
-    and ra, ra, s0                       // t4 share 1
-    and t0, t0, s0                       // t4 share 1
-    slli t0, t0, 4                       // t4 share 1
-    xor ra, ra, t0                       // t4 share 1
-    xor t2, t2, ra                       // u4 share 1
-    xor t2, t2, a0                       // v4 share 1
-    xor t2, t2, s2                       // y4 share 1
+    srli t2, a3, 8                       // s4 share 1
+    slli s9, a3, 24                      // s4 share 1
+    xor t2, t2, s9                       // s4 share 1
+    srli s9, t2, 2                       // s4 share 1
+    and s9, s9, a2                       // s4 share 1
+    and t2, t2, t3                       // s4 share 1
+    slli t2, t2, 6                       // s4 share 1
+    xor s9, s9, t2                       // s4 share 1
+    xor a3, a3, s9                       // t4 share 1
+    srli t2, a3, 16                      // t4 share 1
+    slli s10, a3, 16                     // t4 share 1
+    xor t2, t2, s10                      // t4 share 1
+    srli s10, t2, 4                      // t4 share 1
+    and s10, s10, s0                     // t4 share 1
+    and t2, t2, s0                       // t4 share 1
+    slli t2, t2, 4                       // t4 share 1
+    xor s10, s10, t2                     // t4 share 1
+    xor s9, s9, s10                      // u4 share 1
+    xor s9, s9, a0                       // v4 share 1
+    xor s9, s9, a5                       // y4 share 1
     // stage: add-round-key
-    lw a0, 100(s1)                       // keys share 1
-    lw t0, 16(s11)                       // keys random
-    xor a0, a0, t0                       // keys share 1
-    sw a0, 100(s1)                       // keys share 1
-    xor t0, t2, a0                       // y4 share 1
+    lw a0, 100(s4)                       // keys share 1
+    lw t2, 16(s11)                       // keys random
+    xor a0, a0, t2                       // keys share 1
+    sw a0, 100(s4)                       // keys share 1
+    xor t2, s9, a0                       // y4 share 1
     // stage: mix-columns
-    srli a0, a5, 8                       // s5 share 1
-    slli t2, a5, 24                      // s5 share 1
-    xor a0, a0, t2                       // s5 share 1
-    srli t2, a0, 2                       // s5 share 1
-    and t2, t2, t4                       // s5 share 1
-    and a0, a0, t6                       // s5 share 1
+    srli a0, s7, 8                       // s5 share 1
+    slli s9, s7, 24                      // s5 share 1
+    xor a0, a0, s9                       // s5 share 1
+    srli s9, a0, 2                       // s5 share 1
+    and s9, s9, a2                       // s5 share 1
+    and a0, a0, t3                       // s5 share 1
     slli a0, a0, 6                       // s5 share 1
-    xor t2, t2, a0                       // s5 share 1
-    xor a0, a5, t2                       // t5 share 1
-    srli ra, a0, 16                      // t5 share 1
-    slli a1, a0, 16                      // t5 share 1
-    xor ra, ra, a1                       // t5 share 1
-    srli a1, ra, 4                       // t5 share 1
-    and a1, a1, s0                       // t5 share 1
-    and ra, ra, s0                       // t5 share 1
-    slli ra, ra, 4                       // t5 share 1
-    xor ra, a1, ra                       // t5 share 1
-    xor t2, t2, ra                       // u5 share 1
-    xor t2, t2, s6                       // y5 share 1
+    xor s9, s9, a0                       // s5 share 1
+    xor s7, s7, s9                       // t5 share 1
+    srli a0, s7, 16                      // t5 share 1
+    slli s10, s7, 16                     // t5 share 1
+    xor a0, a0, s10                      // t5 share 1
+    srli s10, a0, 4                      // t5 share 1
+    and s10, s10, s0                     // t5 share 1
+    and a0, a0, s0                       // t5 share 1
+    slli a0, a0, 4                       // t5 share 1
+    xor s10, s10, a0                     // t5 share 1
+    xor s9, s9, s10                      // u5 share 1
+    xor s9, s9, a3                       // y5 share 1
     // stage: add-round-key
-    lw s6, 108(s1)                       // keys share 1
-    lw ra, 20(s11)                       // keys random
-    xor s6, s6, ra                       // keys share 1
-    sw s6, 108(s1)                       // keys share 1
-    xor t2, t2, s6                       // y5 share 1
+    lw a0, 108(s4)                       // keys share 1
+    lw a3, 20(s11)                       // keys random
+    xor a0, a0, a3                       // keys share 1
+    sw a0, 108(s4)                       // keys share 1
+    xor s9, s9, a0                       // y5 share 1
     // stage: mix-columns
-    srli s6, a7, 8                       // s6 share 1
-    slli ra, a7, 24                      // s6 share 1
-    xor s6, s6, ra                       // s6 share 1
-    srli ra, s6, 2                       // s6 share 1
-    and ra, ra, t4                       // s6 share 1
-    and s6, s6, t6                       // s6 share 1
-    slli s6, s6, 6                       // s6 share 1
-    xor ra, ra, s6                       // s6 share 1
-    xor s6, a7, ra                       // t6 share 1
-    srli t4, s6, 16                      // t6 share 1
-    slli t6, s6, 16                      // t6 share 1
-    xor t4, t4, t6                       // t6 share 1
-    srli t6, t4, 4                       // t6 share 1
-    and t6, t6, s0                       // t6 share 1
-    and t4, t4, s0                       // t6 share 1
-    slli t4, t4, 4                       // t6 share 1
-    xor t6, t6, t4                       // t6 share 1
-    xor ra, ra, t6                       // u6 share 1
-    xor ra, ra, a0                       // y6 share 1
+    srli a0, s3, 8                       // s6 share 1
+    slli a3, s3, 24                      // s6 share 1
+    xor a0, a0, a3                       // s6 share 1
+    srli a3, a0, 2                       // s6 share 1
+    and a3, a3, a2                       // s6 share 1
+    and a0, a0, t3                       // s6 share 1
+    slli a0, a0, 6                       // s6 share 1
+    xor a3, a3, a0                       // s6 share 1
+    xor s3, s3, a3                       // t6 share 1
+    srli a0, s3, 16                      // t6 share 1
+    slli s10, s3, 16                     // t6 share 1
+    xor a0, a0, s10                      // t6 share 1
+    srli s10, a0, 4                      // t6 share 1
+    and s10, s10, s0                     // t6 share 1
+    and a0, a0, s0                       // t6 share 1
+    slli a0, a0, 4                       // t6 share 1
+    xor s10, s10, a0                     // t6 share 1
+    xor a3, a3, s10                      // u6 share 1
+    xor a3, a3, s7                       // y6 share 1
     // stage: add-round-key
-    lw a0, 116(s1)                       // keys share 1
-    lw t4, 24(s11)                       // keys random
-    xor a0, a0, t4                       // keys share 1
-    sw a0, 116(s1)                       // keys share 1
-    xor t4, ra, a0                       // y6 share 1
+    lw a0, 116(s4)                       // keys share 1
+    xor a0, a0, s8                       // keys share 1
+    sw a0, 116(s4)                       // keys share 1
+    xor a3, a3, a0                       // y6 share 1
     // stage: mix-columns
-    srli a0, s2, 16                      // t7 share 1
-    slli s2, s2, 16                      // t7 share 1
-    xor a0, a0, s2                       // t7 share 1
-    srli t6, a0, 4                       // t7 share 1
-    and t6, t6, s0                       // t7 share 1
+    srli a0, a5, 16                      // t7 share 1
+    slli s7, a5, 16                      // t7 share 1
+    xor a0, a0, s7                       // t7 share 1
+    srli s7, a0, 4                       // t7 share 1
+    and s7, s7, s0                       // t7 share 1
     and a0, a0, s0                       // t7 share 1
     slli a0, a0, 4                       // t7 share 1
-    xor t6, t6, a0                       // t7 share 1
-    xor s3, s3, t6                       // u7 share 1
-    xor s3, s3, s6                       // y7 share 1
+    xor s7, s7, a0                       // t7 share 1
+    xor s7, s1, s7                       // u7 share 1
+    xor s7, s7, s3                       // y7 share 1
     // stage: add-round-key
-    lw a0, 124(s1)                       // keys share 1
-    lw t6, 28(s11)                       // keys random
-    xor a0, a0, t6                       // keys share 1
-    sw a0, 124(s1)                       // keys share 1
-    xor t6, s3, a0                       // y7 share 1
-    addi s1, s1, 64                      // keys
-    sw s1, 136(sp)                       // keys
+    lw a0, 124(s4)                       // keys share 1
+    lw s3, 28(s11)                       // keys random
+    xor a0, a0, s3                       // keys share 1
+    sw a0, 124(s4)                       // keys share 1
+    xor s3, s7, a0                       // y7 share 1
+    addi s4, s4, 64                      // keys
+    sw s4, 136(sp)                       // keys
     lw a0, 12(sp)                        // y0 share 0
-    mv a1, s9                            // y0 share 1
-    mv a2, s5                            // y1 share 0
-    mv a3, s8                            // y2 share 0
-    mv a5, t3                            // y3 share 0
+    lw s7, 20(sp)                        // y1 share 0
+    mv a4, ra                            // y2 share 0
     and s11, s11, s11                    // clear
-    mv a6, s4                            // y3 share 1
-    mv a7, t1                            // y4 share 0
-    mv t1, s7                            // y5 share 0
-    mv t3, a4                            // y6 share 0
-    mv a4, s10                           // y2 share 1
+    mv a5, s6                            // y2 share 1
+    mv a7, s2                            // y3 share 0
+    mv t4, t6                            // y5 share 0
+    mv t6, t5                            // y6 share 0
+    and s11, s11, s11                    // clear
+    mv t5, s9                            // y5 share 1
+    mv s1, a3                            // y6 share 1
+    mv a3, s7                            // y1 share 0
+    mv s2, s5                            // y7 share 0
     addi s11, s11, 32
     // stage: frame
     lw ra, 140(sp)
@@ -1729,1319 +1801,1377 @@ round_1:
 cipher:
     // stage: frame
     sw ra, 148(sp)
-    sw a0, 136(sp)                       // keys
+    sw a2, 136(sp)                       // keys
     // stage: add-round-key
-    lw s2, 0(a0)                         // keys share 0
-    lw s3, 0(s11)                        // keys random
-    xor s2, s2, s3                       // keys share 0
-    sw s2, 0(a0)                         // keys share 0
-    xor a1, a1, s2                       // cipher_in1 share 0
-    sw a1, 12(sp)                        // cipher_in1 share 0
-    lw a1, 8(a0)                         // keys share 0
-    lw s2, 4(s11)                        // keys random
-    xor a1, a1, s2                       // keys share 0
-    sw a1, 8(a0)                         // keys share 0
-    xor a3, a3, a1                       // cipher_in2 share 0
+    lw s6, 0(a2)                         // keys share 0
+    lw s7, 0(s11)                        // keys random
+    xor s6, s6, s7                       // keys share 0
+    sw s6, 0(a2)                         // keys share 0
+    xor a0, a0, s6                       // cipher_in1 share 0
+    sw a0, 12(sp)                        // cipher_in1 share 0
+    lw a0, 8(a2)                         // keys share 0
+    lw s6, 4(s11)                        // keys random
+    xor a0, a0, s6                       // keys share 0
+    sw a0, 8(a2)                         // keys share 0
+    xor a3, a3, a0                       // cipher_in2 share 0
     sw a3, 20(sp)                        // cipher_in2 share 0
-    lw a1, 16(a0)                        // keys share 0
+    lw a0, 16(a2)                        // keys share 0
     lw a3, 8(s11)                        // keys random
-    xor a1, a1, a3                       // keys share 0
-    sw a1, 16(a0)                        // keys share 0
-    xor a5, a5, a1                       // cipher_in3 share 0
+    xor a0, a0, a3                       // keys share 0
+    sw a0, 16(a2)                        // keys share 0
+    xor a5, a5, a0                       // cipher_in3 share 0
     sw a5, 36(sp)                        // cipher_in3 share 0
-    lw a1, 24(a0)                        // keys share 0
+    lw a0, 24(a2)                        // keys share 0
     lw a5, 12(s11)                       // keys random
-    xor a1, a1, a5                       // keys share 0
-    sw a1, 24(a0)                        // keys share 0
-    xor a7, a7, a1                       // cipher_in4 share 0
-    sw a7, 40(sp)                        // cipher_in4 share 0
-    lw a1, 32(a0)                        // keys share 0
-    lw a7, 16(s11)                       // keys random
-    xor a1, a1, a7                       // keys share 0
-    sw a1, 32(a0)                        // keys share 0
-    xor t1, t1, a1                       // cipher_in5 share 0
-    sw t1, 44(sp)                        // cipher_in5 share 0
-    lw a1, 40(a0)                        // keys share 0
-    lw t1, 20(s11)                       // keys random
-    xor a1, a1, t1                       // keys share 0
-    sw a1, 40(a0)                        // keys share 0
-    xor t3, t3, a1                       // cipher_in6 share 0
-    sw t3, 48(sp)                        // cipher_in6 share 0
-    lw a1, 48(a0)                        // keys share 0
-    lw t3, 24(s11)                       // keys random
-    xor a1, a1, t3                       // keys share 0
-    sw a1, 48(a0)                        // keys share 0
-    xor t5, t5, a1                       // cipher_in7 share 0
-    sw t5, 56(sp)                        // cipher_in7 share 0
-    lw a1, 56(a0)                        // keys share 0
-    lw t5, 28(s11)                       // keys random
-    xor a1, a1, t5                       // keys share 0
-    sw a1, 56(a0)                        // keys share 0
-    xor s0, s0, a1                       // cipher_in8 share 0
-    sw s0, 60(sp)                        // cipher_in8 share 0
-    lw s4, 4(sp)                         // clear
-    lw s4, 4(a0)                         // keys share 1
+    xor a0, a0, a5                       // keys share 0
+    sw a0, 24(a2)                        // keys share 0
+    xor t0, t0, a0                       // cipher_in4 share 0
+    sw t0, 40(sp)                        // cipher_in4 share 0
+    lw a0, 32(a2)                        // keys share 0
+    lw t0, 16(s11)                       // keys random
+    xor a0, a0, t0                       // keys share 0
+    sw a0, 32(a2)                        // keys share 0
+    xor t2, t2, a0                       // cipher_in5 share 0
+    sw t2, 44(sp)                        // cipher_in5 share 0
+    lw a0, 40(a2)                        // keys share 0
+    lw t2, 20(s11)                       // keys random
+    xor a0, a0, t2                       // keys share 0
+    sw a0, 40(a2)                        // keys share 0
+    xor t5, t5, a0                       // cipher_in6 share 0
+    sw t5, 48(sp)                        // cipher_in6 share 0
+    lw a0, 48(a2)                        // keys share 0
+    lw t5, 24(s11)                       // keys random
+    xor a0, a0, t5                       // keys share 0
+    sw a0, 48(a2)                        // keys share 0
+    xor s1, s1, a0                       // cipher_in7 share 0
+    sw s1, 56(sp)                        // cipher_in7 share 0
+    lw a0, 56(a2)                        // keys share 0
+    lw s1, 28(s11)                       // keys random
+    xor a0, a0, s1                       // keys share 0
+    sw a0, 56(a2)                        // keys share 0
+    xor s3, s3, a0                       // cipher_in8 share 0
+    sw s3, 60(sp)                        // cipher_in8 share 0
+    lw zero, 0(sp)                       // clear
     and s11, s11, s11                    // clear
-    xor s4, s4, s3                       // keys share 1
-    sw s4, 4(a0)                         // keys share 1
-    xor a2, a2, s4                       // cipher_in1 share 1
-    sw a2, 16(sp)                        // cipher_in1 share 1
-    lw a2, 12(a0)                        // keys share 1
-    xor a2, a2, s2                       // keys share 1
-    sw a2, 12(a0)                        // keys share 1
-    xor a4, a4, a2                       // cipher_in2 share 1
+    lw s9, 4(a2)                         // keys share 1
+    xor s9, s9, s7                       // keys share 1
+    sw s9, 4(a2)                         // keys share 1
+    xor a1, a1, s9                       // cipher_in1 share 1
+    sw a1, 16(sp)                        // cipher_in1 share 1
+    lw a1, 12(a2)                        // keys share 1
+    xor a1, a1, s6                       // keys share 1
+    sw a1, 12(a2)                        // keys share 1
+    xor a4, a4, a1                       // cipher_in2 share 1
     sw a4, 8(sp)                         // cipher_in2 share 1
-    lw a2, 20(a0)                        // keys share 1
-    xor a2, a2, a3                       // keys share 1
-    sw a2, 20(a0)                        // keys share 1
-    xor a6, a6, a2                       // cipher_in3 share 1
-    sw a6, 24(sp)                        // cipher_in3 share 1
-    lw a2, 28(a0)                        // keys share 1
-    xor a2, a2, a5                       // keys share 1
-    sw a2, 28(a0)                        // keys share 1
-    xor t0, t0, a2                       // cipher_in4 share 1
-    sw t0, 28(sp)                        // cipher_in4 share 1
-    lw a2, 36(a0)                        // keys share 1
-    xor a2, a2, a7                       // keys share 1
-    sw a2, 36(a0)                        // keys share 1
-    xor t2, t2, a2                       // cipher_in5 share 1
-    sw t2, 32(sp)                        // cipher_in5 share 1
-    lw a2, 44(a0)                        // keys share 1
-    xor a2, a2, t1                       // keys share 1
-    sw a2, 44(a0)                        // keys share 1
-    xor t4, t4, a2                       // cipher_in6 share 1
-    sw t4, 52(sp)                        // cipher_in6 share 1
-    lw a2, 52(a0)                        // keys share 1
-    xor a2, a2, t3                       // keys share 1
-    sw a2, 52(a0)                        // keys share 1
-    xor t6, t6, a2                       // cipher_in7 share 1
-    sw t6, 68(sp)                        // cipher_in7 share 1
-    lw a2, 60(a0)                        // keys share 1
-    xor a2, a2, t5                       // keys share 1
-    sw a2, 60(a0)                        // keys share 1
-    xor s1, s1, a2                       // cipher_in8 share 1
-    sw s1, 72(sp)                        // cipher_in8 share 1
-    addi a1, zero, 2                     // count
-    sw a1, 144(sp)                       // count
+    lw a1, 20(a2)                        // keys share 1
+    xor a1, a1, a3                       // keys share 1
+    sw a1, 20(a2)                        // keys share 1
+    xor a7, a7, a1                       // cipher_in3 share 1
+    sw a7, 24(sp)                        // cipher_in3 share 1
+    lw a1, 28(a2)                        // keys share 1
+    xor a1, a1, a5                       // keys share 1
+    sw a1, 28(a2)                        // keys share 1
+    xor t1, t1, a1                       // cipher_in4 share 1
+    sw t1, 28(sp)                        // cipher_in4 share 1
+    lw a1, 36(a2)                        // keys share 1
+    xor a1, a1, t0                       // keys share 1
+    sw a1, 36(a2)                        // keys share 1
+    xor t4, t4, a1                       // cipher_in5 share 1
+    sw t4, 32(sp)                        // cipher_in5 share 1
+    lw a1, 44(a2)                        // keys share 1
+    xor a1, a1, t2                       // keys share 1
+    sw a1, 44(a2)                        // keys share 1
+    xor t6, t6, a1                       // cipher_in6 share 1
+    sw t6, 52(sp)                        // cipher_in6 share 1
+    lw a1, 52(a2)                        // keys share 1
+    xor a1, a1, t5                       // keys share 1
+    sw a1, 52(a2)                        // keys share 1
+    xor s2, s2, a1                       // cipher_in7 share 1
+    sw s2, 68(sp)                        // cipher_in7 share 1
+    lw a1, 60(a2)                        // keys share 1
+    xor a1, a1, s1                       // keys share 1
+    sw a1, 60(a2)                        // keys share 1
+    xor s5, s5, a1                       // cipher_in8 share 1
+    sw s5, 72(sp)                        // cipher_in8 share 1
+    addi a2, zero, 2                     // count
+    sw a2, 144(sp)                       // count
     addi s11, s11, 32
     // stage: random
 .Lloop8:
     addi a2, zero, 640
-    call refill
+    lw ra, 176(sp)
+    // stage: frame
+    and s11, s11, s11                    // clear
+    // stage: random
+    jalr ra                              // refill
     // stage: frame
     lw a0, 12(sp)                        // cipher_in1 share 0
-    lw a2, 20(sp)                        // cipher_in2 share 0
-    lw a3, 36(sp)                        // cipher_in3 share 0
-    lw a5, 40(sp)                        // cipher_in4 share 0
-    lw a7, 44(sp)                        // cipher_in5 share 0
-    lw t1, 48(sp)                        // cipher_in6 share 0
-    lw t3, 56(sp)                        // cipher_in7 share 0
-    lw t5, 60(sp)                        // cipher_in8 share 0
-    lw a1, 4(sp)                         // clear
+    lw a3, 20(sp)                        // cipher_in2 share 0
+    lw a4, 36(sp)                        // cipher_in3 share 0
+    lw a7, 40(sp)                        // cipher_in4 share 0
+    lw t1, 44(sp)                        // cipher_in5 share 0
+    lw t4, 48(sp)                        // cipher_in6 share 0
+    lw t6, 56(sp)                        // cipher_in7 share 0
+    lw s2, 60(sp)                        // cipher_in8 share 0
+    lw zero, 0(sp)                       // clear
+    and s11, s11, s11                    // clear
     lw a1, 16(sp)                        // cipher_in1 share 1
-    lw a4, 24(sp)                        // cipher_in3 share 1
-    lw a6, 28(sp)                        // cipher_in4 share 1
-    lw t0, 32(sp)                        // cipher_in5 share 1
-    lw t2, 52(sp)                        // cipher_in6 share 1
-    lw t4, 68(sp)                        // cipher_in7 share 1
-    lw t6, 72(sp)                        // cipher_in8 share 1
-    sw s11, 4(sp)                        // clear
-    jal round_1
-    xor ra, s11, s11                     // clear
-    mv s2, s11                           // clear
-    mv s4, s11                           // clear
-    mv s6, s11                           // clear
-    mv s7, s11                           // clear
-    mv s8, s11                           // clear
-    mv s9, s11                           // clear
+    lw a5, 24(sp)                        // cipher_in3 share 1
+    lw t0, 28(sp)                        // cipher_in4 share 1
+    lw t2, 32(sp)                        // cipher_in5 share 1
+    lw t5, 52(sp)                        // cipher_in6 share 1
+    lw s1, 68(sp)                        // cipher_in7 share 1
+    lw s3, 72(sp)                        // cipher_in8 share 1
+    lw ra, 212(sp)
+    jalr ra                              // round_1
     // stage: sbox
-    jal sbox
-    // stage: mix-columns
-    srli t1, s8, 8                       // s0 share 0
-    slli t3, s8, 24                      // s0 share 0
-    xor t1, t1, t3                       // s0 share 0
-    srli t3, t1, 4                       // s0 share 0
-    lui t4, 0xf0f1
-    addi t4, t4, -241
-    and t3, t3, t4                       // s0 share 0
-    and t1, t1, t4                       // s0 share 0
-    slli t1, t1, 4                       // s0 share 0
-    xor t3, t3, t1                       // s0 share 0
-    xor s8, s8, t3                       // t0 share 0
-    srli t1, s8, 16                      // t0 share 0
-    slli s3, s8, 16                      // t0 share 0
-    xor t1, t1, s3                       // t0 share 0
-    xor t3, t3, t1                       // u0 share 0
-    srli t1, s9, 8                       // s7 share 0
-    slli s3, s9, 24                      // s7 share 0
-    xor t1, t1, s3                       // s7 share 0
-    srli s3, t1, 4                       // s7 share 0
-    and s3, s3, t4                       // s7 share 0
-    and t1, t1, t4                       // s7 share 0
-    slli t1, t1, 4                       // s7 share 0
-    xor s3, s3, t1                       // s7 share 0
-    xor s9, s9, s3                       // t7 share 0
-    xor t3, t3, s9                       // y0 share 0
-    // stage: add-round-key
-    lw t6, 136(sp)                       // keys
-    lw t1, 64(t6)                        // keys share 0
-    lw t0, 0(s11)                        // keys random
-    xor t1, t1, t0                       // keys share 0
-    sw t1, 64(t6)                        // keys share 0
-    xor s0, t3, t1                       // y0 share 0
-    // stage: mix-columns
-    srli t1, a4, 8                       // s1 share 0
-    slli t3, a4, 24                      // s1 share 0
-    xor t1, t1, t3                       // s1 share 0
-    srli t3, t1, 4                       // s1 share 0
-    and t3, t3, t4                       // s1 share 0
-    and t1, t1, t4                       // s1 share 0
-    slli t1, t1, 4                       // s1 share 0
-    xor t3, t3, t1                       // s1 share 0
-    xor a4, a4, t3                       // t1 share 0
-    srli t1, a4, 16                      // t1 share 0
-    slli s5, a4, 16                      // t1 share 0
-    xor t1, t1, s5                       // t1 share 0
-    xor t3, t3, t1                       // u1 share 0
-    xor t3, t3, s8                       // v1 share 0
-    xor t3, t3, s9                       // y1 share 0
-    // stage: add-round-key
-    lw t1, 72(t6)                        // keys share 0
-    lw s1, 4(s11)                        // keys random
-    xor t1, t1, s1                       // keys share 0
-    sw t1, 72(t6)                        // keys share 0
-    xor s4, t3, t1                       // y1 share 0
-    // stage: mix-columns
-    srli t1, a2, 8                       // s2 share 0
-    slli t3, a2, 24                      // s2 share 0
-    xor t1, t1, t3                       // s2 share 0
-    srli t3, t1, 4                       // s2 share 0
-    and t3, t3, t4                       // s2 share 0
-    and t1, t1, t4                       // s2 share 0
-    slli t1, t1, 4                       // s2 share 0
-    xor t3, t3, t1                       // s2 share 0
-    xor t1, a2, t3                       // t2 share 0
-    srli s5, t1, 16                      // t2 share 0
-    slli s8, t1, 16                      // t2 share 0
-    xor s5, s5, s8                       // t2 share 0
-    xor t3, t3, s5                       // u2 share 0
-    xor t3, t3, a4                       // y2 share 0
-    // stage: add-round-key
-    lw a4, 80(t6)                        // keys share 0
-    lw s5, 8(s11)                        // keys random
-    xor a4, a4, s5                       // keys share 0
-    sw a4, 80(t6)                        // keys share 0
-    xor s6, t3, a4                       // y2 share 0
-    // stage: mix-columns
-    srli a4, a3, 8                       // s3 share 0
-    slli t3, a3, 24                      // s3 share 0
-    xor a4, a4, t3                       // s3 share 0
-    srli t3, a4, 4                       // s3 share 0
-    and t3, t3, t4                       // s3 share 0
-    and a4, a4, t4                       // s3 share 0
-    slli a4, a4, 4                       // s3 share 0
-    xor t3, t3, a4                       // s3 share 0
-    xor a4, a3, t3                       // t3 share 0
-    srli s8, a4, 16                      // t3 share 0
-    slli a2, a4, 16                      // t3 share 0
-    xor s8, s8, a2                       // t3 share 0
-    xor t3, t3, s8                       // u3 share 0
-    xor t3, t3, t1                       // v3 share 0
-    xor t3, t3, s9                       // y3 share 0
-    // stage: add-round-key
-    lw t1, 88(t6)                        // keys share 0
-    lw s8, 12(s11)                       // keys random
-    xor t1, t1, s8                       // keys share 0
-    sw t1, 88(t6)                        // keys share 0
-    xor ra, t3, t1                       // y3 share 0
-    // stage: mix-columns
-    srli t1, s7, 8                       // s4 share 0
-    slli t3, s7, 24                      // s4 share 0
-    xor t1, t1, t3                       // s4 share 0
-    srli t3, t1, 4                       // s4 share 0
-    and t3, t3, t4                       // s4 share 0
-    and t1, t1, t4                       // s4 share 0
-    slli t1, t1, 4                       // s4 share 0
-    xor t3, t3, t1                       // s4 share 0
-    xor s7, s7, t3                       // t4 share 0
-    srli t1, s7, 16                      // t4 share 0
-    slli a2, s7, 16                      // t4 share 0
-    xor t1, t1, a2                       // t4 share 0
-    xor t3, t3, t1                       // u4 share 0
-    xor t3, t3, a4                       // v4 share 0
-    xor t3, t3, s9                       // y4 share 0
-    // stage: add-round-key
-    lw a4, 96(t6)                        // keys share 0
-    lw a2, 16(s11)                       // keys random
-    xor a4, a4, a2                       // keys share 0
-    sw a4, 96(t6)                        // keys share 0
-    xor t3, t3, a4                       // y4 share 0
-    // stage: mix-columns
-    srli a4, t5, 8                       // s5 share 0
-    slli t1, t5, 24                      // s5 share 0
-    xor a4, a4, t1                       // s5 share 0
-    srli t1, a4, 4                       // s5 share 0
-    and t1, t1, t4                       // s5 share 0
-    and a4, a4, t4                       // s5 share 0
-    slli a4, a4, 4                       // s5 share 0
-    xor t1, t1, a4                       // s5 share 0
-    xor t5, t5, t1                       // t5 share 0
-    srli a4, t5, 16                      // t5 share 0
-    slli a3, t5, 16                      // t5 share 0
-    xor a4, a4, a3                       // t5 share 0
-    xor t1, t1, a4                       // u5 share 0
-    xor t1, t1, s7                       // y5 share 0
-    // stage: add-round-key
-    lw a4, 104(t6)                       // keys share 0
-    lw s7, 20(s11)                       // keys random
-    xor a4, a4, s7                       // keys share 0
-    sw a4, 104(t6)                       // keys share 0
-    xor t1, t1, a4                       // y5 share 0
-    // stage: mix-columns
-    srli a4, s10, 8                      // s6 share 0
-    slli s7, s10, 24                     // s6 share 0
-    xor a4, a4, s7                       // s6 share 0
-    srli s7, a4, 4                       // s6 share 0
-    and s7, s7, t4                       // s6 share 0
-    and a4, a4, t4                       // s6 share 0
-    slli a4, a4, 4                       // s6 share 0
-    xor s7, s7, a4                       // s6 share 0
-    xor s10, s10, s7                     // t6 share 0
-    srli a4, s10, 16                     // t6 share 0
-    slli a3, s10, 16                     // t6 share 0
-    xor a4, a4, a3                       // t6 share 0
-    xor s7, s7, a4                       // u6 share 0
-    xor s7, s7, t5                       // y6 share 0
-    // stage: add-round-key
-    lw a4, 112(t6)                       // keys share 0
-    lw t5, 24(s11)                       // keys random
-    xor a4, a4, t5                       // keys share 0
-    sw a4, 112(t6)                       // keys share 0
-    xor s7, s7, a4                       // y6 share 0
-    // stage: mix-columns
-    srli a4, s9, 16                      // t7 share 0
-    slli s9, s9, 16                      // t7 share 0
-    xor a4, a4, s9                       // t7 share 0
-    xor s3, s3, a4                       // u7 share 0
-    xor s3, s3, s10                      // y7 share 0
-    // stage: add-round-key
-    lw a4, 120(t6)                       // keys share 0
-    lw t5, 28(s11)                       // keys random
-    xor a4, a4, t5                       // keys share 0
-    sw a4, 120(t6)                       // keys share 0
-    xor t5, s3, a4                       // y7 share 0
-    // stage: mix-columns
-    and s11, s11, s11                    // clear
-    srli a4, a1, 8                       // s0 share 1
-    xor s3, s11, s11                     // clear
-    slli s3, a1, 24                      // s0 share 1
-    xor a4, a4, s3                       // s0 share 1
-    srli s3, a4, 4                       // s0 share 1
-    and s3, s3, t4                       // s0 share 1
-    and a4, a4, t4                       // s0 share 1
-    slli a4, a4, 4                       // s0 share 1
-    xor s3, s3, a4                       // s0 share 1
-    xor a4, a1, s3                       // t0 share 1
-    srli a1, a4, 16                      // t0 share 1
-    xor s9, s11, s11                     // clear
-    slli s9, a4, 16                      // t0 share 1
-    xor a1, a1, s9                       // t0 share 1
-    xor s3, s3, a1                       // u0 share 1
-    srli a1, s2, 8                       // s7 share 1
-    slli s9, s2, 24                      // s7 share 1
-    xor a1, a1, s9                       // s7 share 1
-    srli s9, a1, 4                       // s7 share 1
-    and s9, s9, t4                       // s7 share 1
-    and a1, a1, t4                       // s7 share 1
-    slli a1, a1, 4                       // s7 share 1
-    xor s9, s9, a1                       // s7 share 1
-    xor s2, s2, s9                       // t7 share 1
-    xor s3, s3, s2                       // y0 share 1
-    // stage: add-round-key
-    lw a1, 4(sp)                         // clear
-    lw a1, 68(t6)                        // keys share 1
-    xor a1, a1, t0                       // keys share 1
-    sw a1, 68(t6)                        // keys share 1
-    xor a1, s3, a1                       // y0 share 1
-    // stage: mix-columns
-    lw t0, 8(sp)                         // s1 share 1
-    srli s3, t0, 8                       // s1 share 1
-    xor s10, s11, s11                    // clear
-    slli s10, t0, 24                     // s1 share 1
-    xor s3, s3, s10                      // s1 share 1
-    srli s10, s3, 4                      // s1 share 1
-    and s10, s10, t4                     // s1 share 1
-    and s3, s3, t4                       // s1 share 1
-    slli s3, s3, 4                       // s1 share 1
-    xor s10, s10, s3                     // s1 share 1
-    xor t0, t0, s10                      // t1 share 1
-    srli s3, t0, 16                      // t1 share 1
-    xor a3, s11, s11                     // clear
-    slli a3, t0, 16                      // t1 share 1
-    xor s3, s3, a3                       // t1 share 1
-    xor s10, s10, s3                     // u1 share 1
-    xor s10, s10, a4                     // v1 share 1
-    xor s10, s10, s2                     // y1 share 1
-    // stage: add-round-key
-    lw a4, 76(t6)                        // keys share 1
-    xor a4, a4, s1                       // keys share 1
-    sw a4, 76(t6)                        // keys share 1
-    xor s10, s10, a4                     // y1 share 1
-    sw s10, 8(sp)                        // y1 share 1
-    // stage: mix-columns
-    srli a4, t2, 8                       // s2 share 1
-    slli s1, t2, 24                      // s2 share 1
-    xor a4, a4, s1                       // s2 share 1
-    srli s1, a4, 4                       // s2 share 1
-    and s1, s1, t4                       // s2 share 1
-    and a4, a4, t4                       // s2 share 1
-    slli a4, a4, 4                       // s2 share 1
-    xor s1, s1, a4                       // s2 share 1
-    xor t2, t2, s1                       // t2 share 1
-    srli a4, t2, 16                      // t2 share 1
-    slli s3, t2, 16                      // t2 share 1
-    xor a4, a4, s3                       // t2 share 1
-    xor s1, s1, a4                       // u2 share 1
-    xor s1, s1, t0                       // y2 share 1
-    // stage: add-round-key
-    lw a4, 84(t6)                        // keys share 1
-    xor a4, a4, s5                       // keys share 1
-    sw a4, 84(t6)                        // keys share 1
-    xor a4, s1, a4                       // y2 share 1
-    // stage: mix-columns
-    srli t0, a0, 8                       // s3 share 1
-    slli s1, a0, 24                      // s3 share 1
-    xor t0, t0, s1                       // s3 share 1
-    srli s1, t0, 4                       // s3 share 1
-    and s1, s1, t4                       // s3 share 1
-    and t0, t0, t4                       // s3 share 1
-    slli t0, t0, 4                       // s3 share 1
-    xor s1, s1, t0                       // s3 share 1
-    xor t0, a0, s1                       // t3 share 1
-    srli s3, t0, 16                      // t3 share 1
-    slli s5, t0, 16                      // t3 share 1
-    xor s3, s3, s5                       // t3 share 1
-    xor s1, s1, s3                       // u3 share 1
-    xor s1, s1, t2                       // v3 share 1
-    xor s1, s1, s2                       // y3 share 1
-    // stage: add-round-key
-    lw t2, 92(t6)                        // keys share 1
-    xor t2, t2, s8                       // keys share 1
-    sw t2, 92(t6)                        // keys share 1
-    xor s1, s1, t2                       // y3 share 1
-    // stage: mix-columns
-    srli t2, a6, 8                       // s4 share 1
-    slli s3, a6, 24                      // s4 share 1
-    xor t2, t2, s3                       // s4 share 1
-    srli s3, t2, 4                       // s4 share 1
-    and s3, s3, t4                       // s4 share 1
-    and t2, t2, t4                       // s4 share 1
-    slli t2, t2, 4                       // s4 share 1
-    xor s3, s3, t2                       // s4 share 1
-    xor t2, a6, s3                       // t4 share 1
-    srli s5, t2, 16                      // t4 share 1
-    slli s8, t2, 16                      // t4 share 1
-    xor s5, s5, s8                       // t4 share 1
-    xor s3, s3, s5                       // u4 share 1
-    xor s3, s3, t0                       // v4 share 1
-    xor s3, s3, s2                       // y4 share 1
-    // stage: add-round-key
-    lw t0, 100(t6)                       // keys share 1
-    xor t0, t0, a2                       // keys share 1
-    sw t0, 100(t6)                       // keys share 1
-    xor t0, s3, t0                       // y4 share 1
-    // stage: mix-columns
-    srli s3, a5, 8                       // s5 share 1
-    slli s5, a5, 24                      // s5 share 1
-    xor s3, s3, s5                       // s5 share 1
-    srli s5, s3, 4                       // s5 share 1
-    and s5, s5, t4                       // s5 share 1
-    and s3, s3, t4                       // s5 share 1
-    slli s3, s3, 4                       // s5 share 1
-    xor s5, s5, s3                       // s5 share 1
-    xor s3, a5, s5                       // t5 share 1
-    srli s8, s3, 16                      // t5 share 1
-    slli s10, s3, 16                     // t5 share 1
-    xor s8, s8, s10                      // t5 share 1
-    xor s5, s5, s8                       // u5 share 1
-    xor s5, s5, t2                       // y5 share 1
-    // stage: add-round-key
-    lw t2, 108(t6)                       // keys share 1
-    lw s8, 20(s11)                       // keys random
-    xor t2, t2, s8                       // keys share 1
-    sw t2, 108(t6)                       // keys share 1
-    xor t2, s5, t2                       // y5 share 1
-    // stage: mix-columns
-    srli s5, a7, 8                       // s6 share 1
-    slli s8, a7, 24                      // s6 share 1
-    xor s5, s5, s8                       // s6 share 1
-    srli s8, s5, 4                       // s6 share 1
-    and s8, s8, t4                       // s6 share 1
-    and s5, s5, t4                       // s6 share 1
-    slli s5, s5, 4                       // s6 share 1
-    xor s8, s8, s5                       // s6 share 1
-    xor s5, a7, s8                       // t6 share 1
-    srli s10, s5, 16                     // t6 share 1
-    slli t4, s5, 16                      // t6 share 1
-    xor s10, s10, t4                     // t6 share 1
-    xor s8, s8, s10                      // u6 share 1
-    xor s8, s8, s3                       // y6 share 1
-    // stage: add-round-key
-    lw t4, 116(t6)                       // keys share 1
-    lw s3, 24(s11)                       // keys random
-    xor t4, t4, s3                       // keys share 1
-    sw t4, 116(t6)                       // keys share 1
-    xor t4, s8, t4                       // y6 share 1
-    // stage: mix-columns
-    srli s3, s2, 16                      // t7 share 1
-    slli s2, s2, 16                      // t7 share 1
-    xor s3, s3, s2                       // t7 share 1
-    xor s9, s9, s3                       // u7 share 1
-    xor s9, s9, s5                       // y7 share 1
-    // stage: add-round-key
-    lw s2, 124(t6)                       // keys share 1
-    lw s3, 28(s11)                       // keys random
-    xor s2, s2, s3                       // keys share 1
-    sw s2, 124(t6)                       // keys share 1
-    xor t6, s9, s2                       // y7 share 1
-    mv a0, s0                            // y0 share 0
-    mv a2, s4                            // y1 share 0
-    mv a3, s6                            // y2 share 0
-    mv a5, ra                            // y3 share 0
-    and s11, s11, s11                    // clear
-    mv a6, s1                            // y3 share 1
-    mv a7, t3                            // y4 share 0
-    mv t3, s7                            // y6 share 0
-    addi s11, s11, 32
-    sw s11, 4(sp)                        // clear
-    xor ra, s11, s11                     // clear
-    mv s0, s11                           // clear
-    mv s2, s11                           // clear
-    mv s5, s11                           // clear
+    lw ra, 180(sp)
+    // stage: frame
+    xor a6, s11, s11                     // clear
     mv s7, s11                           // clear
-    mv s9, s11                           // clear
+    and s11, s11, s11                    // clear
     // stage: sbox
-    jal sbox
+    jalr ra                              // sbox
     // stage: mix-columns
-    srli t1, s8, 8                       // s0 share 0
-    slli t3, s8, 24                      // s0 share 0
-    xor t1, t1, t3                       // s0 share 0
-    lui t4, 0x3f3f4
-    addi t4, t4, -193
-    and t3, t1, t4                       // s0 share 0
-    slli t3, t3, 2                       // s0 share 0
-    srli t1, t1, 6                       // s0 share 0
-    lui t6, 0x3030
-    addi t6, t6, 771
-    and t1, t1, t6                       // s0 share 0
-    xor t3, t3, t1                       // s0 share 0
-    xor s8, s8, t3                       // t0 share 0
-    srli t1, s8, 16                      // t0 share 0
-    slli s3, s8, 16                      // t0 share 0
-    xor t1, t1, s3                       // t0 share 0
-    srli s3, t1, 4                       // t0 share 0
-    lui s0, 0xf0f1
-    addi s0, s0, -241
-    and s3, s3, s0                       // t0 share 0
-    and t1, t1, s0                       // t0 share 0
-    slli t1, t1, 4                       // t0 share 0
-    xor s3, s3, t1                       // t0 share 0
-    xor t3, t3, s3                       // u0 share 0
-    srli t1, s9, 8                       // s7 share 0
-    slli s3, s9, 24                      // s7 share 0
-    xor t1, t1, s3                       // s7 share 0
-    and s3, t1, t4                       // s7 share 0
-    slli s3, s3, 2                       // s7 share 0
-    srli t1, t1, 6                       // s7 share 0
-    and t1, t1, t6                       // s7 share 0
-    xor s3, s3, t1                       // s7 share 0
-    xor s9, s9, s3                       // t7 share 0
-    xor t3, t3, s9                       // y0 share 0
+    lw t0, 12(sp)                        // s0 share 0
+    srli s5, t0, 8                       // s0 share 0
+    slli ra, t0, 24                      // s0 share 0
+    xor s5, s5, ra                       // s0 share 0
+    srli ra, s5, 4                       // s0 share 0
+    xor a6, s11, s11                     // clear
+    and s11, s11, s11                    // clear
+    lui a2, 0xf0f1
+    and s11, s11, s11                    // clear
+    addi a2, a2, -241
+    and s11, s11, s11                    // clear
+    and ra, ra, a2                       // s0 share 0
+    and s5, s5, a2                       // s0 share 0
+    slli s5, s5, 4                       // s0 share 0
+    xor ra, ra, s5                       // s0 share 0
+    xor t0, t0, ra                       // t0 share 0
+    srli s5, t0, 16                      // t0 share 0
+    slli s0, t0, 16                      // t0 share 0
+    xor s5, s5, s0                       // t0 share 0
+    xor ra, ra, s5                       // u0 share 0
+    srli s5, s1, 8                       // s7 share 0
+    slli s0, s1, 24                      // s7 share 0
+    xor s5, s5, s0                       // s7 share 0
+    srli s0, s5, 4                       // s7 share 0
+    and s0, s0, a2                       // s7 share 0
+    and s5, s5, a2                       // s7 share 0
+    slli s5, s5, 4                       // s7 share 0
+    xor s5, s0, s5                       // s7 share 0
+    xor s1, s1, s5                       // t7 share 0
+    xor ra, ra, s1                       // y0 share 0
     // stage: add-round-key
-    lw s1, 136(sp)                       // keys
-    lw t1, 128(s1)                       // keys share 0
-    lw t0, 0(s11)                        // keys random
-    xor t1, t1, t0                       // keys share 0
-    sw t1, 128(s1)                       // keys share 0
-    xor t3, t3, t1                       // y0 share 0
-    sw t3, 12(sp)                        // y0 share 0
+    lw t3, 136(sp)                       // keys
+    and s11, s11, s11                    // clear
+    lw s0, 64(t3)                        // keys share 0
+    lw t2, 0(s11)                        // keys random
+    and s11, s11, s11                    // clear
+    xor t6, s0, t2                       // keys share 0
+    and s11, s11, s11                    // clear
+    sw t6, 64(t3)                        // keys share 0
+    xor ra, ra, t6                       // y0 share 0
     // stage: mix-columns
-    srli t1, a4, 8                       // s1 share 0
-    slli t3, a4, 24                      // s1 share 0
-    xor t1, t1, t3                       // s1 share 0
-    and t3, t1, t4                       // s1 share 0
-    slli t3, t3, 2                       // s1 share 0
-    srli t1, t1, 6                       // s1 share 0
-    and t1, t1, t6                       // s1 share 0
-    xor t3, t3, t1                       // s1 share 0
-    xor a4, a4, t3                       // t1 share 0
-    srli t1, a4, 16                      // t1 share 0
-    slli s5, a4, 16                      // t1 share 0
-    xor t1, t1, s5                       // t1 share 0
-    srli s5, t1, 4                       // t1 share 0
-    and s5, s5, s0                       // t1 share 0
-    and t1, t1, s0                       // t1 share 0
-    slli t1, t1, 4                       // t1 share 0
-    xor s5, s5, t1                       // t1 share 0
-    xor t3, t3, s5                       // u1 share 0
-    xor t3, t3, s8                       // v1 share 0
-    xor t3, t3, s9                       // y1 share 0
+    srli t6, s2, 8                       // s1 share 0
+    slli s0, s2, 24                      // s1 share 0
+    xor t6, t6, s0                       // s1 share 0
+    srli s0, t6, 4                       // s1 share 0
+    and s0, s0, a2                       // s1 share 0
+    and t6, t6, a2                       // s1 share 0
+    slli t6, t6, 4                       // s1 share 0
+    xor t6, s0, t6                       // s1 share 0
+    xor s2, s2, t6                       // t1 share 0
+    srli s0, s2, 16                      // t1 share 0
+    slli a6, s2, 16                      // t1 share 0
+    xor s0, s0, a6                       // t1 share 0
+    xor t6, t6, s0                       // u1 share 0
+    xor t6, t6, t0                       // v1 share 0
+    xor t6, t6, s1                       // y1 share 0
     // stage: add-round-key
-    lw t1, 136(s1)                       // keys share 0
-    lw s4, 4(s11)                        // keys random
+    lw t0, 72(t3)                        // keys share 0
+    lw s6, 4(s11)                        // keys random
+    and s11, s11, s11                    // clear
+    xor t0, t0, s6                       // keys share 0
+    sw t0, 72(t3)                        // keys share 0
+    xor s10, t6, t0                      // y1 share 0
+    // stage: mix-columns
+    srli t0, t1, 8                       // s2 share 0
+    slli t6, t1, 24                      // s2 share 0
+    xor t0, t0, t6                       // s2 share 0
+    srli t6, t0, 4                       // s2 share 0
+    and t6, t6, a2                       // s2 share 0
+    and t0, t0, a2                       // s2 share 0
+    slli t0, t0, 4                       // s2 share 0
+    xor t6, t6, t0                       // s2 share 0
+    xor t1, t1, t6                       // t2 share 0
+    srli t0, t1, 16                      // t2 share 0
+    slli a6, t1, 16                      // t2 share 0
+    xor t0, t0, a6                       // t2 share 0
+    xor t6, t6, t0                       // u2 share 0
+    xor t6, t6, s2                       // y2 share 0
+    // stage: add-round-key
+    lw t0, 80(t3)                        // keys share 0
+    lw a6, 8(s11)                        // keys random
+    xor t0, t0, a6                       // keys share 0
+    sw t0, 80(t3)                        // keys share 0
+    xor s0, t6, t0                       // y2 share 0
+    // stage: mix-columns
+    srli t0, a4, 8                       // s3 share 0
+    slli t6, a4, 24                      // s3 share 0
+    xor t0, t0, t6                       // s3 share 0
+    srli t6, t0, 4                       // s3 share 0
+    and t6, t6, a2                       // s3 share 0
+    and t0, t0, a2                       // s3 share 0
+    slli t0, t0, 4                       // s3 share 0
+    xor t6, t6, t0                       // s3 share 0
+    xor t0, a4, t6                       // t3 share 0
+    srli s2, t0, 16                      // t3 share 0
+    slli a4, t0, 16                      // t3 share 0
+    xor s2, s2, a4                       // t3 share 0
+    xor t6, t6, s2                       // u3 share 0
+    xor t6, t6, t1                       // v3 share 0
+    xor t6, t6, s1                       // y3 share 0
+    // stage: add-round-key
+    lw t1, 88(t3)                        // keys share 0
+    lw s4, 12(s11)                       // keys random
+    and s11, s11, s11                    // clear
     xor t1, t1, s4                       // keys share 0
-    sw t1, 136(s1)                       // keys share 0
-    xor s5, t3, t1                       // y1 share 0
+    sw t1, 88(t3)                        // keys share 0
+    xor t6, t6, t1                       // y3 share 0
     // stage: mix-columns
-    srli t1, a2, 8                       // s2 share 0
-    slli t3, a2, 24                      // s2 share 0
-    xor t1, t1, t3                       // s2 share 0
-    and t3, t1, t4                       // s2 share 0
-    slli t3, t3, 2                       // s2 share 0
-    srli t1, t1, 6                       // s2 share 0
-    and t1, t1, t6                       // s2 share 0
-    xor t3, t3, t1                       // s2 share 0
-    xor t1, a2, t3                       // t2 share 0
-    srli s8, t1, 16                      // t2 share 0
-    slli a2, t1, 16                      // t2 share 0
-    xor s8, s8, a2                       // t2 share 0
-    srli a2, s8, 4                       // t2 share 0
-    and a2, a2, s0                       // t2 share 0
-    and s8, s8, s0                       // t2 share 0
-    slli s8, s8, 4                       // t2 share 0
-    xor s8, a2, s8                       // t2 share 0
-    xor t3, t3, s8                       // u2 share 0
-    xor t3, t3, a4                       // y2 share 0
+    srli t1, t5, 8                       // s4 share 0
+    slli s2, t5, 24                      // s4 share 0
+    xor t1, t1, s2                       // s4 share 0
+    srli s2, t1, 4                       // s4 share 0
+    and s2, s2, a2                       // s4 share 0
+    and t1, t1, a2                       // s4 share 0
+    slli t1, t1, 4                       // s4 share 0
+    xor s2, s2, t1                       // s4 share 0
+    xor t5, t5, s2                       // t4 share 0
+    srli t1, t5, 16                      // t4 share 0
+    slli a4, t5, 16                      // t4 share 0
+    xor t1, t1, a4                       // t4 share 0
+    xor s2, s2, t1                       // u4 share 0
+    xor s2, s2, t0                       // v4 share 0
+    xor s2, s2, s1                       // y4 share 0
     // stage: add-round-key
-    lw a4, 144(s1)                       // keys share 0
-    lw s6, 8(s11)                        // keys random
-    xor a4, a4, s6                       // keys share 0
-    sw a4, 144(s1)                       // keys share 0
-    xor s8, t3, a4                       // y2 share 0
+    lw t0, 96(t3)                        // keys share 0
+    lw t1, 16(s11)                       // keys random
+    xor t0, t0, t1                       // keys share 0
+    sw t0, 96(t3)                        // keys share 0
+    xor t1, s2, t0                       // y4 share 0
     // stage: mix-columns
-    srli a4, a3, 8                       // s3 share 0
-    slli t3, a3, 24                      // s3 share 0
-    xor a4, a4, t3                       // s3 share 0
-    and t3, a4, t4                       // s3 share 0
-    slli t3, t3, 2                       // s3 share 0
-    srli a4, a4, 6                       // s3 share 0
-    and a4, a4, t6                       // s3 share 0
-    xor t3, t3, a4                       // s3 share 0
-    xor a4, a3, t3                       // t3 share 0
-    srli a2, a4, 16                      // t3 share 0
-    slli a3, a4, 16                      // t3 share 0
-    xor a2, a2, a3                       // t3 share 0
-    srli a3, a2, 4                       // t3 share 0
-    and a3, a3, s0                       // t3 share 0
-    and a2, a2, s0                       // t3 share 0
-    slli a2, a2, 4                       // t3 share 0
-    xor a3, a3, a2                       // t3 share 0
-    xor t3, t3, a3                       // u3 share 0
-    xor t3, t3, t1                       // v3 share 0
-    xor t3, t3, s9                       // y3 share 0
+    srli t0, a1, 8                       // s5 share 0
+    slli s2, a1, 24                      // s5 share 0
+    xor t0, t0, s2                       // s5 share 0
+    srli s2, t0, 4                       // s5 share 0
+    and s2, s2, a2                       // s5 share 0
+    and t0, t0, a2                       // s5 share 0
+    slli t0, t0, 4                       // s5 share 0
+    xor s2, s2, t0                       // s5 share 0
+    xor a1, a1, s2                       // t5 share 0
+    srli t0, a1, 16                      // t5 share 0
+    slli a4, a1, 16                      // t5 share 0
+    xor t0, t0, a4                       // t5 share 0
+    xor s2, s2, t0                       // u5 share 0
+    xor s2, s2, t5                       // y5 share 0
     // stage: add-round-key
-    lw t1, 152(s1)                       // keys share 0
-    lw ra, 12(s11)                       // keys random
-    xor t1, t1, ra                       // keys share 0
-    sw t1, 152(s1)                       // keys share 0
-    xor t3, t3, t1                       // y3 share 0
+    lw t0, 104(t3)                       // keys share 0
+    lw t5, 20(s11)                       // keys random
+    xor t0, t0, t5                       // keys share 0
+    sw t0, 104(t3)                       // keys share 0
+    xor s2, s2, t0                       // y5 share 0
     // stage: mix-columns
-    srli t1, s7, 8                       // s4 share 0
-    slli a2, s7, 24                      // s4 share 0
-    xor t1, t1, a2                       // s4 share 0
-    and a2, t1, t4                       // s4 share 0
-    slli a2, a2, 2                       // s4 share 0
-    srli t1, t1, 6                       // s4 share 0
-    and t1, t1, t6                       // s4 share 0
-    xor t1, a2, t1                       // s4 share 0
-    xor s7, s7, t1                       // t4 share 0
-    srli a2, s7, 16                      // t4 share 0
-    slli a3, s7, 16                      // t4 share 0
-    xor a2, a2, a3                       // t4 share 0
-    srli a3, a2, 4                       // t4 share 0
-    and a3, a3, s0                       // t4 share 0
-    and a2, a2, s0                       // t4 share 0
-    slli a2, a2, 4                       // t4 share 0
-    xor a3, a3, a2                       // t4 share 0
-    xor t1, t1, a3                       // u4 share 0
-    xor t1, t1, a4                       // v4 share 0
-    xor t1, t1, s9                       // y4 share 0
+    srli t0, s8, 8                       // s6 share 0
+    slli t5, s8, 24                      // s6 share 0
+    xor t0, t0, t5                       // s6 share 0
+    srli t5, t0, 4                       // s6 share 0
+    and t5, t5, a2                       // s6 share 0
+    and t0, t0, a2                       // s6 share 0
+    slli t0, t0, 4                       // s6 share 0
+    xor t5, t5, t0                       // s6 share 0
+    xor t0, s8, t5                       // t6 share 0
+    srli s8, t0, 16                      // t6 share 0
+    slli a4, t0, 16                      // t6 share 0
+    xor s8, s8, a4                       // t6 share 0
+    xor t5, t5, s8                       // u6 share 0
+    xor t5, t5, a1                       // y6 share 0
     // stage: add-round-key
-    lw a4, 160(s1)                       // keys share 0
-    lw a2, 16(s11)                       // keys random
-    xor a4, a4, a2                       // keys share 0
-    sw a4, 160(s1)                       // keys share 0
-    xor t1, t1, a4                       // y4 share 0
+    lw a1, 112(t3)                       // keys share 0
+    lw s8, 24(s11)                       // keys random
+    xor a1, a1, s8                       // keys share 0
+    sw a1, 112(t3)                       // keys share 0
+    xor t5, t5, a1                       // y6 share 0
     // stage: mix-columns
-    srli a4, t5, 8                       // s5 share 0
-    slli a2, t5, 24                      // s5 share 0
-    xor a4, a4, a2                       // s5 share 0
-    and a2, a4, t4                       // s5 share 0
-    slli a2, a2, 2                       // s5 share 0
-    srli a4, a4, 6                       // s5 share 0
-    and a4, a4, t6                       // s5 share 0
-    xor a4, a2, a4                       // s5 share 0
-    xor t5, t5, a4                       // t5 share 0
-    srli a2, t5, 16                      // t5 share 0
-    slli a3, t5, 16                      // t5 share 0
-    xor a2, a2, a3                       // t5 share 0
-    srli a3, a2, 4                       // t5 share 0
-    and a3, a3, s0                       // t5 share 0
-    and a2, a2, s0                       // t5 share 0
-    slli a2, a2, 4                       // t5 share 0
-    xor a3, a3, a2                       // t5 share 0
-    xor a4, a4, a3                       // u5 share 0
-    xor a4, a4, s7                       // y5 share 0
+    srli a1, s1, 16                      // t7 share 0
+    slli s1, s1, 16                      // t7 share 0
+    xor a1, a1, s1                       // t7 share 0
+    xor s5, s5, a1                       // u7 share 0
+    xor s5, s5, t0                       // y7 share 0
     // stage: add-round-key
-    lw s7, 168(s1)                       // keys share 0
-    lw a2, 20(s11)                       // keys random
-    xor s7, s7, a2                       // keys share 0
-    sw s7, 168(s1)                       // keys share 0
-    xor s7, a4, s7                       // y5 share 0
-    // stage: mix-columns
-    srli a4, s10, 8                      // s6 share 0
-    slli a2, s10, 24                     // s6 share 0
-    xor a4, a4, a2                       // s6 share 0
-    and a2, a4, t4                       // s6 share 0
-    slli a2, a2, 2                       // s6 share 0
-    srli a4, a4, 6                       // s6 share 0
-    and a4, a4, t6                       // s6 share 0
-    xor a4, a2, a4                       // s6 share 0
-    xor s10, s10, a4                     // t6 share 0
-    srli a2, s10, 16                     // t6 share 0
-    slli a3, s10, 16                     // t6 share 0
-    xor a2, a2, a3                       // t6 share 0
-    srli a3, a2, 4                       // t6 share 0
-    and a3, a3, s0                       // t6 share 0
-    and a2, a2, s0                       // t6 share 0
-    slli a2, a2, 4                       // t6 share 0
-    xor a3, a3, a2                       // t6 share 0
-    xor a4, a4, a3                       // u6 share 0
-    xor a4, a4, t5                       // y6 share 0
-    // stage: add-round-key
-    lw t5, 176(s1)                       // keys share 0
-    lw a2, 24(s11)                       // keys random
-    xor t5, t5, a2                       // keys share 0
-    sw t5, 176(s1)                       // keys share 0
-    xor a4, a4, t5                       // y6 share 0
-    // stage: mix-columns
-    srli t5, s9, 16                      // t7 share 0
-    slli s9, s9, 16                      // t7 share 0
-    xor t5, t5, s9                       // t7 share 0
-    srli s9, t5, 4                       // t7 share 0
-    and s9, s9, s0                       // t7 share 0
-    and t5, t5, s0                       // t7 share 0
-    slli t5, t5, 4                       // t7 share 0
-    xor s9, s9, t5                       // t7 share 0
-    xor s3, s3, s9                       // u7 share 0
-    xor s3, s3, s10                      // y7 share 0
-    // stage: add-round-key
-    lw t5, 184(s1)                       // keys share 0
-    lw s9, 28(s11)                       // keys random
-    xor t5, t5, s9                       // keys share 0
-    sw t5, 184(s1)                       // keys share 0
-    xor t5, s3, t5                       // y7 share 0
+    lw a1, 120(t3)                       // keys share 0
+    lw t0, 28(s11)                       // keys random
+    xor a1, a1, t0                       // keys share 0
+    sw a1, 120(t3)                       // keys share 0
+    xor s5, s5, a1                       // y7 share 0
     // stage: mix-columns
     and s11, s11, s11                    // clear
-    srli s9, a1, 8                       // s0 share 1
-    slli a2, a1, 24                      // s0 share 1
-    xor s9, s9, a2                       // s0 share 1
-    and a2, s9, t4                       // s0 share 1
-    slli a2, a2, 2                       // s0 share 1
-    srli s9, s9, 6                       // s0 share 1
-    and s9, s9, t6                       // s0 share 1
-    xor s9, a2, s9                       // s0 share 1
-    xor a1, a1, s9                       // t0 share 1
-    srli a2, a1, 16                      // t0 share 1
-    xor s3, s11, s11                     // clear
-    slli s3, a1, 16                      // t0 share 1
-    xor s3, a2, s3                       // t0 share 1
-    srli a2, s3, 4                       // t0 share 1
-    and a2, a2, s0                       // t0 share 1
-    and s3, s3, s0                       // t0 share 1
-    slli s3, s3, 4                       // t0 share 1
-    xor s3, a2, s3                       // t0 share 1
-    xor s9, s9, s3                       // u0 share 1
-    srli s3, s2, 8                       // s7 share 1
-    slli a2, s2, 24                      // s7 share 1
-    xor s3, s3, a2                       // s7 share 1
-    and a2, s3, t4                       // s7 share 1
-    slli a2, a2, 2                       // s7 share 1
-    srli s3, s3, 6                       // s7 share 1
-    and s3, s3, t6                       // s7 share 1
-    xor s3, a2, s3                       // s7 share 1
-    xor s2, s2, s3                       // t7 share 1
-    xor s9, s9, s2                       // y0 share 1
+    srli a1, t4, 8                       // s0 share 1
+    slli t0, t4, 24                      // s0 share 1
+    xor a1, a1, t0                       // s0 share 1
+    srli t0, a1, 4                       // s0 share 1
+    and t0, t0, a2                       // s0 share 1
+    and a1, a1, a2                       // s0 share 1
+    slli a1, a1, 4                       // s0 share 1
+    xor t0, t0, a1                       // s0 share 1
+    xor t4, t4, t0                       // t0 share 1
+    srli a1, t4, 16                      // t0 share 1
+    mv s1, s11                           // clear
+    slli s1, t4, 16                      // t0 share 1
+    xor a1, a1, s1                       // t0 share 1
+    xor t0, t0, a1                       // u0 share 1
+    srli a1, a5, 8                       // s7 share 1
+    slli s1, a5, 24                      // s7 share 1
+    xor a1, a1, s1                       // s7 share 1
+    srli s1, a1, 4                       // s7 share 1
+    and s1, s1, a2                       // s7 share 1
+    and a1, a1, a2                       // s7 share 1
+    slli a1, a1, 4                       // s7 share 1
+    xor s1, s1, a1                       // s7 share 1
+    xor a5, a5, s1                       // t7 share 1
+    xor t0, t0, a5                       // y0 share 1
     // stage: add-round-key
-    lw a2, 4(sp)                         // clear
-    lw a2, 132(s1)                       // keys share 1
-    xor t0, a2, t0                       // keys share 1
-    sw t0, 132(s1)                       // keys share 1
-    xor s9, s9, t0                       // y0 share 1
+    lw zero, 0(sp)                       // clear
+    lw a1, 68(t3)                        // keys share 1
+    xor a1, a1, t2                       // keys share 1
+    sw a1, 68(t3)                        // keys share 1
+    xor a1, t0, a1                       // y0 share 1
     // stage: mix-columns
-    lw t0, 8(sp)                         // s1 share 1
-    srli a2, t0, 8                       // s1 share 1
-    xor s10, s11, s11                    // clear
-    slli s10, t0, 24                     // s1 share 1
-    xor s10, a2, s10                     // s1 share 1
-    and a2, s10, t4                      // s1 share 1
-    slli a2, a2, 2                       // s1 share 1
-    srli s10, s10, 6                     // s1 share 1
-    and s10, s10, t6                     // s1 share 1
-    xor s10, a2, s10                     // s1 share 1
-    xor t0, t0, s10                      // t1 share 1
-    srli a2, t0, 16                      // t1 share 1
-    xor a3, s11, s11                     // clear
-    slli a3, t0, 16                      // t1 share 1
-    xor a2, a2, a3                       // t1 share 1
-    srli a3, a2, 4                       // t1 share 1
-    and a3, a3, s0                       // t1 share 1
-    and a2, a2, s0                       // t1 share 1
-    slli a2, a2, 4                       // t1 share 1
-    xor a3, a3, a2                       // t1 share 1
-    xor s10, s10, a3                     // u1 share 1
-    xor s10, s10, a1                     // v1 share 1
-    xor s10, s10, s2                     // y1 share 1
+    srli t0, a7, 8                       // s1 share 1
+    slli t2, a7, 24                      // s1 share 1
+    xor t0, t0, t2                       // s1 share 1
+    srli t2, t0, 4                       // s1 share 1
+    and t2, t2, a2                       // s1 share 1
+    and t0, t0, a2                       // s1 share 1
+    slli t0, t0, 4                       // s1 share 1
+    xor t2, t2, t0                       // s1 share 1
+    xor t0, a7, t2                       // t1 share 1
+    srli a7, t0, 16                      // t1 share 1
+    mv a4, s11                           // clear
+    slli a4, t0, 16                      // t1 share 1
+    xor a7, a7, a4                       // t1 share 1
+    xor t2, t2, a7                       // u1 share 1
+    xor t2, t2, t4                       // v1 share 1
+    xor t2, t2, a5                       // y1 share 1
     // stage: add-round-key
-    lw a1, 140(s1)                       // keys share 1
-    xor s4, a1, s4                       // keys share 1
-    sw s4, 140(s1)                       // keys share 1
-    xor s10, s10, s4                     // y1 share 1
-    sw s10, 8(sp)                        // y1 share 1
+    lw a4, 76(t3)                        // keys share 1
+    xor s6, a4, s6                       // keys share 1
+    sw s6, 76(t3)                        // keys share 1
+    xor t2, t2, s6                       // y1 share 1
+    sw t2, 8(sp)                         // y1 share 1
     // stage: mix-columns
-    srli s4, t2, 8                       // s2 share 1
-    slli s10, t2, 24                     // s2 share 1
-    xor s4, s4, s10                      // s2 share 1
-    and s10, s4, t4                      // s2 share 1
-    slli s10, s10, 2                     // s2 share 1
-    srli s4, s4, 6                       // s2 share 1
-    and s4, s4, t6                       // s2 share 1
-    xor s10, s10, s4                     // s2 share 1
-    xor t2, t2, s10                      // t2 share 1
-    srli s4, t2, 16                      // t2 share 1
-    slli a1, t2, 16                      // t2 share 1
-    xor s4, s4, a1                       // t2 share 1
-    srli a1, s4, 4                       // t2 share 1
-    and a1, a1, s0                       // t2 share 1
-    and s4, s4, s0                       // t2 share 1
-    slli s4, s4, 4                       // t2 share 1
-    xor s4, a1, s4                       // t2 share 1
-    xor s10, s10, s4                     // u2 share 1
-    xor s10, s10, t0                     // y2 share 1
+    srli t2, s9, 8                       // s2 share 1
+    slli s6, s9, 24                      // s2 share 1
+    xor t2, t2, s6                       // s2 share 1
+    srli s6, t2, 4                       // s2 share 1
+    and s6, s6, a2                       // s2 share 1
+    and t2, t2, a2                       // s2 share 1
+    slli t2, t2, 4                       // s2 share 1
+    xor s6, s6, t2                       // s2 share 1
+    xor s9, s9, s6                       // t2 share 1
+    srli t2, s9, 16                      // t2 share 1
+    slli a4, s9, 16                      // t2 share 1
+    xor t2, t2, a4                       // t2 share 1
+    xor s6, s6, t2                       // u2 share 1
+    xor s6, s6, t0                       // y2 share 1
     // stage: add-round-key
-    lw t0, 148(s1)                       // keys share 1
-    xor t0, t0, s6                       // keys share 1
-    sw t0, 148(s1)                       // keys share 1
-    xor s10, s10, t0                     // y2 share 1
+    lw t0, 84(t3)                        // keys share 1
+    xor t0, t0, a6                       // keys share 1
+    sw t0, 84(t3)                        // keys share 1
+    xor s6, s6, t0                       // y2 share 1
+    // stage: mix-columns
+    and s11, s11, s11                    // clear
+    srli t0, a0, 8                       // s3 share 1
+    slli t2, a0, 24                      // s3 share 1
+    xor t0, t0, t2                       // s3 share 1
+    srli t2, t0, 4                       // s3 share 1
+    and t2, t2, a2                       // s3 share 1
+    and t0, t0, a2                       // s3 share 1
+    slli t0, t0, 4                       // s3 share 1
+    xor t2, t2, t0                       // s3 share 1
+    xor a6, a0, t2                       // t3 share 1
+    srli t0, a6, 16                      // t3 share 1
+    slli a0, a6, 16                      // t3 share 1
+    xor t0, t0, a0                       // t3 share 1
+    xor t2, t2, t0                       // u3 share 1
+    xor t2, t2, s9                       // v3 share 1
+    xor t2, t2, a5                       // y3 share 1
+    // stage: add-round-key
+    lw t0, 92(t3)                        // keys share 1
+    xor t0, t0, s4                       // keys share 1
+    sw t0, 92(t3)                        // keys share 1
+    xor t0, t2, t0                       // y3 share 1
+    // stage: mix-columns
+    srli t2, a3, 8                       // s4 share 1
+    slli s9, a3, 24                      // s4 share 1
+    xor t2, t2, s9                       // s4 share 1
+    srli s9, t2, 4                       // s4 share 1
+    and s9, s9, a2                       // s4 share 1
+    and t2, t2, a2                       // s4 share 1
+    slli t2, t2, 4                       // s4 share 1
+    xor s9, s9, t2                       // s4 share 1
+    xor s4, a3, s9                       // t4 share 1
+    srli t2, s4, 16                      // t4 share 1
+    slli a0, s4, 16                      // t4 share 1
+    xor t2, t2, a0                       // t4 share 1
+    xor s9, s9, t2                       // u4 share 1
+    xor s9, s9, a6                       // v4 share 1
+    xor s9, s9, a5                       // y4 share 1
+    // stage: add-round-key
+    lw t2, 100(t3)                       // keys share 1
+    lw a6, 16(s11)                       // keys random
+    xor t2, t2, a6                       // keys share 1
+    sw t2, 100(t3)                       // keys share 1
+    xor t2, s9, t2                       // y4 share 1
+    // stage: mix-columns
+    srli s9, s7, 8                       // s5 share 1
+    slli a6, s7, 24                      // s5 share 1
+    xor s9, s9, a6                       // s5 share 1
+    srli a6, s9, 4                       // s5 share 1
+    and a6, a6, a2                       // s5 share 1
+    and s9, s9, a2                       // s5 share 1
+    slli s9, s9, 4                       // s5 share 1
+    xor s9, a6, s9                       // s5 share 1
+    xor s7, s7, s9                       // t5 share 1
+    srli a6, s7, 16                      // t5 share 1
+    slli a0, s7, 16                      // t5 share 1
+    xor a6, a6, a0                       // t5 share 1
+    xor s9, s9, a6                       // u5 share 1
+    xor s9, s9, s4                       // y5 share 1
+    // stage: add-round-key
+    lw a6, 108(t3)                       // keys share 1
+    lw s4, 20(s11)                       // keys random
+    xor a6, a6, s4                       // keys share 1
+    sw a6, 108(t3)                       // keys share 1
+    xor s9, s9, a6                       // y5 share 1
+    // stage: mix-columns
+    srli a6, s3, 8                       // s6 share 1
+    slli s4, s3, 24                      // s6 share 1
+    xor a6, a6, s4                       // s6 share 1
+    srli s4, a6, 4                       // s6 share 1
+    and s4, s4, a2                       // s6 share 1
+    and a6, a6, a2                       // s6 share 1
+    slli a6, a6, 4                       // s6 share 1
+    xor s4, s4, a6                       // s6 share 1
+    xor s3, s3, s4                       // t6 share 1
+    srli a6, s3, 16                      // t6 share 1
+    slli a2, s3, 16                      // t6 share 1
+    xor a6, a6, a2                       // t6 share 1
+    xor s4, s4, a6                       // u6 share 1
+    xor s7, s4, s7                       // y6 share 1
+    // stage: add-round-key
+    lw a2, 116(t3)                       // keys share 1
+    xor a2, a2, s8                       // keys share 1
+    sw a2, 116(t3)                       // keys share 1
+    xor s7, s7, a2                       // y6 share 1
+    // stage: mix-columns
+    srli a2, a5, 16                      // t7 share 1
+    slli a6, a5, 16                      // t7 share 1
+    xor a2, a2, a6                       // t7 share 1
+    xor a2, s1, a2                       // u7 share 1
+    xor s3, a2, s3                       // y7 share 1
+    // stage: add-round-key
+    lw a2, 124(t3)                       // keys share 1
+    lw a6, 28(s11)                       // keys random
+    xor a2, a2, a6                       // keys share 1
+    sw a2, 124(t3)                       // keys share 1
+    xor s3, s3, a2                       // y7 share 1
+    mv a0, ra                            // y0 share 0
+    mv a3, s10                           // y1 share 0
+    mv a4, s0                            // y2 share 0
+    and s11, s11, s11                    // clear
+    mv a5, s6                            // y2 share 1
+    mv a7, t6                            // y3 share 0
+    mv t4, s2                            // y5 share 0
+    mv t6, t5                            // y6 share 0
+    and s11, s11, s11                    // clear
+    mv t5, s9                            // y5 share 1
+    mv s1, s7                            // y6 share 1
+    mv s2, s5                            // y7 share 0
+    addi s11, s11, 32
+    // stage: sbox
+    lw ra, 180(sp)
+    // stage: add-round-key
+    sw s11, 4(sp)                        // clear
+    xor a2, s11, s11                     // clear
+    mv a6, s11                           // clear
+    mv s4, s11                           // clear
+    mv s7, s11                           // clear
+    and s11, s11, s11                    // clear
+    // stage: sbox
+    jalr ra                              // sbox
+    // stage: mix-columns
+    lw t0, 12(sp)                        // s0 share 0
+    srli s5, t0, 8                       // s0 share 0
+    slli ra, t0, 24                      // s0 share 0
+    xor s5, s5, ra                       // s0 share 0
+    addi a2, zero, 1
+    xor a6, s11, s11                     // clear
+    slli a2, a2, 16
+    addi a2, a2, -771
+    and s11, s11, s11                    // clear
+    slli a2, a2, 14
+    xor t6, s11, s11                     // clear
+    addi a2, a2, -193
+    and s11, s11, s11                    // clear
+    and ra, s5, a2                       // s0 share 0
+    slli ra, ra, 2                       // s0 share 0
+    srli s5, s5, 6                       // s0 share 0
+    lui t3, 0x3030
+    and s11, s11, s11                    // clear
+    addi t3, t3, 771
+    and s5, s5, t3                       // s0 share 0
+    xor ra, ra, s5                       // s0 share 0
+    xor t0, t0, ra                       // t0 share 0
+    srli s5, t0, 16                      // t0 share 0
+    slli t6, t0, 16                      // t0 share 0
+    xor s5, s5, t6                       // t0 share 0
+    srli t6, s5, 4                       // t0 share 0
+    lui s0, 0xf0f1
+    and s11, s11, s11                    // clear
+    addi s0, s0, -241
+    and s11, s11, s11                    // clear
+    and t6, t6, s0                       // t0 share 0
+    and s5, s5, s0                       // t0 share 0
+    slli s5, s5, 4                       // t0 share 0
+    xor t6, t6, s5                       // t0 share 0
+    xor ra, ra, t6                       // u0 share 0
+    srli t6, s1, 8                       // s7 share 0
+    slli s5, s1, 24                      // s7 share 0
+    xor t6, t6, s5                       // s7 share 0
+    and s5, t6, a2                       // s7 share 0
+    slli s5, s5, 2                       // s7 share 0
+    srli t6, t6, 6                       // s7 share 0
+    and t6, t6, t3                       // s7 share 0
+    xor s5, s5, t6                       // s7 share 0
+    xor s1, s1, s5                       // t7 share 0
+    xor ra, ra, s1                       // y0 share 0
+    // stage: add-round-key
+    lw s4, 136(sp)                       // keys
+    lw t6, 128(s4)                       // keys share 0
+    lw t2, 0(s11)                        // keys random
+    and s11, s11, s11                    // clear
+    xor t6, t6, t2                       // keys share 0
+    sw t6, 128(s4)                       // keys share 0
+    xor ra, ra, t6                       // y0 share 0
+    sw ra, 12(sp)                        // y0 share 0
+    // stage: mix-columns
+    srli t6, s2, 8                       // s1 share 0
+    slli ra, s2, 24                      // s1 share 0
+    xor t6, t6, ra                       // s1 share 0
+    and ra, t6, a2                       // s1 share 0
+    slli ra, ra, 2                       // s1 share 0
+    srli t6, t6, 6                       // s1 share 0
+    and t6, t6, t3                       // s1 share 0
+    xor ra, ra, t6                       // s1 share 0
+    xor s2, s2, ra                       // t1 share 0
+    srli t6, s2, 16                      // t1 share 0
+    slli a6, s2, 16                      // t1 share 0
+    xor t6, t6, a6                       // t1 share 0
+    srli a6, t6, 4                       // t1 share 0
+    and a6, a6, s0                       // t1 share 0
+    and t6, t6, s0                       // t1 share 0
+    slli t6, t6, 4                       // t1 share 0
+    xor t6, a6, t6                       // t1 share 0
+    xor ra, ra, t6                       // u1 share 0
+    xor ra, ra, t0                       // v1 share 0
+    xor ra, ra, s1                       // y1 share 0
+    // stage: add-round-key
+    lw t0, 136(s4)                       // keys share 0
+    lw s6, 4(s11)                        // keys random
+    and s11, s11, s11                    // clear
+    xor t0, t0, s6                       // keys share 0
+    sw t0, 136(s4)                       // keys share 0
+    xor ra, ra, t0                       // y1 share 0
+    sw ra, 20(sp)                        // y1 share 0
+    // stage: mix-columns
+    srli t0, t1, 8                       // s2 share 0
+    slli t6, t1, 24                      // s2 share 0
+    xor t0, t0, t6                       // s2 share 0
+    and t6, t0, a2                       // s2 share 0
+    slli t6, t6, 2                       // s2 share 0
+    srli t0, t0, 6                       // s2 share 0
+    and t0, t0, t3                       // s2 share 0
+    xor t6, t6, t0                       // s2 share 0
+    xor t0, t1, t6                       // t2 share 0
+    srli ra, t0, 16                      // t2 share 0
+    slli a6, t0, 16                      // t2 share 0
+    xor ra, ra, a6                       // t2 share 0
+    srli a6, ra, 4                       // t2 share 0
+    and a6, a6, s0                       // t2 share 0
+    and ra, ra, s0                       // t2 share 0
+    slli ra, ra, 4                       // t2 share 0
+    xor ra, a6, ra                       // t2 share 0
+    xor t6, t6, ra                       // u2 share 0
+    xor t6, t6, s2                       // y2 share 0
+    // stage: add-round-key
+    lw s2, 144(s4)                       // keys share 0
+    lw s10, 8(s11)                       // keys random
+    and s11, s11, s11                    // clear
+    xor s2, s2, s10                      // keys share 0
+    sw s2, 144(s4)                       // keys share 0
+    xor ra, t6, s2                       // y2 share 0
+    // stage: mix-columns
+    srli t6, a4, 8                       // s3 share 0
+    slli s2, a4, 24                      // s3 share 0
+    xor t6, t6, s2                       // s3 share 0
+    and s2, t6, a2                       // s3 share 0
+    slli s2, s2, 2                       // s3 share 0
+    srli t6, t6, 6                       // s3 share 0
+    and t6, t6, t3                       // s3 share 0
+    xor s2, s2, t6                       // s3 share 0
+    xor t6, a4, s2                       // t3 share 0
+    srli a6, t6, 16                      // t3 share 0
+    slli t1, t6, 16                      // t3 share 0
+    xor a6, a6, t1                       // t3 share 0
+    srli t1, a6, 4                       // t3 share 0
+    and t1, t1, s0                       // t3 share 0
+    and a6, a6, s0                       // t3 share 0
+    slli a6, a6, 4                       // t3 share 0
+    xor t1, t1, a6                       // t3 share 0
+    xor s2, s2, t1                       // u3 share 0
+    xor s2, s2, t0                       // v3 share 0
+    xor s2, s2, s1                       // y3 share 0
+    // stage: add-round-key
+    lw t0, 152(s4)                       // keys share 0
+    lw a6, 12(s11)                       // keys random
+    xor t0, t0, a6                       // keys share 0
+    sw t0, 152(s4)                       // keys share 0
+    xor s2, s2, t0                       // y3 share 0
+    // stage: mix-columns
+    srli t0, t5, 8                       // s4 share 0
+    slli t1, t5, 24                      // s4 share 0
+    xor t0, t0, t1                       // s4 share 0
+    and t1, t0, a2                       // s4 share 0
+    slli t1, t1, 2                       // s4 share 0
+    srli t0, t0, 6                       // s4 share 0
+    and t0, t0, t3                       // s4 share 0
+    xor t0, t1, t0                       // s4 share 0
+    xor t5, t5, t0                       // t4 share 0
+    srli t1, t5, 16                      // t4 share 0
+    slli a4, t5, 16                      // t4 share 0
+    xor t1, t1, a4                       // t4 share 0
+    srli a4, t1, 4                       // t4 share 0
+    and a4, a4, s0                       // t4 share 0
+    and t1, t1, s0                       // t4 share 0
+    slli t1, t1, 4                       // t4 share 0
+    xor t1, a4, t1                       // t4 share 0
+    xor t0, t0, t1                       // u4 share 0
+    xor t0, t0, t6                       // v4 share 0
+    xor t0, t0, s1                       // y4 share 0
+    // stage: add-round-key
+    lw t6, 160(s4)                       // keys share 0
+    lw t1, 16(s11)                       // keys random
+    xor t6, t6, t1                       // keys share 0
+    sw t6, 160(s4)                       // keys share 0
+    xor t1, t0, t6                       // y4 share 0
+    // stage: mix-columns
+    srli t0, a1, 8                       // s5 share 0
+    slli t6, a1, 24                      // s5 share 0
+    xor t0, t0, t6                       // s5 share 0
+    and t6, t0, a2                       // s5 share 0
+    slli t6, t6, 2                       // s5 share 0
+    srli t0, t0, 6                       // s5 share 0
+    and t0, t0, t3                       // s5 share 0
+    xor t6, t6, t0                       // s5 share 0
+    xor a1, a1, t6                       // t5 share 0
+    srli t0, a1, 16                      // t5 share 0
+    slli a4, a1, 16                      // t5 share 0
+    xor t0, t0, a4                       // t5 share 0
+    srli a4, t0, 4                       // t5 share 0
+    and a4, a4, s0                       // t5 share 0
+    and t0, t0, s0                       // t5 share 0
+    slli t0, t0, 4                       // t5 share 0
+    xor t0, a4, t0                       // t5 share 0
+    xor t6, t6, t0                       // u5 share 0
+    xor t6, t6, t5                       // y5 share 0
+    // stage: add-round-key
+    lw t0, 168(s4)                       // keys share 0
+    lw t5, 20(s11)                       // keys random
+    xor t0, t0, t5                       // keys share 0
+    sw t0, 168(s4)                       // keys share 0
+    xor t6, t6, t0                       // y5 share 0
+    // stage: mix-columns
+    srli t0, s8, 8                       // s6 share 0
+    slli t5, s8, 24                      // s6 share 0
+    xor t0, t0, t5                       // s6 share 0
+    and t5, t0, a2                       // s6 share 0
+    slli t5, t5, 2                       // s6 share 0
+    srli t0, t0, 6                       // s6 share 0
+    and t0, t0, t3                       // s6 share 0
+    xor t5, t5, t0                       // s6 share 0
+    xor t0, s8, t5                       // t6 share 0
+    srli s8, t0, 16                      // t6 share 0
+    slli a4, t0, 16                      // t6 share 0
+    xor s8, s8, a4                       // t6 share 0
+    srli a4, s8, 4                       // t6 share 0
+    and a4, a4, s0                       // t6 share 0
+    and s8, s8, s0                       // t6 share 0
+    slli s8, s8, 4                       // t6 share 0
+    xor s8, a4, s8                       // t6 share 0
+    xor t5, t5, s8                       // u6 share 0
+    xor t5, t5, a1                       // y6 share 0
+    // stage: add-round-key
+    lw a1, 176(s4)                       // keys share 0
+    lw s8, 24(s11)                       // keys random
+    xor a1, a1, s8                       // keys share 0
+    sw a1, 176(s4)                       // keys share 0
+    xor t5, t5, a1                       // y6 share 0
+    // stage: mix-columns
+    srli a1, s1, 16                      // t7 share 0
+    slli s1, s1, 16                      // t7 share 0
+    xor a1, a1, s1                       // t7 share 0
+    srli s1, a1, 4                       // t7 share 0
+    and s1, s1, s0                       // t7 share 0
+    and a1, a1, s0                       // t7 share 0
+    slli a1, a1, 4                       // t7 share 0
+    xor s1, s1, a1                       // t7 share 0
+    xor s5, s5, s1                       // u7 share 0
+    xor s5, s5, t0                       // y7 share 0
+    // stage: add-round-key
+    lw a1, 184(s4)                       // keys share 0
+    lw t0, 28(s11)                       // keys random
+    xor a1, a1, t0                       // keys share 0
+    sw a1, 184(s4)                       // keys share 0
+    xor s5, s5, a1                       // y7 share 0
+    // stage: mix-columns
+    and s11, s11, s11                    // clear
+    srli a1, t4, 8                       // s0 share 1
+    slli t0, t4, 24                      // s0 share 1
+    xor a1, a1, t0                       // s0 share 1
+    and t0, a1, a2                       // s0 share 1
+    slli t0, t0, 2                       // s0 share 1
+    srli a1, a1, 6                       // s0 share 1
+    and a1, a1, t3                       // s0 share 1
+    xor t0, t0, a1                       // s0 share 1
+    xor t4, t4, t0                       // t0 share 1
+    srli a1, t4, 16                      // t0 share 1
+    mv s1, s11                           // clear
+    slli s1, t4, 16                      // t0 share 1
+    xor a1, a1, s1                       // t0 share 1
+    srli s1, a1, 4                       // t0 share 1
+    and s1, s1, s0                       // t0 share 1
+    and a1, a1, s0                       // t0 share 1
+    slli a1, a1, 4                       // t0 share 1
+    xor s1, s1, a1                       // t0 share 1
+    xor t0, t0, s1                       // u0 share 1
+    srli a1, a5, 8                       // s7 share 1
+    slli s1, a5, 24                      // s7 share 1
+    xor a1, a1, s1                       // s7 share 1
+    and s1, a1, a2                       // s7 share 1
+    slli s1, s1, 2                       // s7 share 1
+    srli a1, a1, 6                       // s7 share 1
+    and a1, a1, t3                       // s7 share 1
+    xor s1, s1, a1                       // s7 share 1
+    xor a5, a5, s1                       // t7 share 1
+    xor t0, t0, a5                       // y0 share 1
+    // stage: add-round-key
+    lw zero, 0(sp)                       // clear
+    lw a1, 132(s4)                       // keys share 1
+    xor a1, a1, t2                       // keys share 1
+    sw a1, 132(s4)                       // keys share 1
+    xor a1, t0, a1                       // y0 share 1
+    // stage: mix-columns
+    srli t0, a7, 8                       // s1 share 1
+    slli t2, a7, 24                      // s1 share 1
+    xor t0, t0, t2                       // s1 share 1
+    and t2, t0, a2                       // s1 share 1
+    slli t2, t2, 2                       // s1 share 1
+    srli t0, t0, 6                       // s1 share 1
+    and t0, t0, t3                       // s1 share 1
+    xor t2, t2, t0                       // s1 share 1
+    xor t0, a7, t2                       // t1 share 1
+    srli a7, t0, 16                      // t1 share 1
+    mv a4, s11                           // clear
+    slli a4, t0, 16                      // t1 share 1
+    xor a7, a7, a4                       // t1 share 1
+    srli a4, a7, 4                       // t1 share 1
+    and a4, a4, s0                       // t1 share 1
+    and a7, a7, s0                       // t1 share 1
+    slli a7, a7, 4                       // t1 share 1
+    xor a4, a4, a7                       // t1 share 1
+    xor t2, t2, a4                       // u1 share 1
+    xor t2, t2, t4                       // v1 share 1
+    xor t2, t2, a5                       // y1 share 1
+    // stage: add-round-key
+    lw a4, 140(s4)                       // keys share 1
+    xor s6, a4, s6                       // keys share 1
+    sw s6, 140(s4)                       // keys share 1
+    xor t2, t2, s6                       // y1 share 1
+    sw t2, 8(sp)                         // y1 share 1
+    // stage: mix-columns
+    srli t2, s9, 8                       // s2 share 1
+    slli s6, s9, 24                      // s2 share 1
+    xor t2, t2, s6                       // s2 share 1
+    and s6, t2, a2                       // s2 share 1
+    slli s6, s6, 2                       // s2 share 1
+    srli t2, t2, 6                       // s2 share 1
+    and t2, t2, t3                       // s2 share 1
+    xor s6, s6, t2                       // s2 share 1
+    xor s9, s9, s6                       // t2 share 1
+    srli t2, s9, 16                      // t2 share 1
+    slli a4, s9, 16                      // t2 share 1
+    xor t2, t2, a4                       // t2 share 1
+    srli a4, t2, 4                       // t2 share 1
+    and a4, a4, s0                       // t2 share 1
+    and t2, t2, s0                       // t2 share 1
+    slli t2, t2, 4                       // t2 share 1
+    xor t2, a4, t2                       // t2 share 1
+    xor s6, s6, t2                       // u2 share 1
+    xor s6, s6, t0                       // y2 share 1
+    // stage: add-round-key
+    lw t0, 148(s4)                       // keys share 1
+    xor t0, t0, s10                      // keys share 1
+    sw t0, 148(s4)                       // keys share 1
+    xor s6, s6, t0                       // y2 share 1
     // stage: mix-columns
     srli t0, a0, 8                       // s3 share 1
-    slli s4, a0, 24                      // s3 share 1
-    xor t0, t0, s4                       // s3 share 1
-    and s4, t0, t4                       // s3 share 1
-    slli s4, s4, 2                       // s3 share 1
+    slli t2, a0, 24                      // s3 share 1
+    xor t0, t0, t2                       // s3 share 1
+    and t2, t0, a2                       // s3 share 1
+    slli t2, t2, 2                       // s3 share 1
     srli t0, t0, 6                       // s3 share 1
-    and t0, t0, t6                       // s3 share 1
-    xor s4, s4, t0                       // s3 share 1
-    xor a0, a0, s4                       // t3 share 1
+    and t0, t0, t3                       // s3 share 1
+    xor t2, t2, t0                       // s3 share 1
+    xor a0, a0, t2                       // t3 share 1
     srli t0, a0, 16                      // t3 share 1
-    slli s6, a0, 16                      // t3 share 1
-    xor t0, t0, s6                       // t3 share 1
-    srli s6, t0, 4                       // t3 share 1
-    and s6, s6, s0                       // t3 share 1
+    slli s10, a0, 16                     // t3 share 1
+    xor t0, t0, s10                      // t3 share 1
+    srli s10, t0, 4                      // t3 share 1
+    and s10, s10, s0                     // t3 share 1
     and t0, t0, s0                       // t3 share 1
     slli t0, t0, 4                       // t3 share 1
-    xor s6, s6, t0                       // t3 share 1
-    xor s4, s4, s6                       // u3 share 1
-    xor s4, s4, t2                       // v3 share 1
-    xor s4, s4, s2                       // y3 share 1
+    xor s10, s10, t0                     // t3 share 1
+    xor t2, t2, s10                      // u3 share 1
+    xor t2, t2, s9                       // v3 share 1
+    xor t2, t2, a5                       // y3 share 1
     // stage: add-round-key
-    lw t0, 156(s1)                       // keys share 1
-    xor t0, t0, ra                       // keys share 1
-    sw t0, 156(s1)                       // keys share 1
-    xor s4, s4, t0                       // y3 share 1
+    lw t0, 156(s4)                       // keys share 1
+    xor t0, t0, a6                       // keys share 1
+    sw t0, 156(s4)                       // keys share 1
+    xor t0, t2, t0                       // y3 share 1
     // stage: mix-columns
-    srli t0, a6, 8                       // s4 share 1
-    slli t2, a6, 24                      // s4 share 1
-    xor t0, t0, t2                       // s4 share 1
-    and t2, t0, t4                       // s4 share 1
-    slli t2, t2, 2                       // s4 share 1
-    srli t0, t0, 6                       // s4 share 1
-    and t0, t0, t6                       // s4 share 1
-    xor t2, t2, t0                       // s4 share 1
-    xor s6, a6, t2                       // t4 share 1
-    srli t0, s6, 16                      // t4 share 1
-    slli ra, s6, 16                      // t4 share 1
-    xor t0, t0, ra                       // t4 share 1
-    srli ra, t0, 4                       // t4 share 1
-    and ra, ra, s0                       // t4 share 1
-    and t0, t0, s0                       // t4 share 1
-    slli t0, t0, 4                       // t4 share 1
-    xor ra, ra, t0                       // t4 share 1
-    xor t2, t2, ra                       // u4 share 1
-    xor t2, t2, a0                       // v4 share 1
-    xor t2, t2, s2                       // y4 share 1
+    srli t2, a3, 8                       // s4 share 1
+    slli s9, a3, 24                      // s4 share 1
+    xor t2, t2, s9                       // s4 share 1
+    and s9, t2, a2                       // s4 share 1
+    slli s9, s9, 2                       // s4 share 1
+    srli t2, t2, 6                       // s4 share 1
+    and t2, t2, t3                       // s4 share 1
+    xor s9, s9, t2                       // s4 share 1
+    xor a3, a3, s9                       // t4 share 1
+    srli t2, a3, 16                      // t4 share 1
+    slli s10, a3, 16                     // t4 share 1
+    xor t2, t2, s10                      // t4 share 1
+    srli s10, t2, 4                      // t4 share 1
+    and s10, s10, s0                     // t4 share 1
+    and t2, t2, s0                       // t4 share 1
+    slli t2, t2, 4                       // t4 share 1
+    xor s10, s10, t2                     // t4 share 1
+    xor s9, s9, s10                      // u4 share 1
+    xor s9, s9, a0                       // v4 share 1
+    xor s9, s9, a5                       // y4 share 1
     // stage: add-round-key
-    lw a0, 164(s1)                       // keys share 1
-    lw t0, 16(s11)                       // keys random
-    xor a0, a0, t0                       // keys share 1
-    sw a0, 164(s1)                       // keys share 1
-    xor t0, t2, a0                       // y4 share 1
+    lw a0, 164(s4)                       // keys share 1
+    lw t2, 16(s11)                       // keys random
+    xor a0, a0, t2                       // keys share 1
+    sw a0, 164(s4)                       // keys share 1
+    xor t2, s9, a0                       // y4 share 1
     // stage: mix-columns
-    srli a0, a5, 8                       // s5 share 1
-    slli t2, a5, 24                      // s5 share 1
-    xor a0, a0, t2                       // s5 share 1
-    and t2, a0, t4                       // s5 share 1
-    slli t2, t2, 2                       // s5 share 1
+    srli a0, s7, 8                       // s5 share 1
+    slli s9, s7, 24                      // s5 share 1
+    xor a0, a0, s9                       // s5 share 1
+    and s9, a0, a2                       // s5 share 1
+    slli s9, s9, 2                       // s5 share 1
     srli a0, a0, 6                       // s5 share 1
-    and a0, a0, t6                       // s5 share 1
-    xor t2, t2, a0                       // s5 share 1
-    xor a0, a5, t2                       // t5 share 1
-    srli ra, a0, 16                      // t5 share 1
-    slli a1, a0, 16                      // t5 share 1
-    xor ra, ra, a1                       // t5 share 1
-    srli a1, ra, 4                       // t5 share 1
-    and a1, a1, s0                       // t5 share 1
-    and ra, ra, s0                       // t5 share 1
-    slli ra, ra, 4                       // t5 share 1
-    xor ra, a1, ra                       // t5 share 1
-    xor t2, t2, ra                       // u5 share 1
-    xor t2, t2, s6                       // y5 share 1
+    and a0, a0, t3                       // s5 share 1
+    xor s9, s9, a0                       // s5 share 1
+    xor s7, s7, s9                       // t5 share 1
+    srli a0, s7, 16                      // t5 share 1
+    slli s10, s7, 16                     // t5 share 1
+    xor a0, a0, s10                      // t5 share 1
+    srli s10, a0, 4                      // t5 share 1
+    and s10, s10, s0                     // t5 share 1
+    and a0, a0, s0                       // t5 share 1
+    slli a0, a0, 4                       // t5 share 1
+    xor s10, s10, a0                     // t5 share 1
+    xor s9, s9, s10                      // u5 share 1
+    xor s9, s9, a3                       // y5 share 1
     // stage: add-round-key
-    lw s6, 172(s1)                       // keys share 1
-    lw ra, 20(s11)                       // keys random
-    xor s6, s6, ra                       // keys share 1
-    sw s6, 172(s1)                       // keys share 1
-    xor t2, t2, s6                       // y5 share 1
+    lw a0, 172(s4)                       // keys share 1
+    lw a3, 20(s11)                       // keys random
+    xor a0, a0, a3                       // keys share 1
+    sw a0, 172(s4)                       // keys share 1
+    xor s9, s9, a0                       // y5 share 1
     // stage: mix-columns
-    srli s6, a7, 8                       // s6 share 1
-    slli ra, a7, 24                      // s6 share 1
-    xor s6, s6, ra                       // s6 share 1
-    and t4, t4, s6                       // s6 share 1
-    slli t4, t4, 2                       // s6 share 1
-    srli s6, s6, 6                       // s6 share 1
-    and s6, s6, t6                       // s6 share 1
-    xor t4, t4, s6                       // s6 share 1
-    xor s6, a7, t4                       // t6 share 1
-    srli ra, s6, 16                      // t6 share 1
-    slli t6, s6, 16                      // t6 share 1
-    xor ra, ra, t6                       // t6 share 1
-    srli t6, ra, 4                       // t6 share 1
-    and t6, t6, s0                       // t6 share 1
-    and ra, ra, s0                       // t6 share 1
-    slli ra, ra, 4                       // t6 share 1
-    xor t6, t6, ra                       // t6 share 1
-    xor t4, t4, t6                       // u6 share 1
-    xor t4, t4, a0                       // y6 share 1
+    srli a0, s3, 8                       // s6 share 1
+    slli a3, s3, 24                      // s6 share 1
+    xor a0, a0, a3                       // s6 share 1
+    and a3, a2, a0                       // s6 share 1
+    slli a3, a3, 2                       // s6 share 1
+    srli a0, a0, 6                       // s6 share 1
+    and a0, a0, t3                       // s6 share 1
+    xor a3, a3, a0                       // s6 share 1
+    xor s3, s3, a3                       // t6 share 1
+    srli a0, s3, 16                      // t6 share 1
+    slli s10, s3, 16                     // t6 share 1
+    xor a0, a0, s10                      // t6 share 1
+    srli s10, a0, 4                      // t6 share 1
+    and s10, s10, s0                     // t6 share 1
+    and a0, a0, s0                       // t6 share 1
+    slli a0, a0, 4                       // t6 share 1
+    xor s10, s10, a0                     // t6 share 1
+    xor a3, a3, s10                      // u6 share 1
+    xor a3, a3, s7                       // y6 share 1
     // stage: add-round-key
-    lw a0, 180(s1)                       // keys share 1
-    lw t6, 24(s11)                       // keys random
-    xor a0, a0, t6                       // keys share 1
-    sw a0, 180(s1)                       // keys share 1
-    xor t4, t4, a0                       // y6 share 1
+    lw a0, 180(s4)                       // keys share 1
+    xor a0, a0, s8                       // keys share 1
+    sw a0, 180(s4)                       // keys share 1
+    xor a3, a3, a0                       // y6 share 1
     // stage: mix-columns
-    srli a0, s2, 16                      // t7 share 1
-    slli s2, s2, 16                      // t7 share 1
-    xor a0, a0, s2                       // t7 share 1
-    srli t6, a0, 4                       // t7 share 1
-    and t6, t6, s0                       // t7 share 1
+    srli a0, a5, 16                      // t7 share 1
+    slli s7, a5, 16                      // t7 share 1
+    xor a0, a0, s7                       // t7 share 1
+    srli s7, a0, 4                       // t7 share 1
+    and s7, s7, s0                       // t7 share 1
     and a0, a0, s0                       // t7 share 1
     slli a0, a0, 4                       // t7 share 1
-    xor t6, t6, a0                       // t7 share 1
-    xor s3, s3, t6                       // u7 share 1
-    xor s3, s3, s6                       // y7 share 1
+    xor s7, s7, a0                       // t7 share 1
+    xor s7, s1, s7                       // u7 share 1
+    xor s7, s7, s3                       // y7 share 1
     // stage: add-round-key
-    lw a0, 188(s1)                       // keys share 1
-    lw t6, 28(s11)                       // keys random
-    xor a0, a0, t6                       // keys share 1
-    sw a0, 188(s1)                       // keys share 1
-    xor t6, s3, a0                       // y7 share 1
+    lw a0, 188(s4)                       // keys share 1
+    lw s3, 28(s11)                       // keys random
+    xor a0, a0, s3                       // keys share 1
+    sw a0, 188(s4)                       // keys share 1
+    xor s3, s7, a0                       // y7 share 1
     lw a0, 12(sp)                        // y0 share 0
-    mv a1, s9                            // y0 share 1
-    mv a2, s5                            // y1 share 0
-    mv a3, s8                            // y2 share 0
-    mv a5, t3                            // y3 share 0
+    lw s7, 20(sp)                        // y1 share 0
+    mv a4, ra                            // y2 share 0
     and s11, s11, s11                    // clear
-    mv a6, s4                            // y3 share 1
-    mv a7, t1                            // y4 share 0
-    mv t1, s7                            // y5 share 0
-    mv t3, a4                            // y6 share 0
-    mv a4, s10                           // y2 share 1
+    mv a5, s6                            // y2 share 1
+    mv a7, s2                            // y3 share 0
+    mv t4, t6                            // y5 share 0
+    mv t6, t5                            // y6 share 0
+    and s11, s11, s11                    // clear
+    mv t5, s9                            // y5 share 1
+    mv s1, a3                            // y6 share 1
+    mv a3, s7                            // y1 share 0
+    mv s2, s5                            // y7 share 0
     addi s11, s11, 32
-    sw s11, 4(sp)                        // clear
-    xor ra, s11, s11                     // clear
-    mv s2, s11                           // clear
-    mv s4, s11                           // clear
-    mv s6, s11                           // clear
-    mv s7, s11                           // clear
-    mv s8, s11                           // clear
-    mv s9, s11                           // clear
     // stage: sbox
-    jal sbox
-    // stage: mix-columns
-    srli t1, s9, 8                       // s7 share 0
-    slli t3, s9, 24                      // s7 share 0
-    xor t1, t1, t3                       // s7 share 0
-    xor s9, s9, t1                       // t7 share 0
-    srli t3, s9, 16                      // t7 share 0
-    slli s3, s9, 16                      // t7 share 0
-    xor t3, t3, s3                       // t7 share 0
-    xor t1, t1, t3                       // u7 share 0
-    srli t3, s8, 8                       // s0 share 0
-    slli s3, s8, 24                      // s0 share 0
-    xor t3, t3, s3                       // s0 share 0
-    xor s8, s8, t3                       // t0 share 0
-    srli s3, s8, 16                      // t0 share 0
-    slli s5, s8, 16                      // t0 share 0
-    xor s3, s3, s5                       // t0 share 0
-    xor t3, t3, s3                       // u0 share 0
-    xor t3, t3, s9                       // y0 share 0
-    srli s3, a4, 8                       // s1 share 0
-    slli s5, a4, 24                      // s1 share 0
-    xor s3, s3, s5                       // s1 share 0
-    xor a4, a4, s3                       // t1 share 0
-    srli s5, a4, 16                      // t1 share 0
-    xor t0, s11, s11                     // clear
-    slli t0, a4, 16                      // t1 share 0
-    xor s5, s5, t0                       // t1 share 0
-    xor s3, s3, s5                       // u1 share 0
-    xor s3, s3, s8                       // v1 share 0
-    xor s3, s3, s9                       // y1 share 0
-    srli t0, a2, 8                       // s2 share 0
-    slli s5, a2, 24                      // s2 share 0
-    xor t0, t0, s5                       // s2 share 0
-    xor a2, a2, t0                       // t2 share 0
-    srli s5, a2, 16                      // t2 share 0
-    slli s8, a2, 16                      // t2 share 0
-    xor s5, s5, s8                       // t2 share 0
-    xor t0, t0, s5                       // u2 share 0
-    xor t0, t0, a4                       // y2 share 0
-    srli a4, a3, 8                       // s3 share 0
-    slli s5, a3, 24                      // s3 share 0
-    xor a4, a4, s5                       // s3 share 0
-    xor a3, a3, a4                       // t3 share 0
-    srli s5, a3, 16                      // t3 share 0
-    slli s8, a3, 16                      // t3 share 0
-    xor s5, s5, s8                       // t3 share 0
-    xor a4, a4, s5                       // u3 share 0
-    xor a4, a4, a2                       // v3 share 0
-    xor a4, a4, s9                       // y3 share 0
-    srli a2, s7, 8                       // s4 share 0
-    slli s5, s7, 24                      // s4 share 0
-    xor a2, a2, s5                       // s4 share 0
-    xor s7, s7, a2                       // t4 share 0
-    srli s5, s7, 16                      // t4 share 0
-    slli s8, s7, 16                      // t4 share 0
-    xor s5, s5, s8                       // t4 share 0
-    xor a2, a2, s5                       // u4 share 0
-    xor a2, a2, a3                       // v4 share 0
-    xor a2, a2, s9                       // y4 share 0
-    srli a3, t5, 8                       // s5 share 0
-    slli s5, t5, 24                      // s5 share 0
-    xor a3, a3, s5                       // s5 share 0
-    xor t5, t5, a3                       // t5 share 0
-    srli s5, t5, 16                      // t5 share 0
-    slli s8, t5, 16                      // t5 share 0
-    xor s5, s5, s8                       // t5 share 0
-    xor a3, a3, s5                       // u5 share 0
-    xor a3, a3, s7                       // y5 share 0
-    srli s5, s10, 8                      // s6 share 0
-    slli s7, s10, 24                     // s6 share 0
-    xor s5, s5, s7                       // s6 share 0
-    xor s10, s10, s5                     // t6 share 0
-    srli s7, s10, 16                     // t6 share 0
-    slli s8, s10, 16                     // t6 share 0
-    xor s7, s7, s8                       // t6 share 0
-    xor s5, s5, s7                       // u6 share 0
-    xor s5, s5, t5                       // y6 share 0
-    xor t1, t1, s10                      // y7 share 0
+    lw ra, 180(sp)
     // stage: add-round-key
-    lw t4, 136(sp)                       // keys
-    lw t5, 192(t4)                       // keys share 0
-    lw t6, 0(s11)                        // keys random
-    xor t5, t5, t6                       // keys share 0
-    sw t5, 192(t4)                       // keys share 0
-    xor t3, t3, t5                       // y0 share 0
-    sw t3, 12(sp)                        // y0 share 0
-    lw t3, 200(t4)                       // keys share 0
-    lw t5, 4(s11)                        // keys random
-    xor t3, t3, t5                       // keys share 0
-    sw t3, 200(t4)                       // keys share 0
-    xor s3, s3, t3                       // y1 share 0
-    sw s3, 20(sp)                        // y1 share 0
-    lw t3, 208(t4)                       // keys share 0
-    lw s0, 8(s11)                        // keys random
-    xor t3, t3, s0                       // keys share 0
-    sw t3, 208(t4)                       // keys share 0
-    xor t0, t0, t3                       // y2 share 0
-    sw t0, 36(sp)                        // y2 share 0
-    lw t0, 216(t4)                       // keys share 0
-    lw t3, 12(s11)                       // keys random
-    xor t0, t0, t3                       // keys share 0
-    sw t0, 216(t4)                       // keys share 0
-    xor a4, a4, t0                       // y3 share 0
-    sw a4, 40(sp)                        // y3 share 0
-    lw a4, 224(t4)                       // keys share 0
-    lw t0, 16(s11)                       // keys random
-    xor a4, a4, t0                       // keys share 0
-    sw a4, 224(t4)                       // keys share 0
-    xor a2, a2, a4                       // y4 share 0
-    sw a2, 44(sp)                        // y4 share 0
-    lw a2, 232(t4)                       // keys share 0
-    lw a4, 20(s11)                       // keys random
-    xor a2, a2, a4                       // keys share 0
-    sw a2, 232(t4)                       // keys share 0
-    xor a3, a3, a2                       // y5 share 0
-    sw a3, 48(sp)                        // y5 share 0
-    lw a2, 240(t4)                       // keys share 0
-    lw a3, 24(s11)                       // keys random
-    xor a2, a2, a3                       // keys share 0
-    sw a2, 240(t4)                       // keys share 0
-    xor s5, s5, a2                       // y6 share 0
-    sw s5, 56(sp)                        // y6 share 0
-    lw a2, 248(t4)                       // keys share 0
-    lw s1, 28(s11)                       // keys random
-    xor a2, a2, s1                       // keys share 0
-    sw a2, 248(t4)                       // keys share 0
-    xor t1, t1, a2                       // y7 share 0
-    sw t1, 60(sp)                        // y7 share 0
-    // stage: mix-columns
+    sw s11, 4(sp)                        // clear
+    xor a6, s11, s11                     // clear
+    mv s7, s11                           // clear
     and s11, s11, s11                    // clear
-    srli a2, s2, 8                       // s7 share 1
-    slli t1, s2, 24                      // s7 share 1
-    xor a2, a2, t1                       // s7 share 1
-    xor s2, s2, a2                       // t7 share 1
-    srli t1, s2, 16                      // t7 share 1
-    slli s3, s2, 16                      // t7 share 1
-    xor t1, t1, s3                       // t7 share 1
-    xor a2, a2, t1                       // u7 share 1
-    srli t1, a1, 8                       // s0 share 1
-    slli s3, a1, 24                      // s0 share 1
-    xor t1, t1, s3                       // s0 share 1
-    xor a1, a1, t1                       // t0 share 1
-    srli s3, a1, 16                      // t0 share 1
-    slli s4, a1, 16                      // t0 share 1
-    xor s3, s3, s4                       // t0 share 1
-    xor t1, t1, s3                       // u0 share 1
-    xor t1, t1, s2                       // y0 share 1
-    lw s3, 8(sp)                         // s1 share 1
-    srli s4, s3, 8                       // s1 share 1
-    slli s5, s3, 24                      // s1 share 1
-    xor s4, s4, s5                       // s1 share 1
-    xor s3, s3, s4                       // t1 share 1
-    srli s5, s3, 16                      // t1 share 1
-    slli s6, s3, 16                      // t1 share 1
-    xor s5, s5, s6                       // t1 share 1
-    xor s4, s4, s5                       // u1 share 1
-    xor s4, s4, a1                       // v1 share 1
-    xor s4, s4, s2                       // y1 share 1
-    srli a1, t2, 8                       // s2 share 1
-    slli s5, t2, 24                      // s2 share 1
-    xor a1, a1, s5                       // s2 share 1
-    xor t2, t2, a1                       // t2 share 1
-    srli s5, t2, 16                      // t2 share 1
-    slli s6, t2, 16                      // t2 share 1
-    xor s5, s5, s6                       // t2 share 1
-    xor a1, a1, s5                       // u2 share 1
-    xor a1, a1, s3                       // y2 share 1
-    srli s3, a0, 8                       // s3 share 1
-    slli s5, a0, 24                      // s3 share 1
-    xor s3, s3, s5                       // s3 share 1
-    xor a0, a0, s3                       // t3 share 1
-    srli s5, a0, 16                      // t3 share 1
-    slli s6, a0, 16                      // t3 share 1
-    xor s5, s5, s6                       // t3 share 1
-    xor s3, s3, s5                       // u3 share 1
-    xor s3, s3, t2                       // v3 share 1
-    xor s3, s3, s2                       // y3 share 1
-    srli t2, a6, 8                       // s4 share 1
-    slli s5, a6, 24                      // s4 share 1
-    xor t2, t2, s5                       // s4 share 1
-    xor a6, a6, t2                       // t4 share 1
-    srli s5, a6, 16                      // t4 share 1
-    slli s6, a6, 16                      // t4 share 1
-    xor s5, s5, s6                       // t4 share 1
-    xor t2, t2, s5                       // u4 share 1
-    xor t2, t2, a0                       // v4 share 1
-    xor t2, t2, s2                       // y4 share 1
-    srli a0, a5, 8                       // s5 share 1
-    slli s2, a5, 24                      // s5 share 1
-    xor a0, a0, s2                       // s5 share 1
-    xor a5, a5, a0                       // t5 share 1
-    srli s2, a5, 16                      // t5 share 1
-    slli s5, a5, 16                      // t5 share 1
-    xor s2, s2, s5                       // t5 share 1
-    xor a0, a0, s2                       // u5 share 1
-    xor a0, a0, a6                       // y5 share 1
-    srli a6, a7, 8                       // s6 share 1
-    slli s2, a7, 24                      // s6 share 1
-    xor a6, a6, s2                       // s6 share 1
-    xor a7, a7, a6                       // t6 share 1
-    srli s2, a7, 16                      // t6 share 1
-    slli s5, a7, 16                      // t6 share 1
-    xor s2, s2, s5                       // t6 share 1
-    xor a6, a6, s2                       // u6 share 1
-    xor a6, a6, a5                       // y6 share 1
-    xor a2, a2, a7                       // y7 share 1
+    // stage: sbox
+    jalr ra                              // sbox
+    // stage: mix-columns
+    srli t0, s1, 8                       // s7 share 0
+    slli s5, s1, 24                      // s7 share 0
+    xor t0, t0, s5                       // s7 share 0
+    xor s1, s1, t0                       // t7 share 0
+    xor a6, s11, s11                     // clear
+    and s11, s11, s11                    // clear
+    srli s5, s1, 16                      // t7 share 0
+    slli ra, s1, 16                      // t7 share 0
+    xor s5, s5, ra                       // t7 share 0
+    xor t0, t0, s5                       // u7 share 0
+    lw s5, 12(sp)                        // s0 share 0
+    srli ra, s5, 8                       // s0 share 0
+    slli a2, s5, 24                      // s0 share 0
+    xor ra, ra, a2                       // s0 share 0
+    xor s5, s5, ra                       // t0 share 0
+    srli a2, s5, 16                      // t0 share 0
+    slli s0, s5, 16                      // t0 share 0
+    xor a2, a2, s0                       // t0 share 0
+    xor ra, ra, a2                       // u0 share 0
+    xor ra, ra, s1                       // y0 share 0
+    srli a2, s2, 8                       // s1 share 0
+    slli s0, s2, 24                      // s1 share 0
+    xor a2, a2, s0                       // s1 share 0
+    xor s2, s2, a2                       // t1 share 0
+    srli s0, s2, 16                      // t1 share 0
+    slli a6, s2, 16                      // t1 share 0
+    xor s0, s0, a6                       // t1 share 0
+    xor a2, a2, s0                       // u1 share 0
+    xor s5, a2, s5                       // v1 share 0
+    xor s5, s5, s1                       // y1 share 0
+    srli a2, t1, 8                       // s2 share 0
+    slli a6, t1, 24                      // s2 share 0
+    xor a2, a2, a6                       // s2 share 0
+    xor t1, t1, a2                       // t2 share 0
+    srli a6, t1, 16                      // t2 share 0
+    slli s0, t1, 16                      // t2 share 0
+    xor a6, a6, s0                       // t2 share 0
+    xor a2, a2, a6                       // u2 share 0
+    xor s2, a2, s2                       // y2 share 0
+    srli a2, a4, 8                       // s3 share 0
+    slli a6, a4, 24                      // s3 share 0
+    xor a2, a2, a6                       // s3 share 0
+    xor a4, a4, a2                       // t3 share 0
+    srli a6, a4, 16                      // t3 share 0
+    slli s0, a4, 16                      // t3 share 0
+    xor a6, a6, s0                       // t3 share 0
+    xor a2, a2, a6                       // u3 share 0
+    xor t1, a2, t1                       // v3 share 0
+    xor t1, t1, s1                       // y3 share 0
+    srli a2, t5, 8                       // s4 share 0
+    slli a6, t5, 24                      // s4 share 0
+    xor a2, a2, a6                       // s4 share 0
+    xor t5, t5, a2                       // t4 share 0
+    srli a6, t5, 16                      // t4 share 0
+    slli s0, t5, 16                      // t4 share 0
+    xor a6, a6, s0                       // t4 share 0
+    xor a2, a2, a6                       // u4 share 0
+    xor a4, a2, a4                       // v4 share 0
+    xor a4, a4, s1                       // y4 share 0
+    srli s1, a1, 8                       // s5 share 0
+    slli a2, a1, 24                      // s5 share 0
+    xor s1, s1, a2                       // s5 share 0
+    xor a1, a1, s1                       // t5 share 0
+    srli a2, a1, 16                      // t5 share 0
+    slli a6, a1, 16                      // t5 share 0
+    xor a2, a2, a6                       // t5 share 0
+    xor s1, s1, a2                       // u5 share 0
+    xor s1, s1, t5                       // y5 share 0
+    srli t5, s8, 8                       // s6 share 0
+    slli a2, s8, 24                      // s6 share 0
+    xor t5, t5, a2                       // s6 share 0
+    xor s8, s8, t5                       // t6 share 0
+    srli a2, s8, 16                      // t6 share 0
+    slli a6, s8, 16                      // t6 share 0
+    xor a2, a2, a6                       // t6 share 0
+    xor t5, t5, a2                       // u6 share 0
+    xor t5, t5, a1                       // y6 share 0
+    xor t0, t0, s8                       // y7 share 0
     // stage: add-round-key
-    lw a5, 196(t4)                       // keys share 1
+    lw a2, 136(sp)                       // keys
+    lw a1, 192(a2)                       // keys share 0
+    lw t2, 0(s11)                        // keys random
+    and s11, s11, s11                    // clear
+    xor a1, a1, t2                       // keys share 0
+    sw a1, 192(a2)                       // keys share 0
+    xor ra, ra, a1                       // y0 share 0
+    sw ra, 12(sp)                        // y0 share 0
+    lw a1, 200(a2)                       // keys share 0
+    lw t6, 4(s11)                        // keys random
+    and s11, s11, s11                    // clear
+    xor a1, a1, t6                       // keys share 0
+    sw a1, 200(a2)                       // keys share 0
+    xor s5, s5, a1                       // y1 share 0
+    sw s5, 20(sp)                        // y1 share 0
+    lw a1, 208(a2)                       // keys share 0
+    lw s5, 8(s11)                        // keys random
+    xor a1, a1, s5                       // keys share 0
+    sw a1, 208(a2)                       // keys share 0
+    xor s2, s2, a1                       // y2 share 0
+    sw s2, 36(sp)                        // y2 share 0
+    lw a1, 216(a2)                       // keys share 0
+    lw s2, 12(s11)                       // keys random
+    xor a1, a1, s2                       // keys share 0
+    sw a1, 216(a2)                       // keys share 0
+    xor t1, t1, a1                       // y3 share 0
+    sw t1, 40(sp)                        // y3 share 0
+    lw a1, 224(a2)                       // keys share 0
+    lw t1, 16(s11)                       // keys random
+    xor a1, a1, t1                       // keys share 0
+    sw a1, 224(a2)                       // keys share 0
+    xor a4, a4, a1                       // y4 share 0
+    sw a4, 44(sp)                        // y4 share 0
+    lw a1, 232(a2)                       // keys share 0
+    xor s4, s11, s11                     // clear
+    lw a4, 20(s11)                       // keys random
+    and s11, s11, s11                    // clear
+    xor a1, a1, a4                       // keys share 0
+    sw a1, 232(a2)                       // keys share 0
+    xor s1, s1, a1                       // y5 share 0
+    sw s1, 48(sp)                        // y5 share 0
+    lw a1, 240(a2)                       // keys share 0
+    lw s1, 24(s11)                       // keys random
+    xor a1, a1, s1                       // keys share 0
+    sw a1, 240(a2)                       // keys share 0
+    xor t5, t5, a1                       // y6 share 0
+    sw t5, 56(sp)                        // y6 share 0
+    lw a1, 248(a2)                       // keys share 0
+    xor t3, s11, s11                     // clear
+    lw t5, 28(s11)                       // keys random
+    and s11, s11, s11                    // clear
+    xor a1, a1, t5                       // keys share 0
+    sw a1, 248(a2)                       // keys share 0
+    xor t0, t0, a1                       // y7 share 0
+    sw t0, 60(sp)                        // y7 share 0
+    // stage: mix-columns
+    xor s0, s11, s11                     // clear
+    and s11, s11, s11                    // clear
+    srli a1, a5, 8                       // s7 share 1
+    mv s8, s11                           // clear
+    and s11, s11, s11                    // clear
+    slli t0, a5, 24                      // s7 share 1
+    xor a1, a1, t0                       // s7 share 1
+    xor a5, a5, a1                       // t7 share 1
+    xor a6, s11, s11                     // clear
+    and s11, s11, s11                    // clear
+    srli t0, a5, 16                      // t7 share 1
+    slli s6, a5, 16                      // t7 share 1
+    xor t0, t0, s6                       // t7 share 1
+    xor a1, a1, t0                       // u7 share 1
+    srli t0, t4, 8                       // s0 share 1
+    slli s6, t4, 24                      // s0 share 1
+    xor t0, t0, s6                       // s0 share 1
+    xor t4, t4, t0                       // t0 share 1
+    srli s6, t4, 16                      // t0 share 1
+    slli s10, t4, 16                     // t0 share 1
+    xor s6, s6, s10                      // t0 share 1
+    xor t0, t0, s6                       // u0 share 1
+    xor t0, t0, a5                       // y0 share 1
+    srli s6, a7, 8                       // s1 share 1
+    slli s10, a7, 24                     // s1 share 1
+    xor s6, s6, s10                      // s1 share 1
+    xor a7, a7, s6                       // t1 share 1
+    srli s10, a7, 16                     // t1 share 1
+    slli ra, a7, 16                      // t1 share 1
+    xor s10, s10, ra                     // t1 share 1
+    xor s6, s6, s10                      // u1 share 1
+    xor s6, s6, t4                       // v1 share 1
+    xor s6, s6, a5                       // y1 share 1
+    srli t4, s9, 8                       // s2 share 1
+    slli s10, s9, 24                     // s2 share 1
+    xor t4, t4, s10                      // s2 share 1
+    xor s9, s9, t4                       // t2 share 1
+    srli s10, s9, 16                     // t2 share 1
+    slli ra, s9, 16                      // t2 share 1
+    xor s10, s10, ra                     // t2 share 1
+    xor t4, t4, s10                      // u2 share 1
+    xor t4, t4, a7                       // y2 share 1
+    srli a7, a0, 8                       // s3 share 1
+    slli s10, a0, 24                     // s3 share 1
+    xor a7, a7, s10                      // s3 share 1
+    xor a0, a0, a7                       // t3 share 1
+    srli s10, a0, 16                     // t3 share 1
+    slli ra, a0, 16                      // t3 share 1
+    xor s10, s10, ra                     // t3 share 1
+    xor a7, a7, s10                      // u3 share 1
+    xor a7, a7, s9                       // v3 share 1
+    xor a7, a7, a5                       // y3 share 1
+    srli s9, a3, 8                       // s4 share 1
+    slli s10, a3, 24                     // s4 share 1
+    xor s9, s9, s10                      // s4 share 1
+    xor a3, a3, s9                       // t4 share 1
+    srli s10, a3, 16                     // t4 share 1
+    slli ra, a3, 16                      // t4 share 1
+    xor s10, s10, ra                     // t4 share 1
+    xor s9, s9, s10                      // u4 share 1
+    xor s9, s9, a0                       // v4 share 1
+    xor s9, s9, a5                       // y4 share 1
+    srli a0, s7, 8                       // s5 share 1
+    slli a5, s7, 24                      // s5 share 1
+    xor a0, a0, a5                       // s5 share 1
+    xor s7, s7, a0                       // t5 share 1
+    srli a5, s7, 16                      // t5 share 1
+    slli s10, s7, 16                     // t5 share 1
+    xor a5, a5, s10                      // t5 share 1
+    xor a0, a0, a5                       // u5 share 1
+    xor a0, a0, a3                       // y5 share 1
+    srli a3, s3, 8                       // s6 share 1
+    slli a5, s3, 24                      // s6 share 1
+    xor a3, a3, a5                       // s6 share 1
+    xor s3, s3, a3                       // t6 share 1
+    srli a5, s3, 16                      // t6 share 1
+    slli s10, s3, 16                     // t6 share 1
+    xor a5, a5, s10                      // t6 share 1
+    xor a3, a3, a5                       // u6 share 1
+    xor a3, a3, s7                       // y6 share 1
+    xor a1, a1, s3                       // y7 share 1
+    // stage: add-round-key
+    lw zero, 0(sp)                       // clear
+    lw a5, 196(a2)                       // keys share 1
+    xor a5, a5, t2                       // keys share 1
+    sw a5, 196(a2)                       // keys share 1
+    xor t0, t0, a5                       // y0 share 1
+    sw t0, 16(sp)                        // y0 share 1
+    lw a5, 204(a2)                       // keys share 1
     xor a5, a5, t6                       // keys share 1
-    sw a5, 196(t4)                       // keys share 1
-    xor t1, t1, a5                       // y0 share 1
-    sw t1, 16(sp)                        // y0 share 1
-    lw a5, 204(t4)                       // keys share 1
-    xor a5, a5, t5                       // keys share 1
-    sw a5, 204(t4)                       // keys share 1
-    xor s4, s4, a5                       // y1 share 1
-    sw s4, 8(sp)                         // y1 share 1
-    lw a5, 212(t4)                       // keys share 1
-    xor a5, a5, s0                       // keys share 1
-    sw a5, 212(t4)                       // keys share 1
-    xor a1, a1, a5                       // y2 share 1
-    sw a1, 24(sp)                        // y2 share 1
-    lw a1, 220(t4)                       // keys share 1
-    xor a1, a1, t3                       // keys share 1
-    sw a1, 220(t4)                       // keys share 1
-    xor s3, s3, a1                       // y3 share 1
-    sw s3, 28(sp)                        // y3 share 1
-    lw a1, 228(t4)                       // keys share 1
-    xor a1, a1, t0                       // keys share 1
-    sw a1, 228(t4)                       // keys share 1
-    xor t2, t2, a1                       // y4 share 1
-    sw t2, 32(sp)                        // y4 share 1
-    lw a1, 236(t4)                       // keys share 1
-    xor a1, a1, a4                       // keys share 1
-    sw a1, 236(t4)                       // keys share 1
-    xor a0, a0, a1                       // y5 share 1
+    sw a5, 204(a2)                       // keys share 1
+    xor s6, s6, a5                       // y1 share 1
+    sw s6, 8(sp)                         // y1 share 1
+    lw a5, 212(a2)                       // keys share 1
+    xor a5, a5, s5                       // keys share 1
+    sw a5, 212(a2)                       // keys share 1
+    xor t4, t4, a5                       // y2 share 1
+    sw t4, 24(sp)                        // y2 share 1
+    lw a5, 220(a2)                       // keys share 1
+    xor a5, a5, s2                       // keys share 1
+    sw a5, 220(a2)                       // keys share 1
+    xor a7, a7, a5                       // y3 share 1
+    sw a7, 28(sp)                        // y3 share 1
+    lw a5, 228(a2)                       // keys share 1
+    xor a5, a5, t1                       // keys share 1
+    sw a5, 228(a2)                       // keys share 1
+    xor s9, s9, a5                       // y4 share 1
+    sw s9, 32(sp)                        // y4 share 1
+    lw a5, 236(a2)                       // keys share 1
+    xor a5, a5, a4                       // keys share 1
+    sw a5, 236(a2)                       // keys share 1
+    xor a0, a0, a5                       // y5 share 1
     sw a0, 52(sp)                        // y5 share 1
-    lw a0, 244(t4)                       // keys share 1
-    xor a0, a0, a3                       // keys share 1
-    sw a0, 244(t4)                       // keys share 1
-    xor a6, a6, a0                       // y6 share 1
-    sw a6, 68(sp)                        // y6 share 1
-    lw a0, 252(t4)                       // keys share 1
+    lw a0, 244(a2)                       // keys share 1
     xor a0, a0, s1                       // keys share 1
-    sw a0, 252(t4)                       // keys share 1
-    xor a2, a2, a0                       // y7 share 1
-    sw a2, 72(sp)                        // y7 share 1
-    addi t4, t4, 192                     // keys
-    sw t4, 136(sp)                       // keys
+    sw a0, 244(a2)                       // keys share 1
+    xor a3, a3, a0                       // y6 share 1
+    sw a3, 68(sp)                        // y6 share 1
+    lw a0, 252(a2)                       // keys share 1
+    xor a0, a0, t5                       // keys share 1
+    sw a0, 252(a2)                       // keys share 1
+    xor a1, a1, a0                       // y7 share 1
+    sw a1, 72(sp)                        // y7 share 1
+    addi a2, a2, 192                     // keys
+    sw a2, 136(sp)                       // keys
     addi s11, s11, 32
     lw a0, 144(sp)                       // count
     addi a0, a0, -1
     sw a0, 144(sp)                       // count
+    lw a1, 216(sp)
+    and s11, s11, s11                    // clear
     beqz a0, 1f
-    j .Lloop8
+    jr a1
 1:
+    and zero, zero, zero                 // shadow
     // stage: random
     addi a2, zero, 320
-    call refill
+    lw ra, 176(sp)
+    // stage: add-round-key
+    and s11, s11, s11                    // clear
+    // stage: random
+    jalr ra                              // refill
     // stage: add-round-key
     lw a0, 12(sp)                        // cipher_in1 share 0
-    lw a2, 20(sp)                        // cipher_in2 share 0
-    lw a3, 36(sp)                        // cipher_in3 share 0
-    lw a5, 40(sp)                        // cipher_in4 share 0
-    lw a7, 44(sp)                        // cipher_in5 share 0
-    lw t1, 48(sp)                        // cipher_in6 share 0
-    lw t3, 56(sp)                        // cipher_in7 share 0
-    lw t5, 60(sp)                        // cipher_in8 share 0
-    lw a1, 4(sp)                         // clear
-    lw a1, 16(sp)                        // cipher_in1 share 1
-    lw a4, 24(sp)                        // cipher_in3 share 1
-    lw a6, 28(sp)                        // cipher_in4 share 1
-    lw t0, 32(sp)                        // cipher_in5 share 1
-    lw t2, 52(sp)                        // cipher_in6 share 1
-    lw t4, 68(sp)                        // cipher_in7 share 1
-    lw t6, 72(sp)                        // cipher_in8 share 1
-    sw s11, 4(sp)                        // clear
-    // stage: frame
-    jal round_1
-    // stage: add-round-key
-    xor ra, s11, s11                     // clear
-    mv s2, s11                           // clear
-    mv s4, s11                           // clear
-    mv s6, s11                           // clear
-    mv s7, s11                           // clear
-    mv s8, s11                           // clear
-    mv s9, s11                           // clear
-    // stage: sbox
-    jal sbox
-    // stage: add-round-key
-    lw t0, 136(sp)                       // keys
-    lw t1, 64(t0)                        // keys share 0
-    lw t3, 0(s11)                        // keys random
-    xor t1, t1, t3                       // keys share 0
-    sw t1, 64(t0)                        // keys share 0
-    xor s8, s8, t1                       // s0 share 0
-    lw t1, 72(t0)                        // keys share 0
-    lw t4, 4(s11)                        // keys random
-    xor t1, t1, t4                       // keys share 0
-    sw t1, 72(t0)                        // keys share 0
-    xor a4, a4, t1                       // s1 share 0
-    lw t1, 80(t0)                        // keys share 0
-    lw t6, 8(s11)                        // keys random
-    xor t1, t1, t6                       // keys share 0
-    sw t1, 80(t0)                        // keys share 0
-    xor a2, a2, t1                       // s2 share 0
-    lw t1, 88(t0)                        // keys share 0
-    lw s0, 12(s11)                       // keys random
-    xor t1, t1, s0                       // keys share 0
-    sw t1, 88(t0)                        // keys share 0
-    xor a3, a3, t1                       // s3 share 0
-    lw t1, 96(t0)                        // keys share 0
-    lw s1, 16(s11)                       // keys random
-    xor t1, t1, s1                       // keys share 0
-    sw t1, 96(t0)                        // keys share 0
-    xor s7, s7, t1                       // s4 share 0
-    lw t1, 104(t0)                       // keys share 0
-    lw s3, 20(s11)                       // keys random
-    xor t1, t1, s3                       // keys share 0
-    sw t1, 104(t0)                       // keys share 0
-    xor t5, t5, t1                       // s5 share 0
-    lw t1, 112(t0)                       // keys share 0
-    lw s4, 24(s11)                       // keys random
-    xor t1, t1, s4                       // keys share 0
-    sw t1, 112(t0)                       // keys share 0
-    xor s10, s10, t1                     // s6 share 0
-    lw t1, 120(t0)                       // keys share 0
-    lw s5, 28(s11)                       // keys random
-    xor t1, t1, s5                       // keys share 0
-    sw t1, 120(t0)                       // keys share 0
-    xor s9, s9, t1                       // s7 share 0
-    lw s6, 4(sp)                         // clear
-    lw s6, 68(t0)                        // keys share 1
+    lw a3, 20(sp)                        // cipher_in2 share 0
+    lw a4, 36(sp)                        // cipher_in3 share 0
+    lw a7, 40(sp)                        // cipher_in4 share 0
+    lw t1, 44(sp)                        // cipher_in5 share 0
+    lw t4, 48(sp)                        // cipher_in6 share 0
+    lw t6, 56(sp)                        // cipher_in7 share 0
+    lw s2, 60(sp)                        // cipher_in8 share 0
+    lw zero, 0(sp)                       // clear
     and s11, s11, s11                    // clear
-    xor s6, s6, t3                       // keys share 1
-    sw s6, 68(t0)                        // keys share 1
-    xor a1, a1, s6                       // s0 share 1
-    lw t3, 76(t0)                        // keys share 1
-    xor t3, t3, t4                       // keys share 1
-    sw t3, 76(t0)                        // keys share 1
-    lw t1, 8(sp)                         // s1 share 1
-    xor t1, t1, t3                       // s1 share 1
-    lw t3, 84(t0)                        // keys share 1
-    xor t3, t3, t6                       // keys share 1
-    sw t3, 84(t0)                        // keys share 1
-    xor t2, t2, t3                       // s2 share 1
-    lw t3, 92(t0)                        // keys share 1
-    xor t3, t3, s0                       // keys share 1
-    sw t3, 92(t0)                        // keys share 1
-    xor a0, a0, t3                       // s3 share 1
-    lw t3, 100(t0)                       // keys share 1
-    xor t3, t3, s1                       // keys share 1
-    sw t3, 100(t0)                       // keys share 1
-    xor a6, a6, t3                       // s4 share 1
-    lw t3, 108(t0)                       // keys share 1
-    xor t3, t3, s3                       // keys share 1
-    sw t3, 108(t0)                       // keys share 1
-    xor a5, a5, t3                       // s5 share 1
-    lw t3, 116(t0)                       // keys share 1
-    xor t3, t3, s4                       // keys share 1
-    sw t3, 116(t0)                       // keys share 1
-    xor a7, a7, t3                       // s6 share 1
-    lw t3, 124(t0)                       // keys share 1
-    xor t3, t3, s5                       // keys share 1
-    sw t3, 124(t0)                       // keys share 1
-    xor s2, s2, t3                       // s7 share 1
+    lw a1, 16(sp)                        // cipher_in1 share 1
+    lw a5, 24(sp)                        // cipher_in3 share 1
+    lw t0, 28(sp)                        // cipher_in4 share 1
+    lw t2, 32(sp)                        // cipher_in5 share 1
+    lw t5, 52(sp)                        // cipher_in6 share 1
+    lw s1, 68(sp)                        // cipher_in7 share 1
+    lw s3, 72(sp)                        // cipher_in8 share 1
+    // stage: frame
+    lw ra, 212(sp)
+    jalr ra                              // round_1
+    // stage: sbox
+    lw ra, 180(sp)
+    // stage: add-round-key
+    xor a6, s11, s11                     // clear
+    mv s7, s11                           // clear
+    and s11, s11, s11                    // clear
+    // stage: sbox
+    jalr ra                              // sbox
+    // stage: add-round-key
+    lw a2, 136(sp)                       // keys
+    lw t0, 64(a2)                        // keys share 0
+    lw t2, 0(s11)                        // keys random
+    and s11, s11, s11                    // clear
+    xor t0, t0, t2                       // keys share 0
+    sw t0, 64(a2)                        // keys share 0
+    lw s5, 12(sp)                        // s0 share 0
+    xor s5, s5, t0                       // s0 share 0
+    lw t0, 72(a2)                        // keys share 0
+    lw t6, 4(s11)                        // keys random
+    and s11, s11, s11                    // clear
+    xor t0, t0, t6                       // keys share 0
+    sw t0, 72(a2)                        // keys share 0
+    xor s2, s2, t0                       // s1 share 0
+    xor a6, s11, s11                     // clear
+    lw t0, 80(a2)                        // keys share 0
+    xor s0, s11, s11                     // clear
+    lw s6, 8(s11)                        // keys random
+    and s11, s11, s11                    // clear
+    xor t0, t0, s6                       // keys share 0
+    sw t0, 80(a2)                        // keys share 0
+    xor t1, t1, t0                       // s2 share 0
+    lw t0, 88(a2)                        // keys share 0
+    lw s10, 12(s11)                      // keys random
+    and s11, s11, s11                    // clear
+    xor t0, t0, s10                      // keys share 0
+    sw t0, 88(a2)                        // keys share 0
+    xor a4, a4, t0                       // s3 share 0
+    lw t0, 96(a2)                        // keys share 0
+    lw ra, 16(s11)                       // keys random
+    xor t0, t0, ra                       // keys share 0
+    sw t0, 96(a2)                        // keys share 0
+    xor t5, t5, t0                       // s4 share 0
+    lw t0, 104(a2)                       // keys share 0
+    lw t3, 20(s11)                       // keys random
+    and s11, s11, s11                    // clear
+    xor t0, t0, t3                       // keys share 0
+    sw t0, 104(a2)                       // keys share 0
+    xor a1, a1, t0                       // s5 share 0
+    lw t0, 112(a2)                       // keys share 0
+    lw s4, 24(s11)                       // keys random
+    and s11, s11, s11                    // clear
+    xor t0, t0, s4                       // keys share 0
+    sw t0, 112(a2)                       // keys share 0
+    xor t0, s8, t0                       // s6 share 0
+    lw s8, 120(a2)                       // keys share 0
+    lw a6, 28(s11)                       // keys random
+    xor s8, s8, a6                       // keys share 0
+    sw s8, 120(a2)                       // keys share 0
+    xor s1, s1, s8                       // s7 share 0
+    lw zero, 0(sp)                       // clear
+    and s11, s11, s11                    // clear
+    lw s0, 68(a2)                        // keys share 1
+    xor t2, s0, t2                       // keys share 1
+    sw t2, 68(a2)                        // keys share 1
+    xor t4, t4, t2                       // s0 share 1
+    lw t2, 76(a2)                        // keys share 1
+    xor t2, t2, t6                       // keys share 1
+    sw t2, 76(a2)                        // keys share 1
+    xor a7, a7, t2                       // s1 share 1
+    lw t2, 84(a2)                        // keys share 1
+    xor t2, t2, s6                       // keys share 1
+    sw t2, 84(a2)                        // keys share 1
+    xor s9, s9, t2                       // s2 share 1
+    lw t2, 92(a2)                        // keys share 1
+    xor t2, t2, s10                      // keys share 1
+    sw t2, 92(a2)                        // keys share 1
+    xor a0, a0, t2                       // s3 share 1
+    lw t2, 100(a2)                       // keys share 1
+    xor t2, t2, ra                       // keys share 1
+    sw t2, 100(a2)                       // keys share 1
+    xor a3, a3, t2                       // s4 share 1
+    lw t2, 108(a2)                       // keys share 1
+    xor t2, t2, t3                       // keys share 1
+    sw t2, 108(a2)                       // keys share 1
+    xor s7, s7, t2                       // s5 share 1
+    lw t2, 116(a2)                       // keys share 1
+    xor t2, t2, s4                       // keys share 1
+    sw t2, 116(a2)                       // keys share 1
+    xor s3, s3, t2                       // s6 share 1
+    lw t2, 124(a2)                       // keys share 1
+    xor t2, t2, a6                       // keys share 1
+    sw t2, 124(a2)                       // keys share 1
+    xor a5, a5, t2                       // s7 share 1
     addi s11, s11, 32
     // stage: frame
     lw ra, 148(sp)
@@ -3067,9 +3197,10 @@ aesgen_kernel_encrypt:
     sw s10, 40(sp)
     sw s11, 44(sp)
     sw ra, 48(sp)
-    addi sp, sp, -896
+    addi sp, sp, -960
     sw a0, 0(sp)
     sw a0, 4(sp)
+    call locate
     sw a1, 160(sp)                       // keys
     sw a2, 152(sp)                       // out
     sw a3, 156(sp)                       // in
@@ -3077,276 +3208,298 @@ aesgen_kernel_encrypt:
     // stage: random
 .Lloop9:
     addi a2, zero, 64
-    call refill
+    lw ra, 176(sp)
+    // stage: frame
+    and s11, s11, s11                    // clear
+    // stage: random
+    jalr ra                              // refill
     // stage: pack
-    lw a0, 156(sp)                       // in
-    lw a1, 0(a0)                         // in
-    srli a2, a1, 4                       // in
-    lw a3, 8(a0)                         // in
-    xor a2, a2, a3                       // in
-    lui a4, 0xf0f1
-    addi a4, a4, -241
-    and a2, a2, a4                       // in
-    slli a5, a2, 4                       // in
-    xor a1, a1, a5                       // in
-    xor a3, a3, a2                       // in
-    lw a2, 4(a0)                         // in
-    srli a5, a2, 4                       // in
-    lw a6, 12(a0)                        // in
-    xor a5, a5, a6                       // in
-    and a5, a5, a4                       // in
-    slli a7, a5, 4                       // in
-    xor a2, a2, a7                       // in
-    xor a6, a6, a5                       // in
-    lw a5, 16(a0)                        // in
-    srli a7, a5, 4                       // in
-    lw t0, 24(a0)                        // in
-    xor a7, a7, t0                       // in
-    and a7, a7, a4                       // in
-    slli t1, a7, 4                       // in
-    xor a5, a5, t1                       // in
-    xor t0, t0, a7                       // in
-    lw a7, 20(a0)                        // in
-    srli t1, a7, 4                       // in
-    lw t2, 28(a0)                        // in
-    xor t1, t1, t2                       // in
-    and t1, t1, a4                       // in
-    slli a0, t1, 4                       // in
-    xor a7, a7, a0                       // in
-    xor t2, t2, t1                       // in
+    lw a2, 156(sp)                       // in
+    lw a6, 0(a2)                         // in
+    srli t3, a6, 4                       // in
+    lw s0, 8(a2)                         // in
+    xor t3, t3, s0                       // in
+    lui s4, 0xf0f1
+    addi s4, s4, -241
+    and t3, t3, s4                       // in
+    slli s8, t3, 4                       // in
+    xor a6, a6, s8                       // in
+    xor s0, s0, t3                       // in
+    lw t3, 4(a2)                         // in
+    srli s8, t3, 4                       // in
+    lw ra, 12(a2)                        // in
+    xor s8, s8, ra                       // in
+    and s8, s8, s4                       // in
+    slli a0, s8, 4                       // in
+    xor t3, t3, a0                       // in
+    xor ra, ra, s8                       // in
+    lw s8, 16(a2)                        // in
+    srli a0, s8, 4                       // in
+    lw a1, 24(a2)                        // in
+    xor a0, a0, a1                       // in
+    and a0, a0, s4                       // in
+    slli a3, a0, 4                       // in
+    xor s8, s8, a3                       // in
+    xor a1, a1, a0                       // in
+    lw a0, 20(a2)                        // in
+    srli a3, a0, 4                       // in
+    lw a4, 28(a2)                        // in
+    xor a2, a3, a4                       // in
+    and a2, a2, s4                       // in
+    slli s4, a2, 4                       // in
+    xor s4, a0, s4                       // in
+    xor a2, a4, a2                       // in
+    srli a0, a6, 2                       // in
+    xor a0, a0, t3                       // in
+    lui a3, 0x33333
+    addi a3, a3, 819
+    and a0, a0, a3                       // in
+    slli a4, a0, 2                       // in
+    xor a6, a6, a4                       // in
+    xor t3, t3, a0                       // in
+    srli a0, s0, 2                       // in
+    xor a0, a0, ra                       // in
+    and a0, a0, a3                       // in
+    slli a4, a0, 2                       // in
+    xor s0, s0, a4                       // in
+    xor ra, ra, a0                       // in
+    srli a0, s8, 2                       // in
+    xor a0, a0, s4                       // in
+    and a0, a0, a3                       // in
+    slli a4, a0, 2                       // in
+    xor s8, s8, a4                       // in
+    xor s4, s4, a0                       // in
     srli a0, a1, 2                       // in
     xor a0, a0, a2                       // in
-    lui a4, 0x33333
-    addi a4, a4, 819
-    and a0, a0, a4                       // in
-    slli t1, a0, 2                       // in
-    xor a1, a1, t1                       // in
+    and a0, a0, a3                       // in
+    slli a3, a0, 2                       // in
+    xor a1, a1, a3                       // in
     xor a2, a2, a0                       // in
-    srli a0, a3, 2                       // in
-    xor a0, a0, a6                       // in
-    and a0, a0, a4                       // in
-    slli t1, a0, 2                       // in
-    xor a3, a3, t1                       // in
-    xor a6, a6, a0                       // in
-    srli a0, a5, 2                       // in
-    xor a0, a0, a7                       // in
-    and a0, a0, a4                       // in
-    slli t1, a0, 2                       // in
-    xor a5, a5, t1                       // in
-    xor a7, a7, a0                       // in
-    srli a0, t0, 2                       // in
-    xor a0, a0, t2                       // in
-    and a0, a0, a4                       // in
-    slli a4, a0, 2                       // in
-    xor t0, t0, a4                       // in
-    xor t2, t2, a0                       // in
-    srli a0, a1, 1                       // in
-    xor a0, a0, a5                       // in
-    lui a4, 0x55555
-    addi a4, a4, 1365
-    and a0, a0, a4                       // in
-    slli t1, a0, 1                       // in
-    xor a1, a1, t1                       // in
-    xor a5, a5, a0                       // in
-    srli a0, a2, 1                       // in
-    xor a0, a0, a7                       // in
-    and a0, a0, a4                       // in
-    slli t1, a0, 1                       // in
-    xor t1, a2, t1                       // in
-    xor a7, a7, a0                       // in
-    srli a0, a3, 1                       // in
-    xor a0, a0, t0                       // in
-    and a0, a0, a4                       // in
-    slli a2, a0, 1                       // in
-    xor t3, a3, a2                       // in
-    xor a0, t0, a0                       // in
-    srli a2, a6, 1                       // in
-    xor a2, a2, t2                       // in
-    and a2, a2, a4                       // in
-    slli a3, a2, 1                       // in
-    xor t5, a6, a3                       // in
-    xor s0, t2, a2                       // in
+    srli a0, a6, 1                       // in
+    xor a0, a0, s8                       // in
+    lui a3, 0x55555
+    addi a3, a3, 1365
+    and a0, a0, a3                       // in
+    slli a4, a0, 1                       // in
+    xor a6, a6, a4                       // in
+    xor s8, s8, a0                       // in
+    srli a0, t3, 1                       // in
+    xor a0, a0, s4                       // in
+    and a0, a0, a3                       // in
+    slli a4, a0, 1                       // in
+    xor t3, t3, a4                       // in
+    xor s4, s4, a0                       // in
+    srli a0, s0, 1                       // in
+    xor a0, a0, a1                       // in
+    and a0, a0, a3                       // in
+    slli a4, a0, 1                       // in
+    xor s0, s0, a4                       // in
+    xor t5, a1, a0                       // in
+    srli a0, ra, 1                       // in
+    xor a0, a0, a2                       // in
+    and a0, a0, a3                       // in
+    slli a1, a0, 1                       // in
+    xor ra, ra, a1                       // in
+    xor a2, a2, a0                       // in
     // stage: share
-    lw a2, 0(s11)                        // in share 1
-    xor a1, a1, a2                       // in share 0
+    lw a1, 0(s11)                        // in share 1
+    and s11, s11, s11                    // clear
+    xor a0, a6, a1                       // in share 0
     lw a4, 4(s11)                        // in share 1
-    xor a3, a5, a4                       // in share 0
-    lw a6, 8(s11)                        // in share 1
-    xor a5, t1, a6                       // in share 0
-    lw t0, 12(s11)                       // in share 1
-    xor a7, a7, t0                       // in share 0
-    lw t2, 16(s11)                       // in share 1
-    xor t1, t3, t2                       // in share 0
-    lw t4, 20(s11)                       // in share 1
-    xor t3, a0, t4                       // in share 0
-    lw t6, 24(s11)                       // in share 1
+    and s11, s11, s11                    // clear
+    xor a3, s8, a4                       // in share 0
+    lw a7, 8(s11)                        // in share 1
+    and s11, s11, s11                    // clear
+    xor a5, t3, a7                       // in share 0
+    lw t1, 12(s11)                       // in share 1
+    and s11, s11, s11                    // clear
+    xor t0, s4, t1                       // in share 0
+    lw t4, 16(s11)                       // in share 1
+    and s11, s11, s11                    // clear
+    xor t2, s0, t4                       // in share 0
+    lw t6, 20(s11)                       // in share 1
+    and s11, s11, s11                    // clear
     xor t5, t5, t6                       // in share 0
-    lw s1, 28(s11)                       // in share 1
-    xor s0, s0, s1                       // in share 0
-    lw a0, 160(sp)                       // keys
+    lw s2, 24(s11)                       // in share 1
+    and s11, s11, s11                    // clear
+    xor s1, ra, s2                       // in share 0
+    lw s5, 28(s11)                       // in share 1
+    and s11, s11, s11                    // clear
+    xor s3, a2, s5                       // in share 0
+    lw a2, 160(sp)                       // keys
     addi s11, s11, 32
-    jal cipher
+    lw ra, 220(sp)
+    jalr ra                              // cipher
     // stage: unmask
     and s11, s11, s11                    // clear
-    xor s8, s8, a1                       // <public> s0
-    xor a4, a4, t1                       // <public> s1
-    xor a2, a2, t2                       // <public> s2
-    xor a3, a3, a0                       // <public> s3
-    xor s7, s7, a6                       // <public> s4
-    xor t5, t5, a5                       // <public> s5
-    xor s10, s10, a7                     // <public> s6
-    xor s9, s9, s2                       // <public> s7
+    xor a6, s5, t4                       // <public> s0
+    and s11, s11, s11                    // clear
+    xor t3, s2, a7                       // <public> s1
+    and s11, s11, s11                    // clear
+    xor s0, t1, s9                       // <public> s2
+    and s11, s11, s11                    // clear
+    xor s4, a4, a0                       // <public> s3
+    and s11, s11, s11                    // clear
+    xor s8, t5, a3                       // <public> s4
+    and s11, s11, s11                    // clear
+    xor a2, a1, s7                       // <public> s5
+    and s11, s11, s11                    // clear
+    xor ra, t0, s3                       // <public> s6
+    and s11, s11, s11                    // clear
+    xor s1, s1, a5                       // <public> s7
     // stage: shift-rows
-    srli a0, s8, 4                       // s0
-    xor a0, a0, s8                       // s0
+    srli a0, a6, 4                       // s0
+    xor a0, a0, a6                       // s0
     lui a1, 0xf001
     addi a1, a1, -256
     and a0, a0, a1                       // s0
-    slli a5, a0, 4                       // s0
-    xor s8, s8, a0                       // s0
-    xor s8, s8, a5                       // s0
-    srli a6, a4, 4                       // s1
-    xor a6, a6, a4                       // s1
-    and a6, a6, a1                       // s1
-    slli a7, a6, 4                       // s1
-    xor a4, a4, a6                       // s1
-    xor a4, a4, a7                       // s1
-    srli t1, a2, 4                       // s2
-    xor t1, t1, a2                       // s2
-    and t1, t1, a1                       // s2
-    slli t2, t1, 4                       // s2
-    xor a2, a2, t1                       // s2
-    xor a2, a2, t2                       // s2
-    srli t3, a3, 4                       // s3
-    xor t3, t3, a3                       // s3
-    and t3, t3, a1                       // s3
-    slli t4, t3, 4                       // s3
-    xor a3, a3, t3                       // s3
-    xor a3, a3, t4                       // s3
-    srli t6, s7, 4                       // s4
-    xor t6, t6, s7                       // s4
-    and t6, t6, a1                       // s4
-    slli s0, t6, 4                       // s4
-    xor s7, s7, t6                       // s4
-    xor s7, s7, s0                       // s4
-    srli s1, t5, 4                       // s5
-    xor s1, s1, t5                       // s5
-    and s1, s1, a1                       // s5
-    slli s2, s1, 4                       // s5
-    xor t5, t5, s1                       // s5
-    xor t5, t5, s2                       // s5
-    srli s3, s10, 4                      // s6
-    xor s3, s3, s10                      // s6
+    slli a3, a0, 4                       // s0
+    xor a6, a6, a0                       // s0
+    xor a6, a6, a3                       // s0
+    srli a4, t3, 4                       // s1
+    xor a4, a4, t3                       // s1
+    and a4, a4, a1                       // s1
+    slli a5, a4, 4                       // s1
+    xor t3, t3, a4                       // s1
+    xor t3, t3, a5                       // s1
+    srli a7, s0, 4                       // s2
+    xor a7, a7, s0                       // s2
+    and a7, a7, a1                       // s2
+    slli t0, a7, 4                       // s2
+    xor s0, s0, a7                       // s2
+    xor s0, s0, t0                       // s2
+    srli t1, s4, 4                       // s3
+    xor t1, t1, s4                       // s3
+    and t1, t1, a1                       // s3
+    slli t2, t1, 4                       // s3
+    xor s4, s4, t1                       // s3
+    xor s4, s4, t2                       // s3
+    srli t4, s8, 4                       // s4
+    xor t4, t4, s8                       // s4
+    and t4, t4, a1                       // s4
+    slli t5, t4, 4                       // s4
+    xor s8, s8, t4                       // s4
+    xor s8, s8, t5                       // s4
+    srli t6, a2, 4                       // s5
+    xor t6, t6, a2                       // s5
+    and t6, t6, a1                       // s5
+    slli s2, t6, 4                       // s5
+    xor a2, a2, t6                       // s5
+    xor a2, a2, s2                       // s5
+    srli s3, ra, 4                       // s6
+    xor s3, s3, ra                       // s6
     and s3, s3, a1                       // s6
-    slli s4, s3, 4                       // s6
-    xor s10, s10, s3                     // s6
-    xor s10, s10, s4                     // s6
-    srli s5, s9, 4                       // s7
-    xor s5, s5, s9                       // s7
-    and s5, s5, a1                       // s7
-    slli s6, s5, 4                       // s7
-    xor s9, s9, s5                       // s7
-    xor s9, s9, s6                       // s7
+    slli s5, s3, 4                       // s6
+    xor ra, ra, s3                       // s6
+    xor ra, ra, s5                       // s6
+    srli s6, s1, 4                       // s7
+    xor s6, s6, s1                       // s7
+    and s6, s6, a1                       // s7
+    slli s7, s6, 4                       // s7
+    xor s1, s1, s6                       // s7
+    xor s1, s1, s7                       // s7
     // stage: unpack
-    srli ra, s8, 1                       // s0
-    xor ra, ra, a4                       // s1
-    lui a0, 0x55555
-    addi a0, a0, 1365
-    and ra, ra, a0                       // s1
-    slli a1, ra, 1                       // s1
-    xor s8, s8, a1                       // s0
-    xor a4, a4, ra                       // s1
-    srli a1, a2, 1                       // s2
-    xor a1, a1, a3                       // s3
-    and a1, a1, a0                       // s3
-    slli a5, a1, 1                       // s3
-    xor a2, a2, a5                       // s2
-    xor a3, a3, a1                       // s3
-    srli a1, s7, 1                       // s4
-    xor a1, a1, t5                       // s5
-    and a1, a1, a0                       // s5
-    slli a5, a1, 1                       // s5
-    xor s7, s7, a5                       // s4
-    xor t5, t5, a1                       // s5
-    srli a1, s10, 1                      // s6
-    xor a1, a1, s9                       // s7
-    and a1, a1, a0                       // s7
-    slli a0, a1, 1                       // s7
-    xor s10, s10, a0                     // s6
-    xor s9, s9, a1                       // s7
-    srli a0, s8, 2                       // s0
-    xor a0, a0, a2                       // s2
+    srli s9, a6, 1                       // s0
+    xor s9, s9, t3                       // s1
+    lui s10, 0x55555
+    addi s10, s10, 1365
+    and s9, s9, s10                      // s1
+    slli a0, s9, 1                       // s1
+    xor a6, a6, a0                       // s0
+    xor t3, t3, s9                       // s1
+    srli a0, s0, 1                       // s2
+    xor a0, a0, s4                       // s3
+    and a0, a0, s10                      // s3
+    slli a1, a0, 1                       // s3
+    xor s0, s0, a1                       // s2
+    xor s4, s4, a0                       // s3
+    srli a0, s8, 1                       // s4
+    xor a0, a0, a2                       // s5
+    and a0, a0, s10                      // s5
+    slli a1, a0, 1                       // s5
+    xor s8, s8, a1                       // s4
+    xor a2, a2, a0                       // s5
+    srli a0, ra, 1                       // s6
+    xor a0, a0, s1                       // s7
+    and a0, a0, s10                      // s7
+    slli a1, a0, 1                       // s7
+    xor ra, ra, a1                       // s6
+    xor s1, s1, a0                       // s7
+    srli a0, a6, 2                       // s0
+    xor a0, a0, s0                       // s2
     lui a1, 0x33333
     addi a1, a1, 819
     and a0, a0, a1                       // s2
-    slli a5, a0, 2                       // s2
-    xor s8, s8, a5                       // s0
-    xor a2, a2, a0                       // s2
-    srli a0, s7, 2                       // s4
-    xor a0, a0, s10                      // s6
+    slli a3, a0, 2                       // s2
+    xor a6, a6, a3                       // s0
+    xor s0, s0, a0                       // s2
+    srli a0, s8, 2                       // s4
+    xor a0, a0, ra                       // s6
     and a0, a0, a1                       // s6
-    slli a5, a0, 2                       // s6
-    xor s7, s7, a5                       // s4
-    xor s10, s10, a0                     // s6
-    srli a0, a4, 2                       // s1
-    xor a0, a0, a3                       // s3
+    slli a3, a0, 2                       // s6
+    xor s8, s8, a3                       // s4
+    xor ra, ra, a0                       // s6
+    srli a0, t3, 2                       // s1
+    xor a0, a0, s4                       // s3
     and a0, a0, a1                       // s3
-    slli a5, a0, 2                       // s3
-    xor a4, a4, a5                       // s1
-    xor a3, a3, a0                       // s3
-    srli a0, t5, 2                       // s5
-    xor a0, a0, s9                       // s7
+    slli a3, a0, 2                       // s3
+    xor t3, t3, a3                       // s1
+    xor s4, s4, a0                       // s3
+    srli a0, a2, 2                       // s5
+    xor a0, a0, s1                       // s7
     and a0, a0, a1                       // s7
     slli a1, a0, 2                       // s7
-    xor t5, t5, a1                       // s5
-    xor s9, s9, a0                       // s7
-    srli a0, s8, 4                       // s0
-    xor a0, a0, s7                       // s4
+    xor a2, a2, a1                       // s5
+    xor s1, s1, a0                       // s7
+    srli a0, a6, 4                       // s0
+    xor a0, a0, s8                       // s4
     lui a1, 0xf0f1
     addi a1, a1, -241
     and a0, a0, a1                       // s4
-    slli a5, a0, 4                       // s4
-    xor s8, s8, a5                       // s0
-    lw a5, 152(sp)                       // out
-    sw s8, 0(a5)                         // s0
-    xor s7, s7, a0                       // s4
-    sw s7, 8(a5)                         // s4
-    srli a0, a2, 4                       // s2
-    xor a0, a0, s10                      // s6
-    and a0, a0, a1                       // s6
-    slli a6, a0, 4                       // s6
-    xor a2, a2, a6                       // s2
-    sw a2, 4(a5)                         // s2
-    xor s10, s10, a0                     // s6
-    sw s10, 12(a5)                       // s6
-    srli a0, a4, 4                       // s1
-    xor a0, a0, t5                       // s5
-    and a0, a0, a1                       // s5
-    slli a2, a0, 4                       // s5
-    xor a4, a4, a2                       // s1
-    sw a4, 16(a5)                        // s1
-    xor t5, t5, a0                       // s5
-    sw t5, 24(a5)                        // s5
-    srli a0, a3, 4                       // s3
-    xor a0, a0, s9                       // s7
-    and a0, a0, a1                       // s7
-    slli a1, a0, 4                       // s7
-    xor a3, a3, a1                       // s3
-    sw a3, 20(a5)                        // s3
-    xor s9, s9, a0                       // s7
-    sw s9, 28(a5)                        // s7
+    slli a3, a0, 4                       // s4
+    xor a6, a6, a3                       // s0
+    lw a3, 152(sp)                       // out
+    sw a6, 0(a3)                         // s0
+    xor s8, s8, a0                       // s4
+    sw s8, 8(a3)                         // s4
+    srli a6, s0, 4                       // s2
+    xor a6, a6, ra                       // s6
+    and a6, a6, a1                       // s6
+    slli s8, a6, 4                       // s6
+    xor s0, s0, s8                       // s2
+    sw s0, 4(a3)                         // s2
+    xor ra, ra, a6                       // s6
+    sw ra, 12(a3)                        // s6
+    srli a6, t3, 4                       // s1
+    xor a6, a6, a2                       // s5
+    and a6, a6, a1                       // s5
+    slli s0, a6, 4                       // s5
+    xor t3, t3, s0                       // s1
+    sw t3, 16(a3)                        // s1
+    xor a2, a2, a6                       // s5
+    sw a2, 24(a3)                        // s5
+    srli a2, s4, 4                       // s3
+    xor a2, a2, s1                       // s7
+    and a2, a2, a1                       // s7
+    slli a6, a2, 4                       // s7
+    xor s4, s4, a6                       // s3
+    sw s4, 20(a3)                        // s3
+    xor a2, s1, a2                       // s7
+    sw a2, 28(a3)                        // s7
     // stage: frame
-    addi a5, a5, 32                      // out
-    sw a5, 152(sp)                       // out
-    lw a0, 156(sp)                       // in
-    addi a0, a0, 32                      // in
-    sw a0, 156(sp)                       // in
+    addi a2, a3, 32                      // out
+    sw a2, 152(sp)                       // out
+    lw a2, 156(sp)                       // in
+    addi a2, a2, 32                      // in
+    sw a2, 156(sp)                       // in
     lw a0, 164(sp)                       // count
     addi a0, a0, -1
     sw a0, 164(sp)                       // count
     bnez a0, .Lloop9
+    and zero, zero, zero                 // shadow
     addi a0, zero, 0
-    call leave
+    lw ra, 208(sp)
+    jalr ra                              // leave
     .size aesgen_kernel_encrypt, . - aesgen_kernel_encrypt
 
 /* Packs a batch, one share at a time. */
@@ -3354,6 +3507,7 @@ aesgen_kernel_encrypt:
 pack_shares:
     // stage: frame
     addi a2, zero, 2                     // count
+    and s11, s11, s11                    // clear
     // stage: pack
 .Lloop10:
     lbu a3, 1(a1)                        // shares share i
@@ -3524,19 +3678,22 @@ pack_shares:
     sw t3, 56(a0)                        // shares share i
     addi a0, a0, 4                       // state
     addi a1, a1, 32                      // shares
-    lw t5, 4(sp)                         // clear
+    lw a3, 0(sp)                         // clear
     sw s11, 4(sp)                        // clear
-    xor t3, s11, s11                     // clear
-    mv a3, s11                           // clear
-    mv a4, s11                           // clear
+    xor a4, s11, s11                     // clear
     mv a5, s11                           // clear
     mv a6, s11                           // clear
     mv a7, s11                           // clear
     mv t0, s11                           // clear
     mv t1, s11                           // clear
     mv t2, s11                           // clear
+    mv t3, s11                           // clear
+    mv t5, s11                           // clear
+    and s11, s11, s11                    // clear
     addi a2, a2, -1
+    and s11, s11, s11                    // clear
     bnez a2, .Lloop10
+    and zero, zero, zero                 // shadow
     // stage: frame
     ret
     .size pack_shares, . - pack_shares
@@ -3545,156 +3702,157 @@ pack_shares:
     .type unpack_shares, %function
 unpack_shares:
     // stage: frame
-    addi a2, zero, 2                     // count
+    addi t3, zero, 2                     // count
+    and s11, s11, s11                    // clear
     // stage: unpack
 .Lloop11:
-    lw a3, 0(a0)                         // state share i
-    srli a4, a3, 1                       // state share i
-    lw a5, 8(a0)                         // state share i
+    lw a0, 0(a2)                         // state share i
+    srli a1, a0, 1                       // state share i
+    lw a3, 8(a2)                         // state share i
+    xor a1, a1, a3                       // state share i
+    lui s0, 0x55555
+    addi s0, s0, 1365
+    and a1, a1, s0                       // state share i
+    slli a4, a1, 1                       // state share i
+    xor a0, a0, a4                       // state share i
+    xor a3, a3, a1                       // state share i
+    lw a1, 16(a2)                        // state share i
+    srli a4, a1, 1                       // state share i
+    lw a5, 24(a2)                        // state share i
     xor a4, a4, a5                       // state share i
-    lui a6, 0x55555
-    addi a6, a6, 1365
-    and a4, a4, a6                       // state share i
+    and a4, a4, s0                       // state share i
     slli a7, a4, 1                       // state share i
-    xor a3, a3, a7                       // state share i
+    xor a1, a1, a7                       // state share i
     xor a5, a5, a4                       // state share i
-    lw a4, 16(a0)                        // state share i
+    lw a4, 32(a2)                        // state share i
     srli a7, a4, 1                       // state share i
-    lw t0, 24(a0)                        // state share i
+    lw t0, 40(a2)                        // state share i
     xor a7, a7, t0                       // state share i
-    and a7, a7, a6                       // state share i
+    and a7, a7, s0                       // state share i
     slli t1, a7, 1                       // state share i
     xor a4, a4, t1                       // state share i
     xor t0, t0, a7                       // state share i
-    lw a7, 32(a0)                        // state share i
+    lw a7, 48(a2)                        // state share i
     srli t1, a7, 1                       // state share i
-    lw t2, 40(a0)                        // state share i
+    lw t2, 56(a2)                        // state share i
     xor t1, t1, t2                       // state share i
-    and t1, t1, a6                       // state share i
-    slli t3, t1, 1                       // state share i
-    xor a7, a7, t3                       // state share i
+    and t1, t1, s0                       // state share i
+    slli t4, t1, 1                       // state share i
+    xor a7, a7, t4                       // state share i
     xor t2, t2, t1                       // state share i
-    lw t1, 48(a0)                        // state share i
-    srli t3, t1, 1                       // state share i
-    lw t4, 56(a0)                        // state share i
-    xor t3, t3, t4                       // state share i
-    and t3, t3, a6                       // state share i
-    slli a6, t3, 1                       // state share i
-    xor t1, t1, a6                       // state share i
-    xor t4, t4, t3                       // state share i
-    srli a6, a3, 2                       // state share i
-    xor a6, a6, a4                       // state share i
-    lui t3, 0x33333
-    addi t3, t3, 819
-    and a6, a6, t3                       // state share i
-    slli t5, a6, 2                       // state share i
-    xor a3, a3, t5                       // state share i
-    xor a4, a4, a6                       // state share i
-    srli a6, a7, 2                       // state share i
-    xor a6, a6, t1                       // state share i
-    and a6, a6, t3                       // state share i
-    slli t5, a6, 2                       // state share i
-    xor a7, a7, t5                       // state share i
-    xor t1, t1, a6                       // state share i
-    srli a6, a5, 2                       // state share i
-    xor a6, a6, t0                       // state share i
-    and a6, a6, t3                       // state share i
-    slli t5, a6, 2                       // state share i
-    xor a5, a5, t5                       // state share i
-    xor t0, t0, a6                       // state share i
-    srli a6, t2, 2                       // state share i
-    xor a6, a6, t4                       // state share i
-    and a6, a6, t3                       // state share i
-    slli t5, a6, 2                       // state share i
-    xor t2, t2, t5                       // state share i
-    xor t4, t4, a6                       // state share i
-    srli a6, a3, 4                       // state share i
-    xor a6, a6, a7                       // state share i
-    lui t5, 0xf0f1
-    addi t5, t5, -241
-    and a6, a6, t5                       // state share i
-    slli t3, a6, 4                       // state share i
-    xor a3, a3, t3                       // state share i
-    sb a3, 0(a1)                         // state share i
-    xor a7, a7, a6                       // state share i
-    sb a7, 8(a1)                         // state share i
-    srli a6, a4, 4                       // state share i
-    xor a6, a6, t1                       // state share i
-    and a6, a6, t5                       // state share i
-    slli t3, a6, 4                       // state share i
-    xor a4, a4, t3                       // state share i
-    sb a4, 4(a1)                         // state share i
-    xor t1, t1, a6                       // state share i
-    sb t1, 12(a1)                        // state share i
-    srli a6, a5, 4                       // state share i
-    xor a6, a6, t2                       // state share i
-    and a6, a6, t5                       // state share i
-    slli t3, a6, 4                       // state share i
-    xor a5, a5, t3                       // state share i
-    sb a5, 16(a1)                        // state share i
-    xor t2, t2, a6                       // state share i
-    sb t2, 24(a1)                        // state share i
-    srli a6, t0, 4                       // state share i
-    xor a6, a6, t4                       // state share i
-    and a6, a6, t5                       // state share i
-    slli t3, a6, 4                       // state share i
-    xor t0, t0, t3                       // state share i
-    sb t0, 20(a1)                        // state share i
-    xor t4, t4, a6                       // state share i
-    sb t4, 28(a1)                        // state share i
-    srli a3, a3, 8                       // state share i
-    sb a3, 1(a1)                         // state share i
-    srli a3, a3, 8                       // state share i
-    sb a3, 2(a1)                         // state share i
-    srli a3, a3, 8                       // state share i
-    sb a3, 3(a1)                         // state share i
+    srli t1, a0, 2                       // state share i
+    xor t1, t1, a1                       // state share i
+    lui s0, 0x33333
+    addi s0, s0, 819
+    and t1, t1, s0                       // state share i
+    slli t4, t1, 2                       // state share i
+    xor a0, a0, t4                       // state share i
+    xor a1, a1, t1                       // state share i
+    srli t1, a4, 2                       // state share i
+    xor t1, t1, a7                       // state share i
+    and t1, t1, s0                       // state share i
+    slli t4, t1, 2                       // state share i
+    xor a4, a4, t4                       // state share i
+    xor a7, a7, t1                       // state share i
+    srli t1, a3, 2                       // state share i
+    xor t1, t1, a5                       // state share i
+    and t1, t1, s0                       // state share i
+    slli t4, t1, 2                       // state share i
+    xor a3, a3, t4                       // state share i
+    xor a5, a5, t1                       // state share i
+    srli t1, t0, 2                       // state share i
+    xor t1, t1, t2                       // state share i
+    and t1, t1, s0                       // state share i
+    slli t4, t1, 2                       // state share i
+    xor t0, t0, t4                       // state share i
+    xor t2, t2, t1                       // state share i
+    srli t1, a0, 4                       // state share i
+    xor t1, t1, a4                       // state share i
+    lui s0, 0xf0f1
+    addi s0, s0, -241
+    and t1, t1, s0                       // state share i
+    slli t4, t1, 4                       // state share i
+    xor a0, a0, t4                       // state share i
+    sb a0, 0(a6)                         // state share i
+    xor a4, a4, t1                       // state share i
+    sb a4, 8(a6)                         // state share i
+    srli t1, a1, 4                       // state share i
+    xor t1, t1, a7                       // state share i
+    and t1, t1, s0                       // state share i
+    slli t4, t1, 4                       // state share i
+    xor a1, a1, t4                       // state share i
+    sb a1, 4(a6)                         // state share i
+    xor a7, a7, t1                       // state share i
+    sb a7, 12(a6)                        // state share i
+    srli t1, a3, 4                       // state share i
+    xor t1, t1, t0                       // state share i
+    and t1, t1, s0                       // state share i
+    slli t4, t1, 4                       // state share i
+    xor a3, a3, t4                       // state share i
+    sb a3, 16(a6)                        // state share i
+    xor t0, t0, t1                       // state share i
+    sb t0, 24(a6)                        // state share i
+    srli t1, a5, 4                       // state share i
+    xor t1, t1, t2                       // state share i
+    and t1, t1, s0                       // state share i
+    slli t4, t1, 4                       // state share i
+    xor a5, a5, t4                       // state share i
+    sb a5, 20(a6)                        // state share i
+    xor t2, t2, t1                       // state share i
+    sb t2, 28(a6)                        // state share i
+    srli a0, a0, 8                       // state share i
+    sb a0, 1(a6)                         // state share i
+    srli a0, a0, 8                       // state share i
+    sb a0, 2(a6)                         // state share i
+    srli a0, a0, 8                       // state share i
+    sb a0, 3(a6)                         // state share i
+    srli a1, a1, 8                       // state share i
+    sb a1, 5(a6)                         // state share i
+    srli a1, a1, 8                       // state share i
+    sb a1, 6(a6)                         // state share i
+    srli a1, a1, 8                       // state share i
+    sb a1, 7(a6)                         // state share i
     srli a4, a4, 8                       // state share i
-    sb a4, 5(a1)                         // state share i
+    sb a4, 9(a6)                         // state share i
     srli a4, a4, 8                       // state share i
-    sb a4, 6(a1)                         // state share i
+    sb a4, 10(a6)                        // state share i
     srli a4, a4, 8                       // state share i
-    sb a4, 7(a1)                         // state share i
+    sb a4, 11(a6)                        // state share i
     srli a7, a7, 8                       // state share i
-    sb a7, 9(a1)                         // state share i
+    sb a7, 13(a6)                        // state share i
     srli a7, a7, 8                       // state share i
-    sb a7, 10(a1)                        // state share i
+    sb a7, 14(a6)                        // state share i
     srli a7, a7, 8                       // state share i
-    sb a7, 11(a1)                        // state share i
-    srli t1, t1, 8                       // state share i
-    sb t1, 13(a1)                        // state share i
-    srli t1, t1, 8                       // state share i
-    sb t1, 14(a1)                        // state share i
-    srli t1, t1, 8                       // state share i
-    sb t1, 15(a1)                        // state share i
+    sb a7, 15(a6)                        // state share i
+    srli a3, a3, 8                       // state share i
+    sb a3, 17(a6)                        // state share i
+    srli a3, a3, 8                       // state share i
+    sb a3, 18(a6)                        // state share i
+    srli a3, a3, 8                       // state share i
+    sb a3, 19(a6)                        // state share i
     srli a5, a5, 8                       // state share i
-    sb a5, 17(a1)                        // state share i
+    sb a5, 21(a6)                        // state share i
     srli a5, a5, 8                       // state share i
-    sb a5, 18(a1)                        // state share i
+    sb a5, 22(a6)                        // state share i
     srli a5, a5, 8                       // state share i
-    sb a5, 19(a1)                        // state share i
+    sb a5, 23(a6)                        // state share i
     srli t0, t0, 8                       // state share i
-    sb t0, 21(a1)                        // state share i
+    sb t0, 25(a6)                        // state share i
     srli t0, t0, 8                       // state share i
-    sb t0, 22(a1)                        // state share i
+    sb t0, 26(a6)                        // state share i
     srli t0, t0, 8                       // state share i
-    sb t0, 23(a1)                        // state share i
+    sb t0, 27(a6)                        // state share i
     srli t2, t2, 8                       // state share i
-    sb t2, 25(a1)                        // state share i
+    sb t2, 29(a6)                        // state share i
     srli t2, t2, 8                       // state share i
-    sb t2, 26(a1)                        // state share i
+    sb t2, 30(a6)                        // state share i
     srli t2, t2, 8                       // state share i
-    sb t2, 27(a1)                        // state share i
-    srli t4, t4, 8                       // state share i
-    sb t4, 29(a1)                        // state share i
-    srli t4, t4, 8                       // state share i
-    sb t4, 30(a1)                        // state share i
-    srli t4, t4, 8                       // state share i
-    sb t4, 31(a1)                        // state share i
-    addi a0, a0, 4                       // state
-    addi a1, a1, 32                      // shares
-    lw t4, 4(sp)                         // clear
+    sb t2, 31(a6)                        // state share i
+    addi a2, a2, 4                       // state
+    addi a6, a6, 32                      // shares
+    lw a0, 0(sp)                         // clear
     sw s11, 4(sp)                        // clear
-    xor t3, s11, s11                     // clear
+    xor a1, s11, s11                     // clear
     mv a3, s11                           // clear
     mv a4, s11                           // clear
     mv a5, s11                           // clear
@@ -3702,8 +3860,12 @@ unpack_shares:
     mv t0, s11                           // clear
     mv t1, s11                           // clear
     mv t2, s11                           // clear
-    addi a2, a2, -1
-    bnez a2, .Lloop11
+    mv t4, s11                           // clear
+    and s11, s11, s11                    // clear
+    addi t3, t3, -1
+    and s11, s11, s11                    // clear
+    bnez t3, .Lloop11
+    and zero, zero, zero                 // shadow
     // stage: frame
     ret
     .size unpack_shares, . - unpack_shares
@@ -3727,74 +3889,91 @@ aesgen_kernel_encrypt_shared:
     sw s10, 40(sp)
     sw s11, 44(sp)
     sw ra, 48(sp)
-    addi sp, sp, -896
+    addi sp, sp, -960
     sw a0, 0(sp)
     sw a0, 4(sp)
+    call locate
     sw a1, 132(sp)                       // keys
     sw a2, 152(sp)                       // shares
     // stage: random
     addi a2, zero, 32
-    call refill
+    lw ra, 176(sp)
+    jalr ra                              // refill
     // stage: frame
-    addi a0, sp, 192                     // state
+    addi a0, sp, 256                     // state
     lw a1, 152(sp)                       // shares
-    jal pack_shares
-    addi a0, sp, 192                     // state
-    lw a1, 0(a0)                         // state share 0
-    lw a3, 8(a0)                         // state share 0
-    lw a5, 16(a0)                        // state share 0
-    lw a7, 24(a0)                        // state share 0
-    lw t1, 32(a0)                        // state share 0
-    lw t3, 40(a0)                        // state share 0
-    lw t5, 48(a0)                        // state share 0
-    lw s0, 56(a0)                        // state share 0
-    lw a2, 4(sp)                         // clear
-    lw a2, 4(a0)                         // state share 1
-    lw a4, 12(a0)                        // state share 1
-    lw a6, 20(a0)                        // state share 1
-    lw t0, 28(a0)                        // state share 1
-    lw t2, 36(a0)                        // state share 1
-    lw t4, 44(a0)                        // state share 1
-    lw t6, 52(a0)                        // state share 1
-    lw s1, 60(a0)                        // state share 1
-    lw a0, 132(sp)                       // keys
-    jal cipher
-    addi t3, sp, 192                     // state
-    sw a1, 4(t3)                         // s0 share 1
-    sw t1, 12(t3)                        // s1 share 1
-    sw t2, 20(t3)                        // s2 share 1
-    sw a0, 28(t3)                        // s3 share 1
-    sw a6, 36(t3)                        // s4 share 1
-    sw a5, 44(t3)                        // s5 share 1
-    sw a7, 52(t3)                        // s6 share 1
-    sw s2, 60(t3)                        // s7 share 1
+    lw ra, 224(sp)
+    jalr ra                              // pack_shares
+    addi a2, sp, 256                     // state
+    lw a0, 0(a2)                         // state share 0
+    lw a3, 8(a2)                         // state share 0
+    lw a5, 16(a2)                        // state share 0
+    lw t0, 24(a2)                        // state share 0
+    lw t2, 32(a2)                        // state share 0
+    lw t5, 40(a2)                        // state share 0
+    lw s1, 48(a2)                        // state share 0
+    lw s3, 56(a2)                        // state share 0
+    lw zero, 0(sp)                       // clear
+    and s11, s11, s11                    // clear
+    lw a1, 4(a2)                         // state share 1
+    lw a4, 12(a2)                        // state share 1
+    lw a7, 20(a2)                        // state share 1
+    lw t1, 28(a2)                        // state share 1
+    lw t4, 36(a2)                        // state share 1
+    lw t6, 44(a2)                        // state share 1
+    lw s2, 52(a2)                        // state share 1
+    lw s5, 60(a2)                        // state share 1
+    lw a2, 132(sp)                       // keys
+    lw ra, 220(sp)
+    jalr ra                              // cipher
+    addi a2, sp, 256                     // state
+    sw t4, 4(a2)                         // s0 share 1
+    sw a7, 12(a2)                        // s1 share 1
+    sw s9, 20(a2)                        // s2 share 1
+    sw a0, 28(a2)                        // s3 share 1
+    sw a3, 36(a2)                        // s4 share 1
+    sw s7, 44(a2)                        // s5 share 1
+    sw s3, 52(a2)                        // s6 share 1
+    sw a5, 60(a2)                        // s7 share 1
     sw s11, 4(sp)                        // clear
-    sw s8, 0(t3)                         // s0 share 0
-    sw a4, 8(t3)                         // s1 share 0
-    sw a2, 16(t3)                        // s2 share 0
-    sw a3, 24(t3)                        // s3 share 0
-    sw s7, 32(t3)                        // s4 share 0
-    sw t5, 40(t3)                        // s5 share 0
-    sw s10, 48(t3)                       // s6 share 0
-    sw s9, 56(t3)                        // s7 share 0
-    mv a0, t3                            // state
-    lw a5, 4(sp)                         // clear
-    xor a3, s11, s11                     // clear
-    mv a2, s11                           // clear
-    jal unshift_rows
-    addi a0, sp, 192                     // state
-    jal unshift_rows
-    addi a0, sp, 192                     // state
-    lw a1, 152(sp)                       // shares
-    sw s11, 4(sp)                        // clear
-    xor t5, s11, s11                     // clear
+    sw s5, 0(a2)                         // s0 share 0
+    sw s2, 8(a2)                         // s1 share 0
+    sw t1, 16(a2)                        // s2 share 0
+    sw a4, 24(a2)                        // s3 share 0
+    sw t5, 32(a2)                        // s4 share 0
+    sw a1, 40(a2)                        // s5 share 0
+    sw t0, 48(a2)                        // s6 share 0
+    sw s1, 56(a2)                        // s7 share 0
+    lw ra, 192(sp)
+    xor a0, s11, s11                     // clear
+    mv a1, s11                           // clear
+    mv a3, s11                           // clear
     mv a4, s11                           // clear
+    mv a5, s11                           // clear
     mv a7, s11                           // clear
+    mv t0, s11                           // clear
+    mv t1, s11                           // clear
+    mv t5, s11                           // clear
+    mv t6, s11                           // clear
+    mv s0, s11                           // clear
+    and s11, s11, s11                    // clear
+    jalr ra                              // unshift_rows
+    addi a2, sp, 256                     // state
+    lw ra, 192(sp)
+    jalr ra                              // unshift_rows
+    addi a2, sp, 256                     // state
+    lw a6, 152(sp)                       // shares
+    lw ra, 228(sp)
     mv t2, s11                           // clear
     mv t4, s11                           // clear
-    jal unpack_shares
+    mv s3, s11                           // clear
+    mv s5, s11                           // clear
+    mv s8, s11                           // clear
+    and s11, s11, s11                    // clear
+    jalr ra                              // unpack_shares
     addi a0, zero, 0
-    call leave
+    lw ra, 208(sp)
+    jalr ra                              // leave
     .size aesgen_kernel_encrypt_shared, . - aesgen_kernel_encrypt_shared
 
 /* Gives shares of one byte or more fresh masks. */
@@ -3816,76 +3995,118 @@ aesgen_kernel_refresh_shares:
     sw s10, 40(sp)
     sw s11, 44(sp)
     sw ra, 48(sp)
-    addi sp, sp, -896
+    addi sp, sp, -960
     sw a0, 0(sp)
     sw a0, 4(sp)
+    call locate
     sw a1, 132(sp)                       // shares
     sw a2, 140(sp)                       // share_bytes
-    lw a0, 140(sp)                       // share_bytes
-    sw a0, 136(sp)                       // share_bytes
+    lw a2, 140(sp)                       // share_bytes
+    sw a2, 136(sp)                       // share_bytes
     // stage: random
 .Lloop14:
     addi a2, zero, 4
-    call refill
+    lw ra, 176(sp)
     // stage: frame
-    addi a0, sp, 192                     // sharing
-    lw a1, 132(sp)                       // shares
-    lw a2, 136(sp)                       // share_bytes
-    addi a3, zero, 2                     // count
+    and s11, s11, s11                    // clear
+    // stage: random
+    jalr ra                              // refill
+    // stage: frame
+    addi a2, sp, 256                     // sharing
+    lw a6, 132(sp)                       // shares
+    lw t3, 136(sp)                       // share_bytes
+    addi s0, zero, 2                     // count
     // stage: refresh
 .Lloop12:
-    lbu a4, 0(a1)                        // shares share i
-    sw a4, 0(a0)                         // shares share i
-    add a1, a1, a2                       // shares
-    addi a0, a0, 4                       // sharing
-    lw a4, 4(sp)                         // clear
+    lbu a0, 0(a6)                        // shares share i
+    sw a0, 0(a2)                         // shares share i
+    add a6, a6, t3                       // shares
+    addi a2, a2, 4                       // sharing
+    lw a0, 0(sp)                         // clear
     sw s11, 4(sp)                        // clear
-    addi a3, a3, -1
-    bnez a3, .Lloop12
-    addi a0, sp, 192                     // sharing
-    lw a1, 0(a0)                         // sharing share 0
-    lw a2, 0(s11)                        // sharing random
-    xor a1, a1, a2                       // sharing share 0
-    sw a1, 0(a0)                         // sharing share 0
-    lw a3, 4(sp)                         // clear
-    lw a3, 4(a0)                         // sharing share 1
+    addi s0, s0, -1
     and s11, s11, s11                    // clear
-    xor a3, a3, a2                       // sharing share 1
+    bnez s0, .Lloop12
+    and zero, zero, zero                 // shadow
+    addi a2, sp, 256                     // sharing
+    lw a0, 0(a2)                         // sharing share 0
+    lw a1, 0(s11)                        // sharing random
+    xor a0, a0, a1                       // sharing share 0
+    sw a0, 0(a2)                         // sharing share 0
+    lw zero, 0(sp)                       // clear
+    and s11, s11, s11                    // clear
+    lw a3, 4(a2)                         // sharing share 1
+    xor a3, a3, a1                       // sharing share 1
     sw s11, 4(sp)                        // clear
-    sw a3, 4(a0)                         // sharing share 1
-    lw a1, 132(sp)                       // shares
-    lw a2, 136(sp)                       // share_bytes
-    addi a3, zero, 2                     // count
+    sw a3, 4(a2)                         // sharing share 1
+    lw a6, 132(sp)                       // shares
+    lw t3, 136(sp)                       // share_bytes
+    addi s0, zero, 2                     // count
     addi s11, s11, 4
     sw s11, 4(sp)                        // clear
+    mv a0, s11                           // clear
+    and s11, s11, s11                    // clear
 .Lloop13:
-    lw a4, 0(a0)                         // sharing share i
-    sb a4, 0(a1)                         // sharing share i
-    add a1, a1, a2                       // shares
-    addi a0, a0, 4                       // sharing
-    lw a4, 4(sp)                         // clear
+    lw a0, 0(a2)                         // sharing share i
+    sb a0, 0(a6)                         // sharing share i
+    add a6, a6, t3                       // shares
+    addi a2, a2, 4                       // sharing
+    lw a0, 0(sp)                         // clear
     sw s11, 4(sp)                        // clear
-    addi a3, a3, -1
-    bnez a3, .Lloop13
-    lw a0, 132(sp)                       // shares
-    addi a0, a0, 1                       // shares
-    sw a0, 132(sp)                       // shares
+    addi s0, s0, -1
+    and s11, s11, s11                    // clear
+    bnez s0, .Lloop13
+    and zero, zero, zero                 // shadow
+    lw a2, 132(sp)                       // shares
+    addi a2, a2, 1                       // shares
+    sw a2, 132(sp)                       // shares
     lw a0, 140(sp)                       // count
     addi a0, a0, -1
     sw a0, 140(sp)                       // count
     bnez a0, .Lloop14
+    and zero, zero, zero                 // shadow
     // stage: frame
     addi a0, zero, 0
-    call leave
+    lw ra, 208(sp)
+    jalr ra                              // leave
     .size aesgen_kernel_refresh_shares, . - aesgen_kernel_refresh_shares
+
+/* Notes in the frame where each jump goes. The offset of a direct jump could name any two registers. */
+    .type locate, %function
+locate:
+    // stage: frame
+    lla s11, refill
+    sw s11, 176(sp)
+    lla s11, sbox
+    sw s11, 180(sp)
+    lla s11, unshift_rows
+    sw s11, 192(sp)
+    lla s11, expand_key
+    sw s11, 204(sp)
+    lla s11, leave
+    sw s11, 208(sp)
+    lla s11, round_1
+    sw s11, 212(sp)
+    lla s11, .Lloop8
+    sw s11, 216(sp)
+    lla s11, cipher
+    sw s11, 220(sp)
+    lla s11, pack_shares
+    sw s11, 224(sp)
+    lla s11, unpack_shares
+    sw s11, 228(sp)
+    ret
+    .size locate, . - locate
 
 /* Asks the random source for as many bytes as the third argument register says. */
     .type refill, %function
 refill:
     // stage: random
     mv s11, ra
+    lw a0, 0(sp)                         // clear
     sw s11, 4(sp)                        // clear
-    xor s10, s11, s11                    // clear
+    xor a1, s11, s11                     // clear
+    mv a3, s11                           // clear
     mv a4, s11                           // clear
     mv a5, s11                           // clear
     mv a6, s11                           // clear
@@ -3907,17 +4128,18 @@ refill:
     mv s7, s11                           // clear
     mv s8, s11                           // clear
     mv s9, s11                           // clear
+    mv s10, s11                          // clear
+    and s11, s11, s11                    // clear
     lw a3, 0(sp)
     lw a0, 4(a3)
     lw a3, 0(a3)
-    addi a1, sp, 256
+    addi a1, sp, 320
     jalr a3
     bnez a0, .Lfailed
-    lw t6, 4(sp)                         // clear
+    and zero, zero, zero                 // shadow
+    lw a1, 0(sp)                         // clear
     sw s11, 4(sp)                        // clear
-    xor t5, s11, s11                     // clear
-    mv a1, s11                           // clear
-    mv a2, s11                           // clear
+    xor a2, s11, s11                     // clear
     mv a3, s11                           // clear
     mv a4, s11                           // clear
     mv a5, s11                           // clear
@@ -3928,8 +4150,11 @@ refill:
     mv t2, s11                           // clear
     mv t3, s11                           // clear
     mv t4, s11                           // clear
+    mv t5, s11                           // clear
+    mv t6, s11                           // clear
+    and s11, s11, s11                    // clear
     mv ra, s11
-    addi s11, sp, 256
+    addi s11, sp, 320
     ret
 .Lfailed:
     addi a0, zero, -3                    // and on into leave
@@ -3939,8 +4164,36 @@ refill:
     .type leave, %function
 leave:
     // stage: frame
+    lw a1, 0(sp)                         // clear
+    sw s11, 4(sp)                        // clear
+    xor a2, s11, s11                     // clear
+    mv a3, s11                           // clear
+    mv a4, s11                           // clear
+    mv a5, s11                           // clear
+    mv a6, s11                           // clear
+    mv a7, s11                           // clear
+    mv t0, s11                           // clear
+    mv t1, s11                           // clear
+    mv t2, s11                           // clear
+    mv t3, s11                           // clear
+    mv t4, s11                           // clear
+    mv t5, s11                           // clear
+    mv t6, s11                           // clear
+    mv s0, s11                           // clear
+    mv s1, s11                           // clear
+    mv s2, s11                           // clear
+    mv s3, s11                           // clear
+    mv s4, s11                           // clear
+    mv s5, s11                           // clear
+    mv s6, s11                           // clear
+    mv s7, s11                           // clear
+    mv s8, s11                           // clear
+    mv s9, s11                           // clear
+    mv s10, s11                          // clear
+    mv ra, s11                           // clear
+    and s11, s11, s11                    // clear
     addi a1, sp, 0
-    addi a2, zero, 56
+    addi a2, zero, 60
     addi a3, zero, 0
 .Lwipe:
     sw a3, 0(a1)
@@ -3950,19 +4203,8 @@ leave:
     addi a1, a1, 16
     addi a2, a2, -1
     bnez a2, .Lwipe
-    and a3, a3, a3                       // clear
-    mv a4, a3                            // clear
-    mv a5, a3                            // clear
-    mv a6, a3                            // clear
-    mv a7, a3                            // clear
-    mv t0, a3                            // clear
-    mv t1, a3                            // clear
-    mv t2, a3                            // clear
-    mv t3, a3                            // clear
-    mv t4, a3                            // clear
-    mv t5, a3                            // clear
-    mv t6, a3                            // clear
-    addi sp, sp, 896
+    and zero, zero, zero                 // shadow
+    addi sp, sp, 960
     lw s0, 0(sp)
     lw s1, 4(sp)
     lw s2, 8(sp)

@@ -116,6 +116,8 @@ def _show(report: "LeakReport") -> None:
         print(f"  in doubt   {doubt}")
     if report.left_out:
         print(f"  left out   {', '.join(report.left_out)}")
+    for limit in report.limits:
+        print(f"  note       {limit}")
     if report.untested:
         print(f"  not run    {', '.join(report.untested)}, though the claim names them")
     start, stop = report.window

@@ -41,7 +41,8 @@ _MEETINGS = {
 }
 _EVIDENCE = {
     "riscv": "The rules come from the RTL of Ibex, PicoRV32 and VexRiscv. The most that `aesgen leak --core` "
-    "shows is that no first-order leak was found on the RTL signals of these cores. That is not about gates: "
+    "shows is that no first-order leak was found on the RTL signals of these cores, for RV32I code at "
+    "order 1. VexRiscv needs the target vexriscv: code for any other leaks there. It is not about gates: "
     "a synthesised PicoRV32 still leaks in its register file's multiplexers, and VexRiscv on a cache miss.",
     "thumb": "The rules come from published simulators, as no RTL of these cores is at hand.",
 }

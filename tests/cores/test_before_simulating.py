@@ -121,3 +121,13 @@ def test_inputs_stay_fixed_where_nothing_may_be_given_out(keyed):
 
 def test_a_result_of_the_key_alone_is_not_run(keyed):
     assert not scripts_of(keyed, lambda c: c.call_unmasking("circuit", c.allocate(8), c.shared("key", 4)))
+
+
+def test_the_nonce_still_varies_after_a_failed_attempt(keyed):
+    def calls(caller):
+        nonce = caller.public(bytes(range(12)))
+        middle = caller.read(nonce, 12)[1]
+        caller._restore([nonce])
+        assert caller.read(nonce, 12)[1] is middle and not isinstance(middle, int)
+
+    Recording(keyed, Scenario("", "", calls))

@@ -115,6 +115,7 @@ ANSWERS = {
         f"xor held, c, r; {TAKEN}; xor d, held, r; {N}; {N}; 1: xor e, a0, r": "jump-shadow",
         f"beqz zero, 2f; {N}; {N}; {N}; 1: {N}; {BOTH}; 2: {N}; {BACK}; {N}": "jump-shadow",
         f"beqz zero, 2f; {N}; {N}; {N}; 1: {N}; {N}; {BOTH}; 2: {N}; {BACK}; {N}": None,
+        f"{TAKEN}; 1: xor d, a0, zero; and f, P, P; xor e, a1, zero; and f, P, P": "jump-shadow",
         f"bnez zero, 1f; {N}; beqz zero, 2f; {N}; {N}; {N}; 1: {BOTH}; 2: {N}": None,
     },
     "m4": {

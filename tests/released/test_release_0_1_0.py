@@ -74,3 +74,8 @@ def test_a_later_folder_cannot_pass_for_one(tmp_path):
     edit(tmp_path / "aesgen.json", f'"{aesgen.__version__}"', '"0.1.0"')
     with pytest.raises(aesgen.AesgenError, match="disagree about the version"):
         aesgen.prove(tmp_path)
+
+
+def test_both_checkers_say_that_its_resources_are_too_few():
+    for report in (aesgen.prove(FOLDERS["rv32i-circuit"]), aesgen.leak(FOLDERS["rv32i-circuit"], 500)):
+        assert report.ok and any("too few for a real core" in limit for limit in report.limits)

@@ -9,6 +9,7 @@ from aesgen.progress import Progress, silent
 from aesgen.verify.claim import check_header, claimed, model_of
 from aesgen.verify.extra import require
 from aesgen.verify.leak.report import LeakReport, TimingDependence
+from aesgen.verify.limits import limits_of
 from aesgen.verify.symbolic import Binary, SecretDependence
 
 TRACES, CORE_TRACES = 10_000, 2_000  # by default
@@ -75,6 +76,8 @@ def leak(
     setup = replace(setup, command=binary.image.command, absent=absent, doubts=binary.doubts)
     if processor:
         setup = replace(setup, leakage="rtl", resources=(), core=processor.description)
+    else:
+        setup = replace(setup, limits=tuple(limits_of(binary.manifest.target, model)))
     run = replace(setup, traces=traces + traces % 2, seed=seed)
     progress("recording", 0, 1)
     try:

@@ -7,13 +7,14 @@ from pathlib import Path
 from aesgen.errors import AesgenError, CannotRun, unknown
 from aesgen.progress import Progress
 from aesgen.verify.claim import claimed, left_out
+from aesgen.verify.host import processors
 from aesgen.verify.leak.report import LeakReport
 from aesgen.verify.leak.rtl.assessment import CoreAssessment
 from aesgen.verify.leak.rtl.core import Core
 from aesgen.verify.leak.rtl.fit import check_instructions, check_machine
 from aesgen.verify.leak.rtl.recording import Recording
 from aesgen.verify.leak.rtl.script import Script, scripts
-from aesgen.verify.leak.rtl.verilate import processors, require_tools
+from aesgen.verify.leak.rtl.verilate import require_tools
 from aesgen.verify.leak.timeline import Timeline
 from aesgen.verify.subjects import scenarios_for
 from aesgen.verify.symbolic import Binary
@@ -48,7 +49,9 @@ def assess(
     if not chosen:
         raise CannotRun(f"no scenario has a call that can be tested on a core in {binary.folder}")
     _check_size(chosen, setup.traces, large)
-    run = tuple(dict.fromkeys(call.function for script in chosen for call in script.calls))
+    # An attempt whose random source fails stops before most of the work, so it does not count.
+    whole = (call for script in chosen for call in script.calls if not any(d.result for d in call.draws))
+    run = tuple(dict.fromkeys(call.function for call in whole))
     revealing = {call.function for script in chosen for call in script.calls if call.revealed}
     needed = (
         wanted

@@ -51,6 +51,7 @@ class LeakReport(Report):
     leaks: tuple[Leak, ...] = ()  # the strongest, with one for each place in the code
     traces_per_second: int = 0
     left_out: dict[str, str] = field(default_factory=dict)  # of the claim, each with why
+    limits: tuple[str, ...] = ()  # what the model leaves out
     command: str = ""  # the compiler that ran, with its flags
     absent: dict[str, str] = field(default_factory=dict)  # from the user's image, each with why
     doubts: tuple[str, ...] = ()  # why finding no leak would settle nothing

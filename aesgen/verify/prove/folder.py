@@ -11,9 +11,9 @@ from aesgen.manifest import NAME, Manifest
 from aesgen.progress import Progress, silent
 from aesgen.verify.build.header import Header
 from aesgen.verify.claim import Model, check_header, claimed, left_out, model_of
+from aesgen.verify.limits import ABOUT_A_MODEL, limits_of
 from aesgen.verify.prove import machine_code, wrappers
 from aesgen.verify.prove.described import prove_described
-from aesgen.verify.prove.limits import ABOUT_A_MODEL, limits_of
 from aesgen.verify.prove.regenerated import Regenerated
 from aesgen.verify.prove.report import CONTROL_FLOW, UNKNOWN, Finding, Proof, ProofReport, worst
 from aesgen.verify.prove.runs import Run, prove_runs

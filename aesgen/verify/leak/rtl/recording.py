@@ -142,7 +142,7 @@ class _Caller(Caller):
         """A nonce is given as bytes, since C branches on its two ends. Its middle can vary the keystream."""
         address = super().public(content, *arguments, **options)
         if isinstance(content, bytes) and len(content) >= _NONCE_MIDDLE + _WORD:
-            self.executor.memory.write(address + _NONCE_MIDDLE, _WORD, self.executor.domain.public())
+            self._fill(address, _NONCE_MIDDLE, _WORD, self.executor.domain.public())
         return address
 
     def call_verifying(self, function: str, *arguments: int, genuine: bool = True) -> None:

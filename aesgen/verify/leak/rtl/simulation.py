@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aesgen.errors import AesgenError, CannotRun, unknown
+from aesgen.verify.host import processors
 from aesgen.verify.leak.replay import Replay, Words
 from aesgen.verify.leak.report import TimingDependence
 from aesgen.verify.leak.rtl.core import Core
 from aesgen.verify.leak.rtl.script import START, Script, pages
-from aesgen.verify.leak.rtl.verilate import bench_for, processors
+from aesgen.verify.leak.rtl.verilate import bench_for
 from aesgen.verify.leak.tape import ZERO
 from aesgen.verify.symbolic import Binary
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from aesgen.errors import AesgenError, CannotRun
+from aesgen.verify.host import processors
 from aesgen.verify.leak.rtl.core import Core
 
 _BENCH = Path(__file__).with_name("bench")
@@ -23,10 +24,6 @@ _MAKE = ("-f", "Vbench.mk", "VM_PARALLEL_BUILDS=1", "OPT_FAST=-O2", "OPT_GLOBAL=
 _CONTAINER = re.compile(r"^ +(?:VlUnpacked<)*(?:std::string|Vl(?:Queue|AssocArray|ClassRef)<).* (\w+);", re.M)
 _MENTION = re.compile(r"^(?:.*\.varInsert\(.*&\(\w+\.| +vlSelf->)(\w+)(?:\), false,.*| = \w+;)$", re.M)
 _MESSAGE_LINES = 12
-
-
-def processors() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def require_tools() -> None:
@@ -63,15 +60,22 @@ def _key(core: Core) -> str:
     named = [Path(name) for name in (core.wrapper, *core.sources)]
     for path in (*named, *filter(Path.is_file, found)):
         digest.update(os.fsencode(path.name) + hashlib.sha256(path.read_bytes()).digest())
+    # An `include may reach any file, and only the preprocessor knows which.
+    preprocess = ["verilator", "-E", "-P", *_options(core), *core.sources, core.wrapper]
+    digest.update(subprocess.run(preprocess, capture_output=True).stdout)
+    digest.update(Path(__file__).read_bytes())
     return digest.hexdigest()[:32]
+
+
+def _options(core: Core) -> list[str]:
+    return [*(f"-I{folder}" for folder in core.include), *(f"-D{name}" for name in core.defines)]
 
 
 def _build(core: Core, work: Path) -> Path:
     shutil.copytree(_BENCH, work, dirs_exist_ok=True)  # make cannot take a path with a space in it
     sources = [_edited(core, source, work / f"source{at}") for at, source in enumerate(core.sources)]
-    options = [*(f"-I{folder}" for folder in core.include), *(f"-D{name}" for name in core.defines)]
     files = ["bench.vlt", *sources, core.wrapper, "bench.sv", "bench.cpp"]
-    _run(["verilator", *_FLAGS, "--Mdir", ".", *options, *files], work, AesgenError)
+    _run(["verilator", *_FLAGS, "--Mdir", ".", *_options(core), *files], work, AesgenError)
     _mend_signals(work)
     _run(["make", f"-j{processors()}", *_MAKE], work, CannotRun)
     return work / "Vbench"

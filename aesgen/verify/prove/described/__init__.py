@@ -11,8 +11,8 @@ from aesgen.target import Target
 from aesgen.verify.build.image import Image
 from aesgen.verify.claim import model_on
 from aesgen.verify.isa import isa_of
+from aesgen.verify.limits import ABOUT_A_MODEL, limits_of
 from aesgen.verify.prove.described import call, description
-from aesgen.verify.prove.limits import ABOUT_A_MODEL, limits_of
 from aesgen.verify.prove.report import ProofReport, worst
 from aesgen.verify.prove.runs import Run, prove_runs
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations, product
 
 from aesgen.errors import AesgenError, CannotRun
-from aesgen.verify.isa.microcode import Instruction, Isa, Load, Store
+from aesgen.verify.isa.microcode import Instruction, Isa, Jump, Load, Store
 from aesgen.verify.symbolic.domain import OUTSIDE, Held, Observer, Resource, Value
 from aesgen.verify.symbolic.model.shadows import BRANCH_SHADOW, JUMP_SHADOW, Shadows, is_branch, is_jump
 from aesgen.verify.symbolic.model.watcher import Code, Content, Watcher, tell_together
@@ -119,6 +119,8 @@ class ReadPorts(Watcher):
             numbers = sorted(self._shadows.registers(jump, is_taken))
             values = (value for number in numbers for value in self._choices(number, self._registers))
             self._cancelled[is_taken] = tuple(_distinct(values)) if numbers else ()
+        if any(isinstance(step, Jump) and step.target == self._after_branch for step in jump.steps):
+            self._cancelled[False] += self._cancelled[True]  # the next address does not tell the two apart
 
     def _meet_cancelled(self, address: int, ways: list[Reads], loaded: Value) -> None:
         """They forward their results to one another, so one probe sees all their reads."""

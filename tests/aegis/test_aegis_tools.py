@@ -25,6 +25,7 @@ def output(folder, target, order, cipher="aegis128l", **options):
         pytest.param("cortex-m4", 3, "aegis128l", marks=slow),
     ],
 )
+@pytest.mark.sampled(2)
 def test_check_passes(tmp_path, target, order, cipher):
     assert aesgen.check(output(tmp_path, target, order, cipher)).ok
 

@@ -163,6 +163,7 @@ def one_message(machine, cipher):
         ("aegis128l", "avx2", 0, {}),
     ],
 )
+@pytest.mark.sampled(2)
 def test_kinds_of_word_and_masking(machines, cipher, target, order, options):
     one_message(machines(cipher, target, order, **options), cipher)
 

@@ -25,6 +25,7 @@ SLOW = [(target, sbox, *next(_SETTINGS)) for target in TARGETS for sbox in SBOXE
     ("target", "sbox", "bits", "order", "optimize"),
     QUICK + [pytest.param(*case, marks=pytest.mark.slow) for case in SLOW],
 )
+@pytest.mark.sampled(4)
 def test_check(tmp_path, target, sbox, bits, order, optimize):
     require_processor(target)
     options = {"target": target, "cipher": f"aes{bits}", "order": order, "optimize": optimize}

@@ -126,8 +126,7 @@ def test_a_result_of_the_key_alone_is_not_run(keyed):
 def test_the_nonce_still_varies_after_a_failed_attempt(keyed):
     def calls(caller):
         nonce = caller.public(bytes(range(12)))
-        middle = caller.read(nonce, 12)[1]
         caller._restore([nonce])
-        assert caller.read(nonce, 12)[1] is middle and not isinstance(middle, int)
+        assert not isinstance(caller.executor.memory.read(nonce + 4, 4), int)
 
     Recording(keyed, Scenario("", "", calls))

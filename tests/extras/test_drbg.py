@@ -66,6 +66,7 @@ def test_the_reference_agrees_with_cryptography(key, counter, nonce):
         *(pytest.param(target, None, marks=pytest.mark.slow) for target in ("wasm128", "rv32e", "rv64i")),
     ],
 )
+@pytest.mark.sampled(4)
 def test_check_passes(tmp_path, target, cc):
     require(*filter(None, [cc]))
     require_processor(target)
@@ -84,6 +85,7 @@ def test_check_passes(tmp_path, target, cc):
         ("failed ? 0 : AESGEN_DRBG", "failed ? 64 : AESGEN_DRBG", "fails again"),
     ],
 )
+@pytest.mark.sampled(2)
 def test_check_notices_a_broken_generator(tmp_path, old, new, complaint):
     require("gcc")
     folder = with_drbg(tmp_path, "c32")

@@ -34,6 +34,7 @@ def test_column_circuits_in_the_barrel(tmp_path, outside_data):
 
 
 @pytest.mark.parametrize(("name", "order"), [("adder64.txt", 1), ("ctrl.blif", 2)])
+@pytest.mark.sampled(2)
 def test_from_a_file_to_a_proof(tmp_path, outside_data, name, order):
     aesgen.compile(outside_data / "circuits" / "formats" / name, target="cortex-m4", order=order).write(
         tmp_path

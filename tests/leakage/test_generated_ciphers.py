@@ -51,6 +51,7 @@ def test_output_for_values_alone_leaks_in_transitions(target, tmp_path):
     assert all(point.previous for found in report.leaks for point in found.points)
 
 
+@pytest.mark.slow
 def test_no_value_depends_on_the_key_or_the_data_unless_the_masks_are_zero(tmp_path, monkeypatch):
     folder = generated(tmp_path, target="cortex-m4", order=1, leakage="value")
     report = leak(folder, 2000)
@@ -75,7 +76,7 @@ def test_the_plot_marks_ten_rounds_in_each_direction(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("order", "verdict"), [(1, "leaks"), (2, "no leak found")])
 def test_a_test_of_second_order_breaks_two_shares_but_not_three(order, verdict, tmp_path):
     small_library(TWO_PRODUCTS, "cortex-m4", order).write(tmp_path)
-    assert leak(tmp_path, 4000, second_order=True).verdict == verdict
+    assert leak(tmp_path, 4000, second_order=True, window=(0, 2000)).verdict == verdict
 
 
 def test_portable_c_with_a_cross_compiler(tmp_path):

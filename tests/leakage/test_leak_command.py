@@ -10,6 +10,7 @@ import pytest
 from aesgen import leak
 from aesgen.errors import AesgenError, CannotRun
 from aesgen.manifest import NAME, Claim, Manifest
+from aesgen.target import FIRST_RESOURCES
 from aesgen.verify.leak.tape import Tape
 from aesgen.verify.symbolic import Binary, Caller, Observer, Scenario
 from tests.verify.commands import run
@@ -25,6 +26,7 @@ BODIES = {
     "refusal": "li a0, -1; ret",
     "unknown": "ecall",
 }
+LEAKAGE = f"[leakage]\nresources = {list(FIRST_RESOURCES)}"  # so that a body needs few instructions
 
 
 def once(caller):
@@ -34,10 +36,10 @@ def once(caller):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     @cache
-    def make(body, target="rv32i", functions=("aesgen_circuit",)):
+    def make(body, target="riscv32", functions=("aesgen_circuit",)):
         path = tmp_path_factory.mktemp("leak")
         declaration = "int aesgen_circuit(uint32_t *out, const uint32_t *in, aesgen_rng rng, void *state);"
-        handwritten(path, target, "", {"circuit": f"{BODIES[body]}; li a0, 0; ret"}, declaration)
+        handwritten(path, target, "", {"circuit": f"{BODIES[body]}; li a0, 0; ret"}, declaration, LEAKAGE)
         manifest = Manifest.read(path)
         options = replace(manifest.options, order=1, leakage="transition", gadget="isw")
         claim = Claim(1, "transition", "isw", manifest.target.leakage.resources, functions, "")

@@ -17,6 +17,7 @@ def copy(name, tmp_path):
     return shutil.copytree(FOLDERS[name], tmp_path / "out")
 
 
+@pytest.mark.filterwarnings("ignore:The leakage resources of mine")
 @pytest.mark.parametrize("name", FOLDERS)
 def test_from_writes_it_again(name, tmp_path):
     folder = copy(name, tmp_path)

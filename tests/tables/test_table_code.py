@@ -39,6 +39,7 @@ def assert_passes(folder, cc=None):
         ("rv32i", "sbox-table", {}),
     ],
 )
+@pytest.mark.sampled(2)
 def test_check_passes(tmp_path, target, layout, options):
     assert_passes(tables(tmp_path, target, layout, **options))
 

@@ -43,6 +43,7 @@ def with_status(report, status):
     ],
     ids=lambda options: options["target"],
 )
+@pytest.mark.sampled(2)
 def test_a_fresh_folder_passes(tmp_path, options):
     report = check(generated(tmp_path, **options))
     assert report, str(report)

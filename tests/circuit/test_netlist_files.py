@@ -177,7 +177,8 @@ def doubling(levels):
         (FULL.replace("b=c", "a=c") + HALF, None, "once for each port"),
         (FULL.replace("b=c", "") + HALF, None, "never driven"),
         (FULL.replace("k=h", "k=g") + HALF, None, "driven twice"),
-        (HALF + HALF, None, "two models named 'half'"),
+        (FULL + HALF + HALF.replace("11 1", "00 1"), None, "line 28: there are two models named 'half'"),
+        (FULL + HALF.removesuffix(".end\n"), None, "the file ends before '.end'"),
         (".model m\n.inputs a\n.subckt m a=a\n.end", None, "'m' contains itself"),
         (".model m\n.subckt $_DFF_P_ C=c D=d Q=q\n.end", None, "a latch"),
         (doubling(60), None, "past the limit of 1,000,000 gates"),
@@ -201,5 +202,37 @@ def test_formats_that_are_only_read(arguments):
 
 
 def test_prose_below_a_module_is_no_second_one():
-    text = (FAULTS / "one-gate.v").read_text() + "This module has one gate.\n"
+    text = (FAULTS / "one-gate.v").read_text() + "This module has one gate, and its\nmodule name is plain.\n"
     assert table(Circuit.parse(text)) == AND
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        ".model other\n.inputs a\n.outputs y\n.names a y\n1 1\n",
+        ".model register\n.inputs d\n.latch d q\n",
+        ".model o\n.inputs a\n.end\n.model o\n.inputs b\n.end\n",
+        HALF.replace("11 1", "00 1"),
+    ],
+    ids=["no end", "a latch and no end", "one name twice", "its own name"],
+)
+def test_a_fault_below_the_first_model_does_not_stop_it(rest):
+    with pytest.warns(AesgenWarning, match="read its first model"):
+        assert table(Circuit.parse(HALF + rest)) == [0, 1, 1, 2]
+
+
+def test_a_library_may_come_twice_and_a_black_box_lack_its_end():
+    assert table(Circuit.parse(HALF + FULL + HALF + ".model ram\n.inputs a\n.blackbox")) == ADDER
+
+
+@pytest.mark.parametrize(
+    "title", ["AND-depth = 1", "|C|=2", "S(x) = the S-box", "INPUT(x0)", "/*\nInput (a)\n*/"]
+)
+def test_a_title_that_looks_like_another_format(title):
+    assert table(Circuit.parse(f"{title}\nt = x0 + x1\ny = t x x0\n")) == [0, 1, 0, 0]
+
+
+@pytest.mark.parametrize("gate", ["y' = a + b", "y' = a", "y' = a XOR b"])
+def test_a_gate_with_an_odd_name_is_no_title(gate):
+    with pytest.raises(AesgenError, match="line 1: expected a gate"):
+        Circuit.parse(f"{gate}\nz = a x b\n")

@@ -12,6 +12,8 @@ GATE = re.compile("=")
 _WIRE = r"[^\s(),=#]++"
 _SIGN = re.compile(rf"^ *+(?:INPUT|OUTPUT) *+\( *+{_WIRE} *+\) *+(?:#|$)", re.M | re.I)
 _START = re.compile(rf"^ *+(?:(?:INPUT|OUTPUT) *+\(|{_WIRE} *+=)", re.M | re.I)
+_GATE_SIGN = re.compile(rf"^ *+{_WIRE} *+= *+(?:gnd|vdd|\w++(?: ++0x\w++)? *+\()[^;#\n]*+(?!;)", re.M | re.I)
+_EQUATION = re.compile(r"^[^#=\n]*+=", re.M)
 _PORT = re.compile(rf"(INPUT|OUTPUT) *+\( *+({_WIRE}) *+\)", re.I)
 _GATE = re.compile(rf"({_WIRE}) *+= *+(\w++)(?: ++0x([0-9a-f]{{1,64}}))? *+(?:\(([^()=]*+)\))?", re.I)
 _OPS = {op.upper(): op for op in ("and", "nand", "or", "nor", "xor", "xnor", "not")}
@@ -19,7 +21,8 @@ _OPS |= {"BUF": "copy", "BUFF": "copy", "GND": "zero", "VDD": "one"}
 
 
 def recognises(text: str) -> bool:
-    return bool(_SIGN.search(text))
+    """A line such as 'Input (a)' may also be a title or a comment above code in another format."""
+    return bool(_SIGN.search(text) and (_GATE_SIGN.search(text) or not _EQUATION.search(text)))
 
 
 def read(text: str, top: str | None) -> Netlist:

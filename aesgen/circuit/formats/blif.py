@@ -9,7 +9,7 @@ from operator import and_
 from aesgen.circuit.formats import yosys
 from aesgen.circuit.formats.hierarchy import Instance, Module, chosen_top, flattened, listed, unused
 from aesgen.circuit.formats.lowering import lowered, notes
-from aesgen.circuit.formats.text import cut_off, numbered_lines, start_of
+from aesgen.circuit.formats.text import cut_off, last_line, numbered_lines, start_of
 from aesgen.circuit.gates import GATE_KINDS
 from aesgen.circuit.graph import GateGraph, counting_words
 from aesgen.circuit.netlist import LATCH, Malformed, Netlist, quoted
@@ -45,14 +45,28 @@ class _Node:
     """What the output is where a cube matches."""
 
 
+@dataclass
+class _Model:
+    """A fault in one matters only if the circuit needs it."""
+
+    statements: list[_Statement] = field(default_factory=list)
+    is_cut_off: bool = False
+    rival_on: int = 0
+    """The line that ends another model of the same name."""
+
+    def operands(self, keyword: str) -> list[str]:
+        return ["".join(words[1:2]) for _, words in self.statements if words[0].lower() == keyword]
+
+
 def recognises(text: str) -> bool:
     return bool(_START.search(text))
 
 
 def read(text: str, top: str | None) -> Netlist:
     models = _models(text)
-    names = [name for name, model in models.items() if not _operands(model, ".blackbox")]
-    tops = unused({name: _operands(models[name], ".subckt") for name in names})
+    names = [name for name, model in models.items() if not model.operands(".blackbox")]
+    tops = unused({name: models[name].operands(".subckt") for name in names})
+    first = next(iter(names), None) if top is None else None
     others = []
     if top is None and len(tops) != 1 and names:  # then the format says that it is the first
         top, others = names[0], [name for name in tops if name != names[0]]
@@ -63,6 +77,10 @@ def read(text: str, top: str | None) -> Netlist:
     while needed:
         if (name := needed.pop()) not in modules:
             modules[name] = _module(name, models)
+            if models[name].is_cut_off:
+                raise cut_off(text, "'.end'")
+            if models[name].rival_on and not name == top == first:
+                raise Malformed(models[name].rival_on, f"there are two models named {quoted(name)}")
             needed += [instance.module for instance in modules[name].instances]
     _check_pins(modules)
     netlist = flattened(modules, top)
@@ -72,21 +90,25 @@ def read(text: str, top: str | None) -> Netlist:
                 f"read its first model, {quoted(top)}; for {listed(others)}, give --top (top= in Python)"
             )
         )
+    if line := models[top].rival_on:
+        netlist.remarks.append(
+            AesgenWarning(f"read its first model, and not the one of the same name that ends on line {line}")
+        )
     if _UNDEFINED in netlist.gates and (output := yosys.undefined_output(netlist, _UNDEFINED)):
         netlist.remarks.append(yosys.read_as_zero(output))
     return netlist
 
 
-def _models(text: str) -> dict[str, list[_Statement]]:
-    """The statements of each model, without its network of don't-cares, which only allows other values."""
-    models: dict[str, list[_Statement]] = {}
-    name, statements = "", list[_Statement]()
+def _models(text: str) -> dict[str, _Model]:
+    """Each without its network of don't-cares, which only allows other values."""
+    models: dict[str, _Model] = {}
+    name, model = "", _Model()
     inside, skipping = True, False
 
     def close(line: int) -> None:
-        if name in models:
-            raise Malformed(line, f"there are two models named {quoted(name)}")
-        models[name] = statements
+        first = models.setdefault(name, model)
+        if [words for _, words in first.statements] != [words for _, words in model.statements]:
+            first.rival_on = line
 
     for number, words in _statements(text):
         keyword = words[0].lower()
@@ -94,7 +116,7 @@ def _models(text: str) -> dict[str, list[_Statement]]:
             if inside and name:
                 close(number)
             if name or not inside:
-                statements = []
+                model = _Model()
             name, inside, skipping = " ".join(words[1:]), True, False
         elif keyword == ".end" and inside:
             close(number)
@@ -102,21 +124,17 @@ def _models(text: str) -> dict[str, list[_Statement]]:
         elif keyword == ".exdc":
             skipping = True
         elif inside and not skipping:
-            statements.append((number, words))
+            model.statements.append((number, words))
     if inside:
-        _module(name, {**models, name: statements})  # an earlier fault says more
-        raise cut_off(text, "'.end'")
+        model.is_cut_off = True
+        close(last_line(text))
     return models
 
 
-def _operands(model: list[_Statement], keyword: str) -> list[str]:
-    return ["".join(words[1:2]) for _, words in model if words[0].lower() == keyword]
-
-
-def _module(name: str, models: dict[str, list[_Statement]]) -> Module:
+def _module(name: str, models: dict[str, _Model]) -> Module:
     module = Module(netlist := Netlist(name))
     node = None
-    for number, words in models[name]:
+    for number, words in models[name].statements:
         keyword = words[0].lower()
         if node and not keyword.startswith("."):
             _add_row(node, words, number)

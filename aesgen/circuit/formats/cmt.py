@@ -14,7 +14,11 @@ GATE = re.compile("=")
 _WRITTEN = {"xor": "+", "and": "x", "xnor": "#"}
 _OPS = {sign: op for op, sign in _WRITTEN.items()} | {"&": "and"}
 _OPS |= {op: op for op in ("xor", "xnor", "and", "nand", "or", "nor")}
-_START = re.compile(r"^ *+[^\s=#%]++ *+=", re.M)
+_START = re.compile(  # a gate with an odd name, which must be refused, is no title such as 'AND-depth = 6'
+    r"^ *+(?:[\w\[\]]++ *+=|[^\s=#%]++ *+= *+"
+    r"(?:[^\n]*?(?:[+#&!]|\b(?:x|xn?or|n?and|n?or|not) )|[^\W\d]\S*+[ ;]*+$))",
+    re.M | re.I,
+)
 _SIGN = re.compile(
     r"^ *+[\w\[\]]++ *+= *+[\w\[\]]++(?: *+[+#]| ++(?:x|xn?or|n?and|n?or) ) *+!?\w", re.M | re.I
 )

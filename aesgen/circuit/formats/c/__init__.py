@@ -100,6 +100,7 @@ class _Run:
         for variable in inputs:  # a member may be narrower than the widest of its struct
             for bits in filter(None, (variable.type_at(path).bits for path in variable.cells)):
                 code.lanes.add_type(bits, variable.line)
+        code.netlist.remarks += preprocessor.remarks
         code.netlist.remarks += code.lanes.check({variable.type.bits for variable in inputs})
         for side in sorted(declared.keys() - self.declared.keys()):
             if (line := declared[side][0][1]) not in preprocessor.skipped:

@@ -8,7 +8,12 @@ from aesgen.circuit.formats.tokens import Tokens
 from aesgen.circuit.netlist import Malformed, check_count, quoted
 
 _QUALIFIERS = ("const", "volatile", "restrict", "__restrict", "__restrict__", "static")
-_BITS = {"bool": 1, "_Bool": 1, "char": 8, "byte": 8, "short": 16, "int": 32, "unsigned": 32, "signed": 32}
+_BITS = {
+    **dict.fromkeys(("bool", "_Bool"), 1),
+    **dict.fromkeys(("char", "uchar", "u_char", "byte", "BYTE"), 8),
+    **dict.fromkeys(("short", "ushort", "u_short"), 16),
+    **dict.fromkeys(("int", "unsigned", "signed"), 32),
+}
 _SIZED = re.compile(r"(?:u?int|[us]|word|__m)(8|16|32|64|128|256|512)(?:_t|i)?", re.I)
 _INTEGER = re.compile(r"(0x[0-9a-f]{1,128}|0b[01]{1,512}|0[0-7]{0,128}|[1-9][0-9]{0,128})([ul]{0,3})", re.I)
 
@@ -113,6 +118,6 @@ def _factor(tokens: Tokens) -> int:
         tokens.expect(")")
         return value
     line, word = tokens.line, tokens.take()
-    if not (number := integer(word)):
+    if not (number := integer(word[1] if word in ("08", "09") else word)):  # padded, as no octal has them
         raise Malformed(line, f"an index or a size is made of numbers, not {quoted(word)}")
     return number[0]

@@ -34,6 +34,8 @@ class Lanes:
     types: dict[int | None, int] = field(default_factory=dict)
     casts: dict[int | None, int] = field(default_factory=dict)
     runs_of_ones: dict[int, int] = field(default_factory=dict)
+    may_mask: bool = False
+    """Whether a constant stands beside an &, where all ones would be pointless."""
     truth_value_on: int = 0
     """The first line that takes a whole word as true or false."""
     complement_on: int = 0
@@ -61,13 +63,17 @@ class Lanes:
             if bits and 1 < bits < max(known, default=0):  # which is a mask by another name
                 cause = f"a type of {bits} bits drops lanes of the inputs, which have {max(known)}"
                 raise Malformed(line, f"{cause}: give all words one type")
-        assumed = [_ASSUMED_BITS] if None in self.types else []
+        assumed = [_ASSUMED_BITS] if None in self.types and self.may_mask else []
         width = max(known or [*filter(None, self.types), *assumed, *self.runs_of_ones], default=0)
         for bits, line in self.runs_of_ones.items():
             if bits < width:
                 cause = f"a constant of {bits} ones is not the same in every lane of {width}"
                 raise Malformed(line, f"{cause}: write ~0 for all ones, or {WORD_LEVEL}")
-        return list(self._remarks(max(known, default=0)))
+        remarks = list(self._remarks(max(known, default=0)))
+        if None in self.types and not known and width < _ASSUMED_BITS and width in self.runs_of_ones:
+            cause = f"the file does not define its type of word, and line {self.runs_of_ones[width]}"
+            remarks.append(AesgenWarning(f"{cause} has {width} ones, so words are read as {width} bits"))
+        return remarks
 
     def _remarks(self, width: int) -> Iterator[AesgenWarning]:
         if 1 in self.types and self.complement_on:

@@ -2,20 +2,26 @@
 
 import re
 import sys
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
-from aesgen.circuit.formats.tokens import MAX_NESTING, TOO_DEEP, Source, words_in
+from aesgen.circuit.formats.c.conditions import value_of
+from aesgen.circuit.formats.tokens import MAX_NESTING, TOO_DEEP, Source, Tokens, words_in
 from aesgen.circuit.netlist import Malformed, Unreadable, quoted
+from aesgen.errors import AesgenWarning
 
 MAX_EXPANSION = 2_000_000
 """Tokens, for the macros of a file and again for its calls. A few lines can nest into any number."""
 
 ASSIGNMENTS = frozenset(("=", "^=", "&=", "|="))
 DIRECTIVE = re.compile(r"^ *+[#%].*", re.M)
-TOKEN = re.compile(r"\w+|<<=?|>>=?|[-+*/^&|=!]=|&&|\|\||->|##|\S")
+TOKEN = re.compile(r"\w+|<<=?|>>=?|[-+*/^&|=!<>]=|&&|\|\||->|##|\S")
 
+_BRANCHES = ("else", "elif", "elifdef", "elifndef")
 _PARTS = re.compile(r" *+# *+(\w++) *+(\w*+)(?:\(([^()]*+)\))?(.*)")
+_DEFINED = re.compile(r"\bdefined\b *+(\( *+)?(\w++)(?(1) *+\))")
+_NOT_DEFINED = re.compile(rf"! *+{_DEFINED.pattern}")
 _CELL = re.compile(r"(?!\d)\w++(?:\.\w++|\[\d++\])*+")
 _OF_THE_HEADERS = [
     *(f"#define UINT{bits}_MAX {(1 << bits) - 1}" for bits in (8, 16, 32, 64)),
@@ -41,6 +47,8 @@ class Macro:
 class _Condition:
     line: int
     holds: bool
+    is_settled: bool
+    """Whether this branch or an earlier one holds, so that no later one can."""
     assumed: bool = False
     """An #ifndef of a name that the file has not defined, such as an include guard."""
 
@@ -53,7 +61,9 @@ class Preprocessor:
         self.source = Source()
         self.skipped: set[int] = set()
         """The lines that a condition leaves out."""
+        self.remarks: list[AesgenWarning] = []
         self._ignored = ignored
+        self._undefined = {"__cplusplus"}  # for certain, whatever a header or a compiler's flags say
         self.macros: dict[str, Macro] = {}
         self.first_assignment = sys.maxsize
         """The first line on which a macro assigns, which is then code and no title."""
@@ -77,7 +87,10 @@ class Preprocessor:
     def finish(self) -> None:
         self._flush()
         if self._conditions:
-            raise Malformed(self._conditions[-1].line, "this has no #endif; is the file cut off?")
+            line, cause = self._conditions[-1].line, "has no #endif; is the file cut off?"
+            if self.source.words[-1:] != ["}"] or not all(each.assumed for each in self._conditions):
+                raise Malformed(line, f"this {cause}")
+            self.remarks.append(AesgenWarning(f"line {line} {cause}"))  # the top of a header
 
     def aliases(self) -> dict[str, str]:
         """The macros that are another name for one variable or element, and the name of its cell."""
@@ -101,36 +114,55 @@ class Preprocessor:
     def _directive(self, parts: re.Match[str], line: int) -> None:
         keyword, name, parameters, rest = parts.groups()
         if keyword in ("if", "ifdef", "ifndef"):
-            self._conditions.append(self._condition(keyword, name, parts[0], line))
-            self._skipping += not self._conditions[-1].holds
-        elif keyword in ("else", "elif", "endif") and self._conditions:
-            condition = self._conditions.pop()
-            self._skipping -= not condition.holds
-            if keyword != "endif":
-                if not self._skipping and (keyword == "elif" or condition.assumed):
-                    raise _undecided(parts[0], line)
-                self._conditions.append(_Condition(condition.line, not condition.holds))
-                self._skipping += condition.holds
-        elif keyword in ("else", "elif"):
+            self._enter(self._condition(parts, line))
+        elif keyword in (*_BRANCHES, "endif") and self._conditions:
+            before = self._conditions.pop()
+            self._skipping -= not before.holds
+            if keyword == "endif":
+                return
+            if before.assumed:
+                raise _undecided(parts[0], line)
+            after = _Condition(line, False, True) if before.is_settled else self._condition(parts, line)
+            if after.assumed:
+                raise _undecided(parts[0], line)
+            self._enter(after)
+        elif keyword in _BRANCHES:
             raise _undecided(parts[0], line)
         elif keyword == "define" and not self._skipping and name not in self._ignored:
             names = None if parameters is None else parameters.replace(",", " ").split()
             self.macros[name] = Macro(names, words_in(rest, TOKEN, line), line)
         elif keyword == "undef" and not self._skipping:
             self.macros.pop(name, None)
+            self._undefined.add(name)
 
-    def _condition(self, keyword: str, name: str, text: str, line: int) -> _Condition:
+    def _enter(self, condition: _Condition) -> None:
+        self._conditions.append(condition)
+        self._skipping += not condition.holds
+
+    def _condition(self, parts: re.Match[str], line: int) -> _Condition:
         if self._skipping:
-            return _Condition(line, False)
-        if keyword == "if":
-            if text.split()[-1] != name or name not in ("0", "1") or len(TOKEN.findall(text)) != 3:
-                raise _undecided(text, line)
-            return _Condition(line, name == "1")
-        if name in self.macros or name == "__cplusplus":
-            return _Condition(line, (name in self.macros) == (keyword == "ifdef"))
-        if keyword == "ifdef":
-            raise _undecided(text, line)
-        return _Condition(line, True, assumed=True)
+            return _Condition(line, False, True)
+        keyword, name = parts[1].replace("elif", "if"), parts[2]
+        tests = {"else": "1", "ifdef": f"defined {name}", "ifndef": f"!defined {name}"}
+        test = tests.get(keyword, parts[0][parts.end(1) :].strip())
+        if (value := self._value_of(test, line)) is not None:
+            return _Condition(line, bool(value), bool(value))
+        if not _NOT_DEFINED.fullmatch(test):
+            raise _undecided(parts[0], line)
+        return _Condition(line, True, True, assumed=True)
+
+    def _value_of(self, test: str, line: int) -> int | None:
+        def is_defined(found: re.Match[str]) -> str:
+            return " 1 " if found[2] in self.macros else " 0 " if found[2] in self._undefined else found[2]
+
+        given, source = Source(), Source()
+        given.add(words_in(_DEFINED.sub(is_defined, test), TOKEN, line), line)
+        source.add(["0" if word in self._undefined else word for word, _ in self._expanded_from(given)], line)
+        tokens = Tokens(source)
+        with suppress(Malformed):  # such as __has_include(<x.h>)
+            value = value_of(tokens)
+            return None if tokens.next else value
+        return None
 
     def _flush(self) -> None:
         waiting, self._waiting = self._waiting, Source()
@@ -138,12 +170,16 @@ class Preprocessor:
             self.source.words += waiting.words
             self.source.lines += waiting.lines
             return
+        for word, line in self._expanded_from(waiting):
+            self.source.add([word], line)
+
+    def _expanded_from(self, source: Source) -> Iterator[tuple[str, int]]:
         none = frozenset[str]()
-        stack = [(word, line, none) for word, line in zip(waiting.words, waiting.lines, strict=True)][::-1]
+        stack = [(word, line, none) for word, line in zip(source.words, source.lines, strict=True)][::-1]
         while stack:
             word, line, origins = token = stack.pop()
             if word not in self.macros or word in origins or not self._expand(token, stack):
-                self.source.add([word], line)
+                yield word, line
 
     def _expand(self, call: _Token, stack: list[_Token]) -> bool:
         """Put the macro's body on the stack in place of its arguments, unless this is no call of it."""
@@ -196,4 +232,5 @@ def _arguments(stack: list[_Token]) -> tuple[list[list[_Token]], int]:
 
 
 def _undecided(text: str, line: int) -> Malformed:
-    return Malformed(line, f"conditional compilation, {quoted(text.strip())}: keep only the lines that apply")
+    cause = f"conditional compilation that this file does not settle, {quoted(text.strip())}"
+    return Malformed(line, f"{cause}: #define or #undef its names above, or keep only the lines that apply")

@@ -1,5 +1,6 @@
 """The ports of C code, by what its declarations say. What they leave open is refused."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import product
@@ -17,11 +18,13 @@ from aesgen.circuit.formats.ports import (
     ports_by_names,
 )
 from aesgen.circuit.netlist import Malformed, check_count, quoted
-from aesgen.errors import AesgenNote
+from aesgen.errors import AesgenNote, AesgenWarning
 
 LIST_THEM = "list the ports in lines such as '// INPUTS a x[0]' and '// OUTPUTS y[0]'"
 
 _SHOWN = 8
+_LIKE_A_CONSTANT = re.compile(r"^[A-Z_]{2}[^a-z]*+$|(?i:ones?\b|zero|mask|const)")
+_LIKE_SCRATCH = re.compile(r"(?:t|te?mp|scratch|work|buf)\w?", re.I)
 
 
 def ports_of_first_release(code: Statements, declared: Declared) -> Declared | None:
@@ -46,9 +49,10 @@ def add_ports_of_excerpt(code: Statements, declared: Declared, earlier: Declared
     """Without a signature the names decide, helped by any array's size and any pointer that is written."""
     inputs: dict[str, int] = {}
     outputs: dict[str, int] = {}
+    first = int(_counts_from_one(code))
     for variable in code.variables.values():
         if variable.type.sizes and None not in variable.type.sizes and _is_read(variable.cells):
-            cells = _cells(variable, (), variable.type.sizes) if variable.kind == "free" else []
+            cells = _cells(variable, (), variable.type.sizes)[first:] if variable.kind == "free" else []
             inputs |= {cell.name: variable.line for cell in cells if cell.read_on or not cell.wire}
             check_count(len(inputs), variable.line)
         if variable.dereferenced and variable.kind == "free":
@@ -64,9 +68,19 @@ def add_ports_of_excerpt(code: Statements, declared: Declared, earlier: Declared
     for variable in code.variables.values():
         sizes = variable.type.sizes
         if sizes and None not in sizes and any(cell.wire in results for cell in variable.cells.values()):
-            for cell in _cells(variable, (), sizes):
-                if not cell.wire and cell.name not in results:
-                    raise Malformed(variable.line, f"{quoted(cell.name)} is never written: {LIST_THEM}")
+            cells = _cells(variable, (), sizes)[first:]
+            if blank := [cell.name for cell in cells if not cell.wire and cell.name not in results]:
+                cause = f"{quoted(blank[0])} is never written, so it is no output; is the file cut off?"
+                code.netlist.remarks.append(AesgenWarning(f"{cause} If not, {LIST_THEM}"))
+
+
+def _counts_from_one(code: Statements) -> bool:
+    """Whether no array has an element 0 in use, not even one of results, which would then have no value."""
+    arrays = [each for each in code.variables.values() if each.type.sizes and each.cells]
+    used = [(path, cell) for each in arrays for path, cell in each.cells.items() if cell.wire]
+    read = {wire for gate in code.netlist.gates.values() for wire in gate.inputs} if arrays else ()
+    has_results = any(cell.wire not in read for _, cell in used)
+    return has_results and all(len(path) == 1 and path != (0,) for path, _ in used)
 
 
 def add_ports_of_function(
@@ -90,10 +104,13 @@ def add_ports_of_function(
             shown = " and ".join(f"the {side} {_shown(ports[side])}" for side in ("inputs", "outputs"))
             cause = f"the signature does not settle the ports, so the names do: {shown}"
             netlist.remarks.append(AesgenNote(f"{cause}; for others, {LIST_THEM}"))
+            if "inputs" not in declared:
+                _warn_of_undeclared(code)
         if earlier and _are_same(ports, earlier):
             _note_order(ports, earlier, code, "the signature's")
             ports = earlier
         elif earlier:
+            _note_inputs(ports["inputs"], earlier["inputs"], code)
             _note_outputs(ports["outputs"], earlier["outputs"], code)
     for name, line in ports["inputs"]:
         netlist.add_input(f"{name} in" if name in netlist.gates else name, line)
@@ -126,6 +143,22 @@ def _note_order(ports: Declared, earlier: Declared, code: Statements, expected: 
             code.netlist.remarks.append(AesgenNote(f"{cause}; a line '// {side.upper()} ...' sets another"))
 
 
+def _note_inputs(inputs: Ports, by_names: Ports, code: Statements) -> None:
+    """If a parameter is there that may be a length or scratch."""
+    read = set(_names(by_names))
+    if idle := [name for name in _names(inputs) if name not in read and "[" not in name]:
+        cause = f"the value of {quoted(idle[0])} is never used, but the signature makes it an input"
+        code.netlist.remarks.append(AesgenNote(f"{cause}; a line '// INPUTS ...' sets others"))
+
+
+def _warn_of_undeclared(code: Statements) -> None:
+    free = [each for each in code.variables.values() if each.kind == "free" and not each.is_declared]
+    read = [cell.name for each in free for cell in each.cells.values() if cell.read_on]
+    if doubtful := [name for name in read if not is_usual_input(name)]:
+        cause = f"{quoted(doubtful[0])} is no parameter and has no value, so it is read as a secret input"
+        code.netlist.remarks.append(AesgenWarning(f"{cause}; if it is a constant, #define it in this file"))
+
+
 def _note_outputs(outputs: Ports, by_names: Ports, code: Statements) -> None:
     """If a whole array is there that may be scratch, or a part of a run such as x0 to x3 is not."""
     buses, named_buses = (set(map(bus_of, _names(each))) for each in (outputs, by_names))
@@ -136,23 +169,34 @@ def _note_outputs(outputs: Ports, by_names: Ports, code: Statements) -> None:
 
 
 def _fits_the_declarations(ports: Declared, code: Statements) -> bool:
-    """Whether these lack nothing that C makes a port, and have no input that may be a constant."""
+    """Whether these lack nothing that C makes a port, and have no input that looks like a constant."""
     inputs, outputs = (set(_names(ports[side])) for side in ("inputs", "outputs"))
     has_results = any(map(_results, code.variables.values()))
+    parameters = [each for each in code.variables.values() if each.kind == "parameter"]
+    is_in_use = any(cell.wire for each in parameters for cell in each.cells.values())
+    spare = int(_counts_from_one(code))
     for variable in code.variables.values():
         kind, cells = variable.type, variable.cells
         read = {cell.name for cell in cells.values() if cell.read_on}
         names = {cell.name for cell in cells.values() if cell.wire}
-        if variable.kind == "parameter":
-            is_value = not (kind.sizes or kind.reference)
-            fits = _results(variable) <= outputs and bool(read or _results(variable) or not is_value)
-        elif variable.kind == "local":  # a result only for want of any other
-            fits = not read and (names.isdisjoint(outputs) or not has_results)
+        are_lost = names.isdisjoint(outputs) or not has_results  # a result only for want of any other
+        if variable.kind == "parameter" and (kind.sizes or kind.reference):
+            is_scratch = _LIKE_SCRATCH.fullmatch(variable.name) and names.isdisjoint(outputs) and not read
+            fits = _results(variable) <= outputs or bool(is_scratch)
+        elif variable.kind == "parameter":
+            fits = _results(variable) <= outputs and bool(
+                read or _results(variable) or not is_in_use or (names and not has_results)
+            )
+        elif variable.kind == "local":
+            fits = (not read or not is_in_use) and are_lost
+        elif kind.const:
+            fits = all(map(is_usual_input, read))
         else:
-            fits = (variable.is_declared and not kind.const) or all(map(is_usual_input, read))
-        is_port = not names.isdisjoint(inputs) or not names.isdisjoint(outputs)
-        is_whole = None in kind.sizes or not kind.sizes or len(names) == prod(filter(None, kind.sizes))
-        if not (fits and read <= inputs) or (is_port and not is_whole):
+            doubtful = [name for name in read if _LIKE_A_CONSTANT.search(name) and not is_usual_input(name)]
+            fits = variable.is_declared or not doubtful
+        size = prod(filter(None, kind.sizes))
+        is_whole = None in kind.sizes or not kind.sizes or len(names) >= size - spare
+        if not (fits and read <= inputs) or (read and not is_whole):
             return False
     return True
 

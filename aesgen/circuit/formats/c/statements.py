@@ -17,12 +17,14 @@ from aesgen.circuit.formats.c.macros import ASSIGNMENTS, MAX_EXPANSION
 from aesgen.circuit.formats.c.outline import CONTROL, Function, Outline
 from aesgen.circuit.formats.c.variables import Cell, Place, Variable
 from aesgen.circuit.formats.expressions import Expressions, Term, take_plain_gate
+from aesgen.circuit.formats.ports import is_usual_input
 from aesgen.circuit.formats.tokens import MAX_NESTING, TOO_DEEP, Source
 from aesgen.circuit.netlist import Malformed, Netlist, Unreadable, quoted
 
 _COMPOUND = {"^=": "xor", "&=": "and", "|=": "or"}
 _ON_TRUTH_VALUES = frozenset(("!", "&&", "||", "?"))
 _GATE_CALL = re.compile(r"(xn?or|n?and|n?or|not)[1-9]?|_mm(?:256|512)?_(xor|and|or|andnot)_si[0-9]+", re.I)
+_OPERAND = re.compile(r"[\w(~!*-]")
 _UNKNOWN = Type()
 
 Scope = dict[str, Place]
@@ -172,7 +174,7 @@ class Statements:
     def _declaration(self, base: Type) -> None:
         tokens, line = self._tokens, self._tokens.line
         name, declared = read_declarator(tokens, base)
-        if declared.pointer or declared.reference:
+        if (declared.pointer and tokens.next not in (",", ";")) or declared.reference:
             raise Malformed(line, f"{quoted(name)} is another name for a variable: use the variable itself")
         if tokens.next == "=" and declared.static and not declared.const:
             raise Malformed(line, f"{quoted(name)} keeps its value between calls, as a latch does")
@@ -308,7 +310,8 @@ class Statements:
         cell = self._cell(place)
         if not cell.wire:
             variable = place.variable
-            is_fixed = variable.name in self._outline.valued or (variable.type.const and not place.path)
+            is_const = variable.type.const and not place.path and not is_usual_input(cell.name)
+            is_fixed = is_const or variable.name in self._outline.valued
             if is_fixed and variable.kind == "free" and cell.name not in self._listed_inputs:
                 raise Malformed(
                     self._tokens.line,
@@ -334,10 +337,10 @@ class Statements:
 
     def _cast(self) -> list[str]:
         """The words of the cast that starts here, if one does."""
-        _, *words = self._tokens.ahead(6)
-        words = words[: words.index(")")] if ")" in words else []
-        is_cast = words and all(is_type_name(word, self._types) for word in words)
-        return words if is_cast else []
+        _, *words = self._tokens.ahead(7)
+        end = words.index(")") if ")" in words[:-1] else 0
+        is_cast = all(is_type_name(word, self._types) for word in words[:end])
+        return words[:end] if is_cast and _OPERAND.match(words[end + 1]) else []  # (s8) & x is none
 
     def _opens_operand(self) -> bool:
         """Whether the bracket here is that of a cast, or of a variable, as in (*s).x."""
@@ -366,6 +369,8 @@ class Statements:
         inverted = negative or (number[0] == 0 and self._words[tokens.position - 1] == "~")
         if inverted and number[1] == "u":  # which no conversion widens
             self.lanes.runs_of_ones.setdefault(32, line)
+        if not {"&", "&="}.isdisjoint(self._words[tokens.position - 1 : tokens.position + 2]):
+            self.lanes.may_mask = True
         tokens.go_to(tokens.position + 1 + negative)
         return [("one" if negative else self.lanes.constant(number[0], first, line), ())]
 

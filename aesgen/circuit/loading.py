@@ -14,13 +14,14 @@ from aesgen.circuit.formats import (
     detected_format,
     hdl,
     native,
+    pragmas,
     reader_named,
     verilog,
 )
 from aesgen.circuit.formats.hierarchy import chosen_top
 from aesgen.circuit.formats.text import declared_bit_order, line_at
 from aesgen.circuit.graph import GateGraph
-from aesgen.circuit.netlist import MAX_GATES, Malformed, Netlist, Unreadable, check_count, one_line
+from aesgen.circuit.netlist import MAX_GATES, NO_LINE, Malformed, Netlist, Unreadable, check_count, one_line
 from aesgen.circuit.tidy import constants_folded
 from aesgen.collector import collector_paused
 from aesgen.data import data_folder
@@ -103,11 +104,12 @@ def parse(
         if format in (None, "aesgen") and byte_text.recognises(text):
             return byte_text.read(text, where)
         reader = detected_format(text) if format is None else reader_named(format)
-        netlist = _read(reader, text, top, folder)
+        netlist = _read(reader, _live_code(text, where) if reader is verilog else text, top, folder)
         netlist.name = one_line(netlist.name) or Path(where).name.partition(".")[0]
         circuit = netlist.circuit()
     except Malformed as fault:
-        raise AesgenError(f"{where}, line {fault.line}: {fault}") from None
+        place = where if fault.line == NO_LINE else f"{where}, line {fault.line}"
+        raise AesgenError(f"{place}: {fault}") from None
     if reader is not native:
         circuit = replace(constants_folded(circuit), bit_order=declared_bit_order(text))
     declared = circuit.bit_order
@@ -120,6 +122,16 @@ def parse(
         if not (declared and isinstance(remark, AesgenNote)):  # its author has seen to the order
             warnings.warn(f"{where}: {remark}", type(remark), stacklevel=2)
     return circuit
+
+
+def _live_code(text: str, where: str) -> str:
+    """The note comes at once, as it may explain an error."""
+    code, lines = pragmas.synthesised(text)
+    if lines:
+        others = f", and {len(lines) - 1} more" if lines[1:] else ""
+        note = f"left out the translate_off region on line {lines[0]}{others}, as synthesis does"
+        warnings.warn(f"{where}: {note}", AesgenNote, stacklevel=3)
+    return code
 
 
 def _read(reader: Reader, text: str, top: str | None, folder: Path | None) -> Netlist:

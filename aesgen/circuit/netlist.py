@@ -10,6 +10,8 @@ from aesgen.circuit.graph import GateGraph
 from aesgen.errors import AesgenError, AesgenWarning
 
 MAX_GATES = 1_000_000
+NO_LINE = 0
+"""In place of a line's number, for a fault whose place Yosys does not tell."""
 LATCH = "a latch: only combinational circuits can be masked"
 
 _NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_]+")

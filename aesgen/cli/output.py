@@ -37,12 +37,14 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: 
 
 @contextmanager
 def warnings_shown() -> Iterator[None]:
-    """Afterwards, so that none breaks into a progress bar."""
+    """Afterwards, so that none breaks into a progress bar; before an error too, which one may explain."""
     with warnings.catch_warnings(record=True, action="always", category=AesgenWarning) as caught:
-        yield
-    for warning in caught or ():
-        label = "note" if warning.category is AesgenNote else "warning"
-        print(f"{label}: {warning.message}", file=sys.stderr)
+        try:
+            yield
+        finally:
+            for warning in caught or ():
+                label = "note" if warning.category is AesgenNote else "warning"
+                print(f"{label}: {warning.message}", file=sys.stderr)
 
 
 @contextmanager

@@ -8,11 +8,12 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 from subprocess import PIPE, Popen, TimeoutExpired
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 
 from aesgen.circuit.formats import verilog, yosys
+from aesgen.circuit.formats.includes import visible_folder
 from aesgen.circuit.graph import counting_words
-from aesgen.circuit.netlist import Malformed, Netlist, one_line, quoted
+from aesgen.circuit.netlist import NO_LINE, Malformed, Netlist, one_line, quoted
 from aesgen.circuit.synthesis import MAX_TABLE_INPUTS, circuit_of_tables
 from aesgen.circuit.tidy import constants_folded
 
@@ -56,7 +57,7 @@ def is_installed() -> bool:
 def read(text: str, top: str | None, folder: Path | None) -> Netlist:
     """Yosys sees no file outside `folder`, where `include and $readmemh look."""
     if top is not None and not re.fullmatch(r"[A-Za-z_][\w$]*", top, re.ASCII):
-        raise Malformed(1, f"--top takes a plain name of a module, not {quoted(top)}")
+        raise Malformed(NO_LINE, f"--top takes a plain name of a module, not {quoted(top)}")
     start = found.start() if (found := _FIRST_CODE.search(text)) else 0
     text = "\n" * text.count("\n", 0, start) + text[start:]
     faults = []
@@ -66,8 +67,8 @@ def read(text: str, top: str | None, folder: Path | None) -> Netlist:
         (_native_script("", text, top), True),
         (_slang_script(text, top), False),
     ):
-        with TemporaryDirectory(prefix="aesgen-") as empty:
-            status, output, log = _run(script, folder or Path(empty))
+        with visible_folder(text, folder) as visible:
+            status, output, log = _run(script, visible)
         if status == 0:
             netlist = yosys.read_design(
                 output, top, None if keeps_port_order else lambda name: verilog.words_of_module(text, name)
@@ -77,7 +78,7 @@ def read(text: str, top: str | None, folder: Path | None) -> Netlist:
     # One without a line was found after parsing. Of the others, the last in the file is the likeliest.
     line, cause = max(faults, key=lambda fault: fault[0] or sys.maxsize)
     advice = "; leave out a test bench with --top" if top is None and "System task" in cause else ""
-    raise Malformed(line or 1, f"Yosys says: {cause.rstrip(':.')}{advice}")
+    raise Malformed(line, f"Yosys says: {cause.rstrip(':.')}{advice}")
 
 
 def _inline(command: str, text: str) -> str:
@@ -120,7 +121,8 @@ def _run(script: str, folder: Path) -> tuple[int, str, str]:
                 output, log = process.communicate(timeout=MAX_SECONDS)
             except TimeoutExpired:
                 raise Malformed(
-                    1, f"Yosys went past the limit of {MAX_SECONDS} s: run it yourself, and give its JSON"
+                    NO_LINE,
+                    f"Yosys went past the limit of {MAX_SECONDS} s: run it yourself, and give its JSON",
                 ) from None
             finally:
                 process.kill()
@@ -128,13 +130,13 @@ def _run(script: str, folder: Path) -> tuple[int, str, str]:
 
 
 def _fault(log: str) -> tuple[int, str]:
-    """The line in the user's text, or 0, and the cause."""
+    """The line in the user's text, if it is known, and the cause."""
     if not (found := _ERROR.search(log)):
-        return 0, one_line(log.strip().rpartition("\n")[2])[:200] or "nothing, but it failed"
+        return NO_LINE, one_line(log.strip().rpartition("\n")[2])[:200] or "nothing, but it failed"
     file, line, cause = found.groups("")
     if file and not file.startswith("<"):  # an included one
-        return 0, one_line(f"{file}, line {line}: {cause}")[:200]
-    return int(line or 0), one_line(cause)[:200]
+        return NO_LINE, one_line(f"{file}, line {line}: {cause}")[:200]
+    return int(line or NO_LINE), one_line(cause)[:200]
 
 
 def _by_table_if_cheaper(netlist: Netlist) -> Netlist:

@@ -35,18 +35,20 @@ def unused(uses: Mapping[str, Iterable[str]]) -> list[str]:
     return [name for name in uses if name not in used]
 
 
-def chosen_top(kind: str, names: Collection[str], candidates: Collection[str], top: str | None) -> str:
+def chosen_top(
+    kind: str, names: Collection[str], candidates: Collection[str], top: str | None, line: int = 1
+) -> str:
     """The one of `names` that the user asked for, or else the only candidate."""
     if top is not None:
         if top not in names:
             others = f"choose from {listed(names)}" if names else "leave out --top"
-            raise Malformed(1, f"there is no {kind} {quoted(top)}: {others}")
+            raise Malformed(line, f"there is no {kind} {quoted(top)}: {others}")
         return top
     if not names:
-        raise Malformed(1, f"found no {kind} to read")
+        raise Malformed(line, f"found no {kind} to read")
     if len(candidates) != 1:
         choices = listed(candidates or names)
-        raise Malformed(1, f"which {kind} is meant? Name one of {choices} with --top (top= in Python)")
+        raise Malformed(line, f"which {kind} is meant? Name one of {choices} with --top (top= in Python)")
     return next(iter(candidates))
 
 

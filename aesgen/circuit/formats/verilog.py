@@ -5,14 +5,8 @@ import re
 from aesgen.circuit.formats.expressions import FORMS, OPERATOR, Expressions, Term, take_plain_gate
 from aesgen.circuit.formats.lowering import identifier_for, lowered, notes
 from aesgen.circuit.formats.ports import add_ports, ascending_note, declared_ports
-from aesgen.circuit.formats.text import (
-    count_in,
-    cut_off,
-    line_at,
-    numbered_lines,
-    start_of,
-    without_c_comments,
-)
+from aesgen.circuit.formats.pragmas import without_remarks
+from aesgen.circuit.formats.text import count_in, cut_off, line_at, numbered_lines, start_of
 from aesgen.circuit.formats.tokens import Tokens, source_of
 from aesgen.circuit.graph import GateGraph
 from aesgen.circuit.netlist import Malformed, Netlist, check_count, quoted
@@ -20,14 +14,13 @@ from aesgen.circuit.netlist import Malformed, Netlist, check_count, quoted
 SUFFIX = ".v"
 GATE = OPERATOR
 
-_START = re.compile(
-    r"^ *+(?:(?:macro)?module\s++(?:automatic\s++)?\S[^\s(;#]*+\s*+(?:[(;#]|import\b)|assign\s[^\n=]*+=)",
-    re.M | re.I,
-)
+_HEADER = r"(?:macro)?module\s++(?:(?:automatic|static)\s++)?\S[^\s(;#]*+\s*+(?:[(;#`]|import\b)"
+_START = re.compile(rf"^ *+(?:{_HEADER}|assign\s[^\n=]*+=)", re.M | re.I)
 _MODULE_END = re.compile(r"\bendmodule\b", re.I)
-_MODULE = re.compile(r"^ *+(?:macro)?module\b|\bendmodule\b", re.M | re.I)
+_MODULE = re.compile(rf"(?:^ *+|\bendmodule\b[^\n]*?\b){_HEADER}", re.M | re.I)
+_DIRECTIVE = re.compile(r"(?:^|\bendmodule) *+`", re.M)
 _TOKEN = re.compile(r"\\\S+|[0-9]*'\w+|[\w$]+|~\^|\^~|&&|\|\||\S")
-_IGNORED = re.compile(r"\(\*(?!\)).*?(?:\*\)|\Z)|`(?:timescale|default_nettype|resetall)[^\n]*", re.S)
+_IGNORED = re.compile(r"`(?:timescale[ \w.]*+/ *+[0-9.]++ *+\w++|default_nettype +\w+|resetall\b)")
 _SIZED = re.compile(r"([0-9]+)'([bodh])([0-9a-f_]{1,4000})", re.I)
 _BASES = {"b": 2, "o": 8, "d": 10, "h": 16}
 _PRIMITIVES = ("and", "nand", "or", "nor", "xor", "xnor", "not", "buf")
@@ -52,9 +45,9 @@ def words_of_module(text: str, name: str) -> list[str]:
 def read(text: str, top: str | None) -> Netlist:
     code = _code(text)
     start = start_of(_START, code, "module or assign statement")
-    if found := re.search(r"^ *+`", code, re.M):
+    if found := _DIRECTIVE.search(code):
         raise Malformed(line_at(code, found.start()), "a preprocessor directive")
-    if (end := _MODULE_END.search(code)) and (found := _MODULE.search(code, end.end())):
+    if (end := _MODULE_END.search(code)) and (found := _MODULE.search(code, end.start())):
         raise Malformed(line_at(code, found.start()), "a second module")
     reader = _Reader(Tokens(source_of(numbered_lines(code, start), _TOKEN)))
     tokens, netlist = reader.tokens, reader.netlist
@@ -74,7 +67,7 @@ def read(text: str, top: str | None) -> Netlist:
 
 
 def _code(text: str) -> str:
-    return _IGNORED.sub(lambda found: "\n" * found[0].count("\n"), without_c_comments(text))
+    return _IGNORED.sub("", without_remarks(text))
 
 
 class _Reader:

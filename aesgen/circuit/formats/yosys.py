@@ -14,7 +14,7 @@ from aesgen.circuit.formats.ports import ascending_note
 from aesgen.circuit.formats.text import line_at, start_of
 from aesgen.circuit.gates import Gate
 from aesgen.circuit.graph import GateGraph, counting_words
-from aesgen.circuit.netlist import LATCH, Malformed, Netlist, check_count, quoted
+from aesgen.circuit.netlist import LATCH, NO_LINE, Malformed, Netlist, check_count, quoted
 from aesgen.errors import AesgenWarning
 
 T = TypeVar("T")
@@ -53,7 +53,7 @@ def read(text: str, top: str | None) -> Netlist:
     earlier = sum(len(cells[each]) for each in islice(cells, list(cells).index(name)))
     lines = islice(_cell_lines(text), earlier, None)
     netlist, reads_x = _netlist(name, modules[name], first, lambda cell: next(lines, first))
-    if reads_x and (output := undefined_output(netlist, _CONSTANTS["x"])):
+    if reads_x is not None and (output := undefined_output(netlist, _CONSTANTS["x"])):
         raise Malformed(
             reads_x,
             f"output {quoted(output)} can be x; is a wire undriven? If not, run 'setundef -zero' in Yosys",
@@ -67,22 +67,27 @@ def read_design(text: str, top: str | None, port_order: Callable[[str], list[str
     `port_order` gives a module's words, for a front end that does not keep its ports in order.
     """
     modules, _ = _modules(text)
-    name = _top(modules, top, 1)
+    name = _top(modules, top, NO_LINE)
     module = modules[name]
     if port_order:
         places = {word: place for place, word in reversed(list(enumerate(port_order(name))))}
         if hidden := [port for port in module["ports"] if port not in places]:
-            raise Malformed(1, f"cannot tell where port {quoted(hidden[0])} stands: write it in the header")
+            raise Malformed(
+                NO_LINE, f"cannot tell where port {quoted(hidden[0])} stands: write it in the header"
+            )
         module["ports"] = dict(sorted(module["ports"].items(), key=lambda port: places[port[0]]))
 
     def line_of(cell: Any) -> int:
         found = _SOURCE_LINE.search(cell["attributes"].get("src", ""))
-        return int(found[1]) if found else 1
+        return int(found[1]) if found else NO_LINE
 
-    netlist, reads_x = _netlist(name, module, line_of(module), line_of)
+    for cell in module["cells"].values():
+        if not cell["type"].startswith("$"):  # flattening has taken all that have gates
+            raise Malformed(line_of(cell), f"{quoted(cell['type'])} is empty, or marked as a black box")
+    netlist, reads_x = _netlist(name, module, NO_LINE, line_of)
     if not netlist.outputs:
         raise Malformed(line_of(module), f"{quoted(name)} has no outputs: name another module with --top")
-    if reads_x and (output := undefined_output(netlist, _CONSTANTS["x"])):
+    if reads_x is not None and (output := undefined_output(netlist, _CONSTANTS["x"])):
         netlist.remarks.append(read_as_zero(output))
     return netlist
 
@@ -110,11 +115,13 @@ def _top(modules: dict[str, Any], top: str | None, line: int) -> str:
         if "blackbox" not in attributes[name] and not name.startswith("$abstract")
     }
     marked = [name for name in uses if "top" in attributes[name]]
-    return chosen_top("module", uses, marked or unused(uses), top)
+    return chosen_top("module", uses, marked or unused(uses), top, line)
 
 
-def _netlist(name: str, module: object, first: int, line_of: Callable[[object], int]) -> tuple[Netlist, int]:
-    """With x as 0, and the first line that reads an x, or 0 if none does."""
+def _netlist(
+    name: str, module: object, first: int, line_of: Callable[[object], int]
+) -> tuple[Netlist, int | None]:
+    """With x as 0, and the first line that reads an x, if any does."""
     netlist, nets = Netlist(name), _Nets()
     for constant, wire in _CONSTANTS.items():
         netlist.add_gate(wire, "one" if constant == "1" else "zero", (), first)
@@ -171,7 +178,7 @@ class _Nets:
     def __init__(self) -> None:
         self._names: dict[int, str] = {}
         self.taken: set[str] = set()
-        self.first_x = 0
+        self.first_x: int | None = None
 
     def claim(self, bit: object, name: str) -> bool:
         if type(bit) is not int or bit in self._names or name in self.taken:

@@ -12,28 +12,42 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from aesgen.errors import AesgenError, AesgenWarning
 from aesgen.manifest import NAME, STAGING, Manifest, digest
 
 _LOCK = ".aesgen-lock"
+_SECONDS_A_TRY = 0.1
 _SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 @contextmanager
 def sole_writer(folder: Path) -> Iterator[None]:
     """Waits for any other, and mends what one that was killed has left."""
-    with _made(folder), FileLock(folder / _LOCK), _signals_deferred():
-        try:
-            if os.path.lexists(folder / STAGING):
-                _settle(folder)
-                message = f"an earlier write to {folder} was cut short, and the folder is now mended"
-                warnings.warn(message, AesgenWarning, stacklevel=4)
-            yield
-        finally:
-            with suppress(OSError):  # on Windows it is in use, and goes when it is released
-                (folder / _LOCK).unlink()
+    with _locked(folder):
+        if os.path.lexists(folder / STAGING):
+            _settle(folder)
+            message = f"an earlier write to {folder} was cut short, and the folder is now mended"
+            warnings.warn(message, AesgenWarning, stacklevel=4)
+        yield
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Signals wait from before the lock's file is made until it is gone, and get through between tries."""
+    while True:
+        with _signals_deferred(), _made(folder), ExitStack() as held:
+            try:
+                held.enter_context(FileLock(folder / _LOCK, timeout=_SECONDS_A_TRY))
+            except Timeout:
+                continue
+            try:
+                yield
+                return
+            finally:
+                with suppress(OSError):  # on Windows it is in use, and goes when it is released
+                    (folder / _LOCK).unlink()
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import count
 
 import pytest
+from filelock import FileLock
 
 import aesgen
 from aesgen import AesgenError
@@ -119,6 +120,27 @@ def test_a_signal_waits_for_the_new_folder(tmp_path, small, other, number):
     small.write(tmp_path)
     assert signalled(other, tmp_path, number, at=7)
     assert contents(tmp_path) == other.files
+
+
+def test_a_signal_as_the_lock_is_taken_leaves_no_lock(tmp_path, monkeypatch, small):
+    acquire = FileLock.acquire
+    monkeypatch.setattr(
+        FileLock, "acquire", lambda lock: (acquire(lock), signal.raise_signal(signal.SIGTERM))
+    )
+    assert signalled(small, tmp_path, signal.SIGTERM, at=None)
+    assert contents(tmp_path) == small.files
+
+
+def test_a_signal_ends_the_wait_for_another_writer(tmp_path, small, other):
+    first = started(small, tmp_path, lambda _: time.sleep(60))
+    while not (tmp_path / ".aesgen-writing").exists():
+        time.sleep(0.01)
+    second = started(other, tmp_path, lambda _: None)
+    time.sleep(0.2)
+    second.terminate()
+    second.join(10)
+    first.kill()
+    assert second.exitcode == -signal.SIGTERM
 
 
 def test_after_any_kill_the_options_remain_and_the_next_write_mends_the_folder(tmp_path, small, other):

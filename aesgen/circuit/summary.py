@@ -20,6 +20,8 @@ def summary(circuit: GateGraph) -> dict[str, object]:
         "bit_order_from": "declaration" if circuit.bit_order else "evaluation" if order else None,
         "inputs": len(circuit.inputs),
         "outputs": len(circuit.outputs),
+        "input_names": circuit.inputs,
+        "output_names": circuit.outputs,
         "gates": len(circuit.gates),
         "by_kind": dict(Counter(gate.op for gate in circuit.gates).most_common()),
         "products": circuit.products,

@@ -29,6 +29,15 @@ def test_show():
     assert "computes       MixColumns\n" in circuit("show", "mix-columns").stdout
 
 
+def test_show_names_the_ports(tmp_path):
+    (tmp_path / "wide.v").write_text("module m(input k, input [99:0] x, output y); assign y = k; endmodule")
+    shown = circuit("show", "wide.v").stdout
+    assert "input names    k x_0 x_1 " in shown
+    assert " x_62 ... x_99 (--json lists all)\noutput names   y\n" in shown
+    facts = json.loads(circuit("show", "wide.v", "--json").stdout)
+    assert (facts["inputs"], facts["input_names"]) == (101, ["k", *(f"x_{bit}" for bit in range(100))])
+
+
 def test_show_counts_refreshes(tmp_path):
     (tmp_path / "square.c").write_text("y = a & a;")
     facts = json.loads(circuit("show", "square.c", "--json").stdout)

@@ -1,10 +1,8 @@
 """The Python functions that generate code. Their keywords mirror the command line's options."""
 
-import inspect
-import os
 from collections.abc import Iterable
 
-from aesgen.circuit import Circuit, bundled_circuits
+from aesgen.circuit import Circuit
 from aesgen.errors import AesgenError
 from aesgen.manifest import Manifest
 from aesgen.options import Options
@@ -12,7 +10,7 @@ from aesgen.pipeline import AfterPass, Library, build, regenerate
 from aesgen.pipeline.masked_circuit import MaskedCircuit, mask_circuit
 from aesgen.pipeline.sources import PathLike, Sources
 from aesgen.progress import Progress, silent
-from aesgen.words import WordFunction, reading
+from aesgen.words import WordFunction
 
 FROM_ALONE = "--from takes every option from the folder; leave it out to choose others"
 
@@ -96,22 +94,8 @@ def compile(
     after_pass: AfterPass | None = None,
 ) -> Library:
     """A library that computes any combinational circuit or word-level function on shares."""
-    if circuit is None or inspect.isfunction(circuit):
-        raise AesgenError(
-            "compile needs a circuit, the name of a bundled one, what aesgen.trace returns, or a path"
-        )
-    sources, function = Sources(), None
-    if isinstance(circuit, str | os.PathLike) and circuit not in bundled_circuits():
-        circuit = reading.load(path) if reading.holds_function(path := os.fspath(circuit)) else circuit
-    if isinstance(circuit, WordFunction):
-        if bit_order or format or top:
-            raise AesgenError(
-                "--bit-order, --format and --top are for circuits, not word-level functions: leave them out"
-            )
-        sources["circuit"], function = circuit.to_text(), circuit.name
-        name: str | None = f"{function}.words"
-    else:
-        name = sources.circuit("circuit", circuit, bit_order, format, top)
+    sources = Sources()
+    name, function = sources.computation(circuit, bit_order, format, top)
     options = Options(
         circuit=name,
         function=function,

@@ -20,6 +20,7 @@ circuit_app = typer.Typer(
 
 _FORMATS = "aesgen, nist, cmt, c, verilog, bristol, blif or yosys"
 _SHOWN_ORDERS = (1, 2, 3)
+_SHOWN_NAMES = 64
 
 Source = Annotated[str, typer.Argument(metavar="FILE|NAME", help="A circuit file, or a bundled circuit.")]
 BitOrder = Annotated[
@@ -56,7 +57,7 @@ def show(
     force: Force = False,
     json: JsonFlag = False,
 ) -> None:
-    """Count gates, products, depth, refreshes and randomness, and say what the circuit computes."""
+    """Name the ports, count gates, products, depth and randomness, and say what the circuit computes."""
     from aesgen import mask
     from aesgen.circuit.drawing import drawing
     from aesgen.circuit.saving import save
@@ -76,6 +77,9 @@ def show(
         if isinstance(value, dict):
             pattern = "{1} at order {0}" if value is words else "{1} {0}"
             value = ", ".join(pattern.format(*item) for item in value.items())
+        if isinstance(value, tuple):
+            rest = f" ... {value[-1]} (--json lists all)" if len(value) > _SHOWN_NAMES else ""
+            value = " ".join(value[:_SHOWN_NAMES]) + rest
         if value not in (None, ""):
             print(f"{key.replace('_', ' '):15}{value}")
 
@@ -193,10 +197,10 @@ def optimize(
 
 
 def _load(source: str, bit_order: str | None, format: str | None, top: str | None) -> "Circuit":
-    from aesgen.circuit import Circuit, bundled_circuits
-    from aesgen.words.reading import holds_function
+    from aesgen.circuit import Circuit
+    from aesgen.pipeline.sources import holds_function
 
-    if source not in bundled_circuits() and holds_function(source):
+    if holds_function(source):
         command = f"aesgen compile {shlex.quote(source)}"
         raise AesgenError(f"{source} holds a function on words, not a circuit: `{command}` takes it")
     with warnings_shown():

@@ -186,7 +186,7 @@ def _run(
                 library = build(progress=progress)
         else:
             library = build(after_pass=_ir_printer(dump, then_exit=out is None))
-    for note in notes(library.manifest):
+    for note in notes(library):
         print(f"note: {note}", file=sys.stderr)
     if out is not None:
         _deliver(library, out, force, check, cc, json)

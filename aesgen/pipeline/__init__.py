@@ -83,7 +83,7 @@ def build(
     manifest = Manifest(
         manifests.FORMAT, __version__, design.options, claim, constants, randomness, hashes, dict(sources)
     )
-    return Library(files | {manifests.NAME: manifest.to_text()}, manifest, program)
+    return Library(files | {manifests.NAME: manifest.to_text()}, manifest, program, design.circuit)
 
 
 def regenerate(

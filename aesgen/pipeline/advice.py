@@ -4,14 +4,14 @@ from aesgen.ciphers.aes.modes import MODES
 from aesgen.circuit.search.products import trial
 from aesgen.layouts import LAYOUTS
 from aesgen.manifest import Manifest
+from aesgen.pipeline.library import Library
 from aesgen.pipeline.rounds import narrowest_layout
-from aesgen.pipeline.sources import load_circuit
 
 _WORTH_A_NOTE = 5  # one product in so many
 
 
-def notes(manifest: Manifest) -> list[str]:
-    return [note for advice in (idle_batch, needless_products) if (note := advice(manifest))]
+def notes(library: Library) -> list[str]:
+    return [note for note in (idle_batch(library.manifest), needless_products(library)) if note]
 
 
 def idle_batch(manifest: Manifest) -> str | None:
@@ -30,12 +30,11 @@ def idle_batch(manifest: Manifest) -> str | None:
     )
 
 
-def needless_products(manifest: Manifest) -> str | None:
+def needless_products(library: Library) -> str | None:
     """If a masked circuit has many products that a few rewrites would save."""
-    options = manifest.options
-    if not (options.circuit and options.order) or options.function:
+    circuit = library.circuit
+    if circuit is None or not library.manifest.options.order:
         return None
-    circuit = load_circuit("circuit", options.circuit, manifest.sources)
     saved, tried = trial(circuit)
     if not saved or saved * _WORTH_A_NOTE < tried:
         return None

@@ -9,6 +9,7 @@ from aesgen.ciphers.component import Component
 from aesgen.ciphers.custom import circuit_cipher
 from aesgen.ciphers.interface import Cipher, Request, WordCipher
 from aesgen.ciphers.traced import traced_cipher
+from aesgen.circuit import Circuit
 from aesgen.errors import AesgenError, AesgenWarning
 from aesgen.ir.program import Program
 from aesgen.layouts import LAYOUTS
@@ -31,6 +32,7 @@ class Design:
     options: Options  # as the manifest records them
     components: list[Component]
     indexes_by_secrets: bool
+    circuit: Circuit | None = None  # the one given to `compile`
 
     @property
     def target(self) -> Target:
@@ -46,6 +48,7 @@ class Design:
 def resolve(options: Options, sources: Mapping[str, str]) -> Design:
     settings = resolve_settings(options, sources)
     cipher: Cipher
+    circuit = None
     function = parse(sources.get("circuit", ""), str(options.circuit)) if options.function else None
     if function and _packs_shares(function, settings):
         settings = _without_transitions(options, settings, sources)
@@ -59,10 +62,10 @@ def resolve(options: Options, sources: Mapping[str, str]) -> Design:
         cipher = CIPHERS[name]
         options = replace(options, cipher=name, modes=resolve_modes(name, options))
     else:
-        name = "a circuit"
-        cipher = circuit_cipher(load_circuit("circuit", options.circuit, sources).flattened)
+        name, circuit = "a circuit", load_circuit("circuit", options.circuit, sources)
+        cipher = circuit_cipher(circuit.flattened)
         _refuse(options, ("cipher", "modes"), name)
-    design = _design(name, cipher, settings, options, sources)
+    design = replace(_design(name, cipher, settings, options, sources), circuit=circuit)
     parts = [component.name for component in design.components]
     for extra in settings.extras:
         if objection := EXTRAS[extra].objection(design.options, settings.target, parts):

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from aesgen.circuit import Circuit
 from aesgen.errors import AesgenError
 from aesgen.ir.program import Program
 from aesgen.manifest import NAME, Manifest, digest
@@ -17,6 +18,7 @@ class Library:
     files: dict[str, str] = field(repr=False)  # name -> text
     manifest: Manifest
     program: Program = field(repr=False)  # masked
+    circuit: Circuit | None = field(default=None, repr=False)  # the one given to `compile`
 
     def write(self, folder: str | os.PathLike[str], force: bool = False) -> None:
         """All or nothing. Files of an earlier output that this one lacks go too. `force` gives up edits."""

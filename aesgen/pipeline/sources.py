@@ -1,5 +1,6 @@
 """Reads the user's own files. The manifest keeps their text, and of their paths only the last part."""
 
+import inspect
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +10,7 @@ from aesgen.errors import AesgenError
 from aesgen.pipeline.choices import choose
 from aesgen.target import bundled_targets
 from aesgen.text import decoded
+from aesgen.words import WordFunction, reading
 
 PathLike = str | os.PathLike[str]
 
@@ -37,6 +39,29 @@ class Sources(dict[str, str]):
         self["target"] = text.replace("\r\n", "\n").replace("\r", "\n")
         return Path(name).name
 
+    def computation(
+        self,
+        source: Circuit | WordFunction | PathLike,
+        bit_order: str | None,
+        format: str | None,
+        top: str | None,
+    ) -> tuple[str | None, str | None]:
+        """What `compile` is given. If that is a word-level function, also returns the function's name."""
+        if source is None or inspect.isfunction(source):
+            raise AesgenError(
+                "compile needs a circuit, the name of a bundled one, what aesgen.trace returns, or a path"
+            )
+        if isinstance(source, str | os.PathLike) and holds_function(source):
+            source = reading.load(os.fspath(source))
+        if not isinstance(source, WordFunction):
+            return self.circuit("circuit", source, bit_order, format, top), None
+        if bit_order or format or top:
+            raise AesgenError(
+                "--bit-order, --format and --top are for circuits, not word-level functions: leave them out"
+            )
+        self["circuit"] = source.to_text()
+        return f"{source.name}.words", source.name
+
     def circuit(
         self,
         option: str,
@@ -54,6 +79,11 @@ class Sources(dict[str, str]):
             raise AesgenError(f"{option} must be a circuit, a name or a path, not {circuit!r}")
         self[option] = Circuit.load(circuit, bit_order, format, top).to_text()
         return Path(circuit).name
+
+
+def holds_function(source: PathLike) -> bool:
+    """Whether it names a file of a word-level function. A bundled circuit wins over a file of its name."""
+    return source not in bundled_circuits() and reading.holds_function(os.fspath(source))
 
 
 def load_circuit(option: str, name: str, sources: Mapping[str, str]) -> Circuit:

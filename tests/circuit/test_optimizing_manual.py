@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -83,6 +82,8 @@ def test_compile_says_when_optimising_would_save_much(arguments, note):
 
 
 def test_a_word_level_function_gets_no_such_note():
-    manifest = compile("adder.blif").manifest
-    assert needless_products(manifest)
-    assert not needless_products(replace(manifest, options=replace(manifest.options, function="add")))
+    assert needless_products(compile("adder.blif"))
+    Path("add.words").write_text(
+        "aesgen-words 1\nfunction add\nbits 32\nsecret x 2\nt = x[0] + x[1]\nreturn t\nend\n"
+    )
+    assert not needless_products(compile("add.words"))

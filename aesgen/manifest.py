@@ -72,8 +72,9 @@ class Manifest:
             ) from None
         except (ValueError, RecursionError) as error:
             raise AesgenError(f"{path} is damaged: {error}. Restore it, or generate again") from None
-        if isinstance(table, dict) and table.get("format", FORMAT) not in range(1, FORMAT + 1):
-            raise AesgenError(f"{path} has format {table['format']!r}, not 1 to {FORMAT}; upgrade aesgen")
+        format = table.get("format") if isinstance(table, dict) else None
+        if type(format) is int and format not in range(1, FORMAT + 1):
+            raise AesgenError(f"{path} has format {format}, not 1 to {FORMAT}; upgrade aesgen")
         with blaming_a_later(table.get("version") if isinstance(table, dict) else None):
             manifest = from_table(Manifest, table, f"{path} is damaged")
         for name in manifest.files:

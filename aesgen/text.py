@@ -1,9 +1,23 @@
 """The one place where the bytes of a user's file become text."""
 
+import re
+
 # Left to choose among all code pages, the detector would take a few accents for another script.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 # It would also call a short text binary for one Ctrl-Z or colour code, so it is shown spaces instead.
-_CONTROLS_AS_SPACES = bytes.maketrans(bytes([*range(1, 9), *range(14, 32)]), b" " * 26)
+_CONTROLS_AS_SPACES = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
+
+_PLAINER = {
+    "\r\n": "\n",
+    "\r": "\n",
+    "\ufeff": "",
+    "\xef\xbb\xbf": "",  # the same mark, in a file whose later bytes are not UTF-8
+    "\u200b": "",
+    "\x1a": "",
+    "\xa0": " ",
+}
+_FENCE = re.compile(r"^```\w*$", re.M)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*+m")
 
 
 def decoded(content: bytes) -> str:
@@ -15,3 +29,10 @@ def decoded(content: bytes) -> str:
     if encoding is None:
         raise ValueError("it is not a text file")
     return content.decode(encoding, "replace").rstrip("\x1a")  # DOS ends a file with that
+
+
+def plain(text: str) -> str:
+    """Without what editors, web pages, Markdown and terminals add to a text. Line numbers stay."""
+    for odd, usual in _PLAINER.items():
+        text = text.replace(odd, usual)
+    return _COLOUR.sub("", _FENCE.sub("", text) if "```" in text else text)

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from aesgen.errors import AesgenError
 from aesgen.schema import from_table
-from aesgen.text import decoded
+from aesgen.text import decoded, plain
 
 T = TypeVar("T")
 
@@ -23,7 +23,7 @@ def text_of(path: Path) -> str:
 def from_toml(kind: type[T], text: str, format: int, where: str, what: str) -> T:
     """Build the dataclass `kind` from a file of that format. Errors call it `where`, and a `what`."""
     try:
-        table = tomllib.loads(text)
+        table = tomllib.loads(plain(text))
     except (ValueError, RecursionError) as error:
         raise AesgenError(f"{where}: not a valid {what}: {error}") from None
     if type(table.get("format")) is int and table["format"] != format:

@@ -6,9 +6,11 @@ import shutil
 import pytest
 
 import aesgen
+from aesgen.backends.assembly import stored
 from aesgen.data import data_folder
 from aesgen.keys import read_key
 from aesgen.manifest import Manifest
+from aesgen.target import Target
 from aesgen.text import decoded
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
@@ -55,3 +57,37 @@ def test_targets_manifests_and_keys(encoding, tmp_path):
     assert Manifest.read(tmp_path).sources == library.manifest.sources
     key = bytes(range(0xA0, 0xB0))
     assert read_key(io.BytesIO(f"{key.hex()}\r\n".encode(encoding)), "key") == key
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_another_script_without_a_mark(encoding):
+    text = "// Это схема “замены”\ny = a ^ b; // Конец\n"
+    assert decoded(text.encode(encoding)) == text
+
+
+def test_a_mark_of_utf_8_above_a_line_in_another_encoding(tmp_path):
+    (tmp_path / "box.c").write_bytes(b"\xef\xbb\xbfy = a ^ b; // caf\xe9\n")
+    assert aesgen.Circuit.load(tmp_path / "box.c").outputs == ("y",)
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "```toml\n{}```\n".format,
+        lambda text: text.replace(" ", "\xa0"),
+        lambda text: text.replace("\n", "\r"),
+    ],
+    ids=["fence", "no-break spaces", "carriage returns"],
+)
+def test_toml_that_was_pasted(pasted):
+    text = (data_folder("targets") / "cortex-m4.toml").read_text("utf-8")
+    assert Target.parse(pasted(text), "mine") == Target.parse(text, "mine")
+
+
+@pytest.mark.parametrize("content", ["", '{"format": "2"}', '{"format": null}'])
+def test_damage_is_not_taken_for_a_later_format(content, tmp_path, monkeypatch):
+    (tmp_path / "aesgen.json").write_text(content)
+    monkeypatch.setattr(stored, "data_folder", lambda _: tmp_path)
+    for read in (lambda: Manifest.read(tmp_path), stored.stored_orders.__wrapped__):
+        with pytest.raises(aesgen.AesgenError, match=r"aesgen\.json is damaged"):
+            read()

@@ -1,7 +1,6 @@
 """From a name, a path or a text to a circuit."""
 
 import os
-import re
 import warnings
 from dataclasses import replace
 from itertools import islice
@@ -26,23 +25,10 @@ from aesgen.circuit.tidy import constants_folded
 from aesgen.collector import collector_paused
 from aesgen.data import data_folder
 from aesgen.errors import AesgenError, AesgenNote, unknown
-from aesgen.text import decoded
+from aesgen.text import decoded, plain
 
 SUFFIX = ".circuit"
 MAX_FILE_BYTES = 256 << 20
-
-_REPLACEMENTS = {
-    "\r\n": "\n",
-    "\r": "\n",
-    "\ufeff": "",
-    "\u200b": "",
-    "\x1a": "",
-    "\xa0": " ",
-    "\t": " ",
-    "\f": " ",
-}
-_FENCE = re.compile(r"^```\w*$", re.M)  # around a circuit copied from Markdown
-_COLOUR = re.compile(r"\x1b\[[0-9;]*+m")  # in one saved from a terminal
 
 
 def bundled_circuits() -> list[str]:
@@ -94,10 +80,7 @@ def parse(
     folder: Path | None = None,
 ) -> GateGraph:
     """`folder` holds the files that Verilog includes."""
-    for odd, plain in _REPLACEMENTS.items():
-        text = text.replace(odd, plain)
-    text = _FENCE.sub("", text) if "```" in text else text
-    text = _COLOUR.sub("", text)
+    text = plain(text).replace("\t", " ").replace("\f", " ")
     try:
         if "\0" in text:
             raise Malformed(line_at(text, text.index("\0")), "this is not a text file; unpack it first")

@@ -4,6 +4,7 @@ import json
 from functools import cache
 
 from aesgen.data import data_folder
+from aesgen.errors import AesgenError
 
 FORMAT = 2  # format 1 has orders, and no revisions
 
@@ -11,8 +12,12 @@ FORMAT = 2  # format 1 has orders, and no revisions
 def _entries(kind: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for path in sorted(data_folder("schedules").glob("*.json")):
-        table = json.loads(path.read_bytes())
-        if table["format"] in (1, FORMAT):
+        try:
+            table = json.loads(path.read_bytes())
+            is_known = 1 <= table["format"] <= FORMAT
+        except (ValueError, TypeError, KeyError):
+            raise AesgenError(f"{path} is damaged: restore it, or delete it and lose only speed") from None
+        if is_known:
             found |= table.get(kind, {})
     return found
 

@@ -173,6 +173,7 @@ def function(body, signature="uint32_t f(uint32_t a, uint32_t b)"):
         ("// INPUTS a ON\nenum { ON };\ny = a & ON;", AND),
         # Excerpts
         ("s8 = a; u8 = b;\ny = (s8) & (u8);", AND),
+        ("// OUTPUTS y[1]\nT x[3], y[2];\ny[1] = x[1] & x[2];", truth(lambda a, b, c: [b & c])),
         ("const T x0, x1;\ny = x0 & x1;", AND),
         ("y0 = a & b;\nconst T y1 = ~0;", [2, 2, 2, 3]),
         ("#define FLIP a = ~a;\nFLIP\ny = a & b;", [0, 0, 1, 0]),

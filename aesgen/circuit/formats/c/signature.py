@@ -49,7 +49,7 @@ def add_ports_of_excerpt(code: Statements, declared: Declared, earlier: Declared
     """Without a signature the names decide, helped by any array's size and any pointer that is written."""
     inputs: dict[str, int] = {}
     outputs: dict[str, int] = {}
-    first = int(_counts_from_one(code))
+    first = int("outputs" not in declared and _counts_from_one(code))
     for variable in code.variables.values():
         if variable.type.sizes and None not in variable.type.sizes and _is_read(variable.cells):
             cells = _cells(variable, (), variable.type.sizes)[first:] if variable.kind == "free" else []
@@ -76,11 +76,13 @@ def add_ports_of_excerpt(code: Statements, declared: Declared, earlier: Declared
 
 def _counts_from_one(code: Statements) -> bool:
     """Whether no array has an element 0 in use, not even one of results, which would then have no value."""
-    arrays = [each for each in code.variables.values() if each.type.sizes and each.cells]
-    used = [(path, cell) for each in arrays for path, cell in each.cells.items() if cell.wire]
-    read = {wire for gate in code.netlist.gates.values() for wire in gate.inputs} if arrays else ()
-    has_results = any(cell.wire not in read for _, cell in used)
-    return has_results and all(len(path) == 1 and path != (0,) for path, _ in used)
+    arrays = [each for each in code.variables.values() if each.type.sizes]
+    used = [path for each in arrays for path, cell in each.cells.items() if cell.wire]
+    if not all(len(path) == 1 and path != (0,) for path in used):
+        return False
+    read = {wire for gate in code.netlist.gates.values() for wire in gate.inputs} if used else ()
+    written = [each for each in arrays if None not in each.type.sizes and not _is_read(each.cells)]
+    return any(cell.wire and cell.wire not in read for each in written for cell in each.cells.values())
 
 
 def add_ports_of_function(

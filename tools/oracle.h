@@ -1,9 +1,10 @@
-/* What both annealers share: random numbers, and a cache of the generator's answers on which words are safe together. */
+/* What anneal.c and revise.c share: a cache of the generator's answers on which words are safe together. */
 
-#include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "chance.h"
 
 enum { NONE = -1, MOST_WORDS = 16, CACHE_BITS = 22 };
 
@@ -14,7 +15,7 @@ typedef struct {
 
 typedef struct { int count, word[MOST_WORDS]; } words;
 
-static uint64_t random_state, *answers; /* each is the hash of a set, with the answer in its lowest bit */
+static uint64_t *answers; /* each is the hash of a set, with the answer in its lowest bit */
 
 static void begin(uint64_t seed)
 {
@@ -22,15 +23,6 @@ static void begin(uint64_t seed)
     free(answers);
     answers = calloc((size_t)1 << CACHE_BITS, sizeof *answers);
 }
-
-static unsigned below(unsigned bound)
-{
-    random_state = random_state * 6364136223846793005u + 1442695040888963407u;
-    return (unsigned)((random_state >> 32) * bound >> 32);
-}
-
-/* The most by which a move may raise the price. */
-static double tolerance(double temperature) { return -temperature * log((1 + below(1 << 30)) / (double)(1 << 30)); }
 
 static inline void include(words *set, int word)
 {

@@ -21,6 +21,8 @@ SBOXES = {  # name -> most gates, products
     "boyar-peralta-inverse": (109, 32),
     "boyar-peralta-shallow": (110, 32),
     "boyar-peralta-shallow-inverse": (110, 32),
+    "boyar-peralta-unmasked": (117, 34),
+    "boyar-peralta-unmasked-inverse": (122, 36),
     "boyar-peralta-2010": (115, 32),
     "tower-bits": (121, 36),
     "tower-bits-inverse": (119, 36),

@@ -264,7 +264,7 @@ def anneal_draft(draft: Draft, cost: Cost, moves, heat, seed):
         *(frame.isa.two_operands, *prices(cost), *described.start),
         *(lines, integers(described.describe_slots()), names, integers(described.before)),
         integers([draft.needs.get(register, ANYONE) for register in frame.registers], ctypes.c_int64),
-        oracle(exposures, lambda words: draft.guard.safe(exposures[k] for k in words)),
+        oracle(exposures, lambda words: draft.guard.safe([exposures[k] for k in words])),
     )
     order, heats = integers(range(len(draft.lines))), map(ctypes.c_double, (heat, heat / 4))
     price = compiled("revise")(

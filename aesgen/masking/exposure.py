@@ -126,6 +126,13 @@ ExposuresOf = Callable[[Block, bool], Exposures]
 """Is told whether the block's inputs are shared independently."""
 
 
+class _Upstream(NamedTuple):
+    """What the insides of one gadget involve."""
+
+    sharings: int
+    gadgets: int  # itself, and those whose own upstream is known to be among the sharings
+
+
 class FirstOrderIsw(Exposures):
     """Two shares. Every input and gadget result has a uniform share of its own, independent of the others.
 
@@ -134,7 +141,8 @@ class FirstOrderIsw(Exposures):
     """
 
     def __init__(self, block: Block, independent: bool) -> None:
-        self._upstream: dict[int, int] = {}
+        self._upstream: dict[int, _Upstream] = {}  # by the length of a gadget's bit, as such bits hash badly
+        self._gadgets = 0  # the bits of those
         self._factors: dict[int, list[Value]] = defaultdict(list)  # the shares that each product takes
         for each in block.statements:
             if isinstance(each, Op) and (part := each.results[0].part) and part.role == Role.CROSS:
@@ -183,13 +191,21 @@ class FirstOrderIsw(Exposures):
 
     def _inside(self, owners: int, sharing: int, factors: list[Value]) -> Exposure:
         """A gadget's insides count as involving all that its operands were made from."""
-        if sharing not in self._upstream:
-            depends = self._everything
-            if factors and all(factor in self._of for factor in factors):
-                direct = reduce(or_, (self._of[factor].depends for factor in factors), sharing)
-                depends = reduce(or_, (more for bit, more in self._upstream.items() if bit & direct), direct)
-            self._upstream[sharing] = depends
-        return Exposure(owners, self._upstream[sharing], sharing)
+        if (number := sharing.bit_length()) not in self._upstream:
+            self._upstream[number] = self._trace(sharing, factors)
+            self._gadgets |= sharing
+        return Exposure(owners, self._upstream[number].sharings, sharing)
+
+    def _trace(self, sharing: int, factors: list[Value]) -> _Upstream:
+        """The latest gadget goes first, as in a deep circuit it stands for most of the others."""
+        if not factors or any(factor not in self._of for factor in factors):
+            return _Upstream(self._everything, sharing)
+        direct = reduce(or_, (self._of[factor].depends for factor in factors), sharing)
+        sharings, gadgets = direct, sharing
+        while left := direct & self._gadgets & ~gadgets:
+            latest = self._upstream[left.bit_length()]
+            sharings, gadgets = sharings | latest.sharings, gadgets | latest.gadgets
+        return _Upstream(sharings, gadgets)
 
     def safe(self, values: Sequence[Exposure]) -> bool:
         rest = _unhidden(values, 0)
@@ -213,7 +229,7 @@ def _unhidden(values: Sequence[Exposure], involved: int) -> list[Exposure]:
         for each in rest:
             again |= once & each.depends
             once |= each.depends
-        fewer = [each for each in rest if not each.masks & ~again]
+        fewer = [each for each in rest if each.masks & again == each.masks]
         if len(fewer) == len(rest):
             return rest
         rest = fewer

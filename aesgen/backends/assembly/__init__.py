@@ -12,6 +12,7 @@ from aesgen.backends.assembly.machine import Line
 from aesgen.backends.assembly.revise import Reviser, revise
 from aesgen.backends.assembly.schedule import schedule
 from aesgen.backends.assembly.tables import table_addresses
+from aesgen.collector import collector_paused
 from aesgen.errors import unknown
 from aesgen.ir.program import Function, Program
 from aesgen.masking.exposure import ExposuresOf
@@ -39,6 +40,7 @@ class Assembly:
     is_long: bool  # a plain call may not reach across it
 
 
+@collector_paused()
 def assemble(
     program: Program,
     target: Target,

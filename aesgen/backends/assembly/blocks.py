@@ -205,10 +205,12 @@ class _BlockCompiler:
     def _select(self, results: list[Value]) -> list[_Step]:
         statements = self._block.statements
         ends = [at for at, each in enumerate(statements) if isinstance(each, Call | Loop | Refill)]
+        last_use = {value: at for at, each in enumerate(statements) for value in uses(each)}
+        last_use |= dict.fromkeys(results, len(statements))
         steps = []
         for start, end in zip([-1, *ends], [*ends, len(statements)], strict=True):
             straight = statements[start + 1 : end]
-            later = {*results, *(value for each in statements[end:] for value in uses(each))}
+            later = {value for each in straight for value in each.results if last_use.get(value, -1) >= end}
             code, _ = self._selector.stretch(straight, (), later)
             statement = statements[end] if end < len(statements) else None
             inner, args = self._inner(statement) if statement else (None, results)
@@ -260,7 +262,7 @@ class _BlockCompiler:
 
     def _stretch(self, step: _Step, arriving: list[Variable], wants: Wants) -> Stretch:
         def safe(*variables: Variable) -> bool:
-            return self.emit.guard.safe(each.exposure for each in variables if each.exposure)
+            return self.emit.guard.safe([each.exposure for each in variables if each.exposure])
 
         wanted = [variable for location, variable in wants if isinstance(location, str)]
         stored = (

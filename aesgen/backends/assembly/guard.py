@@ -1,7 +1,7 @@
 """Follows what each register, slot, latch and bus holds, to tell when an instruction would mix shares."""
 
 from collections import deque
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 
@@ -82,9 +82,11 @@ class Guard:
         if passage.line.op != "return-from":  # which may leave its spare register as it is
             self.hold(register, passage.line.value)
 
-    def safe(self, words: Iterable[Exposure]) -> bool:
-        known = [word for word in dict.fromkeys(words) if word not in self._inherited]
-        known = [word for word in known if not isinstance(word, _Leftover)]
+    def safe(self, words: Sequence[Exposure]) -> bool:
+        if common_owners(words):  # as most are
+            return True
+        inherited = self._inherited
+        known = [w for w in dict.fromkeys(words) if w not in inherited and not isinstance(w, _Leftover)]
         if len(known) < 2 or common_owners(known):
             return True
         return self._exposures is not None and self._exposures.safe(known)

@@ -8,6 +8,7 @@ import pytest
 from aesgen.verify.prove.elimination import Eliminator
 from aesgen.verify.prove.graph import Function, Kind
 from aesgen.verify.prove.isw import Gadgets, randoms_of_public_sharings
+from aesgen.verify.prove.pads import NearestPads
 from aesgen.verify.prove.pini import Premises
 from aesgen.verify.prove.sharewise import needs_one_share_of_each
 from aesgen.verify.prove.strategy import compose, prove_trace
@@ -63,6 +64,48 @@ def test_what_two_shares_proves_is_safe(width, kinds, seeds):
             assert is_safe or not is_proved
             proved, leaking = proved + (is_proved and len(words) > 1), leaking + (not is_safe)
     assert proved > 10 * seeds < leaking
+
+
+def select(m, a):
+    """The product with a public word, share by share."""
+    selector = m.public()
+    return [m.and_(share, selector) for share in a]
+
+
+@pytest.mark.parametrize("seeds", [25, pytest.param(600, marks=slow)])
+def test_what_the_nearest_pads_prove_is_safe(seeds):
+    proved = leaking = 0
+    kinds = [ANY, [refresh], [select, add_public], [*ANY, pini], [refresh, select]]
+    for symbolic, exhaustive, source in programs(seeds, 2, 1, len(kinds), kinds):
+        rule = NearestPads(symbolic.graph)
+        for _ in range(100):
+            words, tables = some_words(source, symbolic, exhaustive, 4)
+            is_proved, is_safe = rule.proves(words), exhaustive.is_safe(tables)
+            assert is_safe or not is_proved
+            proved, leaking = proved + (is_proved and len(words) > 1), leaking + (not is_safe)
+    assert proved > 10 * seeds < leaking
+
+
+def test_a_pad_must_be_new_and_seen_in_one_form():
+    def program(m):
+        a, r, s = m.sharing(2), m.random(), m.random()
+        secret = m.xor(*a)
+        by_r, by_s = m.xor(secret, r), m.xor(secret, s)
+        m.cases_to_judge = [
+            (True, [by_r, by_s]),
+            (True, [m.and_(by_r, by_s), m.xor(by_r, m.public())]),
+            (True, [by_r, s, m.xor(by_r, s)]),
+            (False, [by_r, r]),
+            (False, [by_r, m.xor(a[0], r), m.xor(a[1], r)]),
+            (False, [secret, r, by_r]),
+            (False, [m.xor(m.and_(secret, r), r)]),
+            (False, [m.xor(m.and_(secret, s), r), r]),
+        ]
+
+    symbolic, exhaustive = both(program)
+    rule, expected = NearestPads(symbolic.graph), [is_safe for is_safe, _ in symbolic.cases_to_judge]
+    assert [exhaustive.is_safe(tables) for _, tables in exhaustive.cases_to_judge] == expected
+    assert [rule.proves(words) for _, words in symbolic.cases_to_judge] == expected
 
 
 def around_a_product(m):

@@ -12,7 +12,7 @@ from aesgen.verify.prove.experiment import enumerate_exactly, sampling_finds_lea
 from aesgen.verify.prove.graph import Word
 from aesgen.verify.prove.isw import Gadgets
 from aesgen.verify.prove.lanes import keep
-from aesgen.verify.prove.pads import Pads
+from aesgen.verify.prove.pads import NearestPads, Pads
 from aesgen.verify.prove.report import LEAKS, UNKNOWN, Finding
 from aesgen.verify.prove.restating import Restating
 from aesgen.verify.prove.trace import Observation, Trace, maximal, parts
@@ -50,6 +50,10 @@ class FlatProver:
     @cached_property
     def _restating(self) -> Restating:
         return Restating(self._graph)
+
+    @cached_property
+    def _nearest_pads(self) -> NearestPads:
+        return NearestPads(self._graph)
 
     def sets(self, size: int) -> Iterator[Probes]:
         """Sets of `size` probes. If all of these are safe, so is every set of that size."""
@@ -93,7 +97,8 @@ class FlatProver:
 
     def judge(self, probes: Probes) -> Finding | None:
         """None if the probes are proved safe."""
-        if len(probes) == 1 and self._graph.share_count == 2 and self._restating.proves(probes[0]):
+        is_one_on_two = len(probes) == 1 and self._graph.share_count == 2
+        if is_one_on_two and (self._restating.proves(probes[0]) or self._nearest_pads.proves(probes[0])):
             return None
         if self._residue(probes) is None:
             return None

@@ -1,4 +1,4 @@
-"""A quick test that lets a flat proof above order 1 clear many sets of probes at once.
+"""Quick tests by pads. `Pads` lets a flat proof above order 1 clear many sets of probes at once.
 
 A word r ^ y, with r a random that is newer than any in y, is *padded* by r. Every word is a function of
 *tokens*: input shares, randoms and padded words. Tokens with different pads are uniform and independent of
@@ -7,9 +7,14 @@ share of each secret is never needed.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from aesgen.verify.prove.graph import Graph, Kind, Word
+
+_MOST_TOKENS = 512
+
+Tokens = dict[Word, Word]
+"""Padded words by their pads. A bare random is its own."""
 
 
 class Pads:
@@ -19,10 +24,8 @@ class Pads:
         self._unpadded: dict[int, int] = {}  # token -> what takes its place
         secrets: dict[Word, int] = defaultdict(int)  # secret -> the tokens of its shares
         bare = []
-        newest: list[int] = []  # of each word, the number of the last random in it
-        token = 1
+        newest, token = _newest_randoms(graph), 1
         for word in graph.words:
-            newest.append(max((newest[operand.number] for operand in word.operands), default=-1))
             tokens = 0
             for operand in word.operands:
                 tokens |= self._tokens[operand.number]
@@ -31,8 +34,8 @@ class Pads:
             elif word.kind is Kind.SECRET:
                 bare.append(token)
             elif word.kind is Kind.RANDOM:
-                newest[-1], self._by_pad[word], self._unpadded[token] = word.number, token, token
-            elif word.kind is Kind.XOR and (pad := _pad(word, newest)):
+                self._by_pad[word] = self._unpadded[token] = token
+            elif pad := _pad(word, newest):
                 self._by_pad[pad] |= token
                 self._unpadded[token] = tokens
             else:
@@ -59,8 +62,57 @@ class Pads:
         return all(tokens & shares != shares for shares in self._revealing)
 
 
+class NearestPads:
+    """The same for a long run, but only where no two tokens have one pad, so nothing behind a pad matters.
+
+    It suits work on one share of what has been refreshed, whatever came before.
+    """
+
+    def __init__(self, graph: Graph) -> None:
+        self._newest = _newest_randoms(graph)
+        self._tokens: dict[Word, Tokens | None] = {}
+
+    def proves(self, words: Collection[Word]) -> bool:
+        """Whether these words together are independent of the secrets. False says nothing."""
+        # A word tells nothing beside all of its operands.
+        words = [word for word in words if not (word.operands and set(word.operands) <= set(words))]
+        pending, known = list(words), self._tokens
+        while pending:
+            word = pending[-1]
+            pad = word if word.kind is Kind.RANDOM else _pad(word, self._newest)
+            if pad or not word.origins:
+                known[word] = {pad: word} if pad else {}
+            elif word.kind is Kind.SECRET or any(known.get(operand, {}) is None for operand in word.operands):
+                known[word] = None
+            elif missing := [operand for operand in word.operands if operand not in known]:
+                pending.append(missing[-1])
+                continue
+            elif word not in known:
+                known[word] = _merged(known[operand] for operand in word.operands)
+            pending.pop()
+        return _merged(known[word] for word in words) is not None
+
+
+def _merged(parts: Iterable[Tokens | None]) -> Tokens | None:
+    """None if a pad is in two forms, or the tokens are too many to keep for every word."""
+    merged: Tokens = {}
+    for tokens in parts:
+        if tokens is None or any(merged.setdefault(pad, word) is not word for pad, word in tokens.items()):
+            return None
+    return merged if len(merged) <= _MOST_TOKENS else None
+
+
+def _newest_randoms(graph: Graph) -> list[int]:
+    """Of each word, the number of the last random in it."""
+    newest: list[int] = []
+    for word in graph.words:
+        inherited = max((newest[operand.number] for operand in word.operands), default=-1)
+        newest.append(word.number if word.kind is Kind.RANDOM else inherited)
+    return newest
+
+
 def _pad(word: Word, newest: list[int]) -> Word | None:
-    for pad, rest in (word.operands, word.operands[::-1]):
+    for pad, rest in (word.operands, word.operands[::-1]) if word.kind is Kind.XOR else ():
         if newest[pad.number] == pad.number > newest[rest.number]:
             return pad
     return None

@@ -16,7 +16,7 @@ THUMB_RESOURCES = ("joint-operands", "store-operand", "memory-operands", "flags"
 PORT_RESOURCES = ("held-port", "bus-port", "load-shifter", "branch-shadow", "jump-shadow", *STALE_READS)
 RISCV_RESOURCES = ("read-ports", "write-port", *PORT_RESOURCES)
 RESOURCES = (*FIRST_RESOURCES, *THUMB_RESOURCES, *RISCV_RESOURCES)
-CONSTANT_TIME_MULTIPLY = "constant-time-multiply"  # of every width. It is for the prover, and changes no code
+CONSTANT_TIME_MULTIPLY = "constant-time-multiply"  # of every width
 FEATURES = (
     "and-not",
     "rotate",

@@ -18,6 +18,9 @@ class Request:
     compact: bool  # size matters more than speed
     modes: tuple[str, ...]
     stores_masks: bool = False  # the masking keeps each round key as one word, under stored masks
+    one_mask_a_word: bool = (
+        False  # for all its lanes, so it may cancel where public data selects lanes to add
+    )
 
     @property
     def memory(self) -> Sharings:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from aesgen.ir.builder import Builder
-from aesgen.ir.program import SECRET, SOME_SHARE, Access, Value
+from aesgen.ir.program import SECRET, SOME_SHARE, Access, Share, Value
 
 
 @dataclass(frozen=True)
@@ -44,3 +44,13 @@ class Sharings:
 
     def store_share(self, b: Builder, pointer: Value, word: int, share: Value) -> None:
         b.store(pointer, Access(self.size(word), self.word_bytes), share)
+
+    def load_shares(
+        self, b: Builder, pointer: Value, words: int, step: int = 1, share: Share = SOME_SHARE
+    ) -> list[Value]:
+        """One share of several words. With `share` None, public words that were stored in their place."""
+        return [b.load(pointer, Access(self.size(k * step), self.word_bytes), share) for k in range(words)]
+
+    def store_shares(self, b: Builder, pointer: Value, shares: Sequence[Value], step: int = 1) -> None:
+        for k, share in enumerate(shares):
+            self.store_share(b, pointer, k * step, share)

@@ -73,6 +73,15 @@ def _double(op: Op, bits: int, x: int) -> int:
     return (x & lowest * 0x7F) << 1 ^ (x >> 7 & lowest) * op.imm
 
 
+def _middle_product(op: Op, bits: int, low: int, high: int, x: int) -> int:
+    """The second word of a number of two words times one of one. `low` and `x` are signed."""
+
+    def signed(word: int) -> int:
+        return word - (word >> bits - 1 << bits)
+
+    return high * x + (signed(low) * signed(x) >> bits) & ones(bits)
+
+
 def _look_up(op: Op, bits: int, index: int) -> int:
     assert isinstance(op, Lookup)
     return op.within.entries[index] & ones(8 * op.imm)
@@ -100,6 +109,7 @@ KINDS = {
     "multiply": Kind(2, _multiply, bilinear=True, period=8),
     # With carries, which no pass can mask.
     "sum": Kind(2, lambda op, bits, x, y: x + y & ones(bits), period=None),
+    "middle-product": Kind(3, _middle_product, period=None),
     # For the table layouts, on words of 32 bits.
     "byte": Kind(1, lambda op, bits, x: x >> 8 * op.imm & 0xFF, linear=True, period=None),
     "double": Kind(1, _double, linear=True, period=8),

@@ -189,8 +189,8 @@ class _Checker:
             self.require(result.share is SECRET, "it must give a whole secret")
         elif result.share is SECRET:
             self.require(SECRET in shares, "a whole secret is made from none")
-        if op.kind == "sum" and self._program.shares > 1:
-            self.require(not shares, "a secret is added with carries, which cannot be masked")
+        if op.kind in ("sum", "middle-product") and self._program.shares > 1:
+            self.require(not shares, "a secret meets carries, which cannot be masked")
         if isinstance(op, Lookup) and self._program.shares > 1:
             self.require(not shares, "a table is indexed by a secret, which cannot be masked")
 

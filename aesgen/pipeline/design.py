@@ -92,9 +92,9 @@ def _without_transitions(options: Options, settings: Settings, sources: Mapping[
 def _design(
     name: str, cipher: Cipher, settings: Settings, options: Options, sources: Mapping[str, str]
 ) -> Design:
-    stores_masks = SCHEMES[settings.gadget].stores_masks
+    scheme, modes = SCHEMES[settings.gadget], options.modes or ()
     request = Request(
-        settings.target, settings.order + 1, settings.compact, options.modes or (), stores_masks
+        settings.target, settings.order + 1, settings.compact, modes, scheme.stores_masks, scheme.single_bits
     )
     if isinstance(cipher, WordCipher):
         _refuse(options, ROUND_OPTIONS, f"{name}, which has no AES rounds")

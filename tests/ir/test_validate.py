@@ -145,7 +145,8 @@ BROKEN = [
     ("without a stride", plain(store(WHOLE))),
     ("is not of a whole secret", plain(load(Value(), SHARING))),
     ("is not of a whole secret", plain(store(SOME, SHARING))),
-    ("added with carries", plain(op("sum", PUBLIC, WHOLE, gives=whole()))),
+    ("meets carries", plain(op("sum", PUBLIC, WHOLE, gives=whole()))),
+    ("meets carries", plain(op("middle-product", PUBLIC, PUBLIC, WHOLE, gives=whole()))),
     ("a table is indexed by a secret", plain(look_up(WHOLE))),
     ("a pointer or a count depends", plain(params=(AT, Value(ValueType.COUNT, SECRET)))),
     # After it.

@@ -59,6 +59,7 @@ bfc <r>, #<0..15>, #<1..16>
 <mul|udiv> <r>, <r>, <r>
 <mla|mls> <r>, <r>, <r>, <r>
 <umull|smull|umlal> r0, r9, <r>, <r>
+smmla r0, <r>, <r>, <r>
 uadd8 <r>, <r>, <r>; sel <r>, <r>, <r>
 pkhbt <r>, <r>, <r><|, lsl #<1..31>>
 pkhtb <r>, <r>, <r>, asr #<1..31>

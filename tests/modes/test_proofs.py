@@ -31,7 +31,7 @@ def test_every_kernel_of_a_masked_program(folders, target, order, monkeypatch):
         for name in re.findall(r"aesgen_kernel_(\w+)", (folder / f"aesgen_{mode}.c").read_text())
     }
     assert {"cmac", "ccm_decrypt", "gcm_encrypt"} <= proved_functions(folder)
-    assert {"ghash", "compare_block"} <= kernels <= ran
+    assert {"ghash", "ghash_groups", "compare_block"} <= kernels <= ran
 
 
 @slow

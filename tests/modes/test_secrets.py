@@ -9,7 +9,7 @@ from aesgen.verify.emulate.api import ERR_RNG, ERR_TAG, split, unshare
 from aesgen.verify.subjects.aes import reference
 from aesgen.verify.subjects.keyed.api import keyed
 from aesgen.verify.subjects.modes.calls import plan
-from aesgen.verify.subjects.modes.reference import SEAL, ghash, subkeys
+from aesgen.verify.subjects.modes.reference import SEAL, ghash, multiply, subkeys
 from aesgen.verify.subjects.modes.suites import received, sample
 
 KEY = Random("key").randbytes(16)
@@ -93,20 +93,59 @@ def test_each_call_gives_the_stored_secrets_fresh_masks(firmware):
         assert len({sharing[:16] for sharing in sharings}) == 3
 
 
-def test_no_more_than_16_blocks_are_hashed_under_one_sharing_of_the_key(masked):
-    context, state = keyed(masked, KEY), masked.new("gcm_state")
+def start_gcm(machine, context, blocks):
+    """The last byte waits for more."""
+    ad = Random(blocks).randbytes(16 * blocks + 1)
+    return machine.call("gcm_start", context, machine.new("gcm_state"), ad, len(ad), bytes(12), 12)
+
+
+def costs_of_hashing(machine):
+    """In random bytes: of so many blocks, of one product by gadgets, and of a new sharing of a key."""
+    context = keyed(machine, KEY)
 
     def drawn(blocks):
-        """The last byte waits for more."""
-        before, ad = masked.random.bytes_drawn, bytes(16 * blocks + 1)
-        assert masked.call("gcm_start", context, state, ad, len(ad), bytes(12), 12) == 0
-        return masked.random.bytes_drawn - before
+        before = machine.random.bytes_drawn
+        assert start_gcm(machine, context, blocks) == 0
+        return machine.random.bytes_drawn - before
 
-    block = drawn(2) - drawn(1)
-    refresh = drawn(1) - drawn(0) - block
+    none, one, two = map(drawn, range(3))
+    refresh = one - none - (two - one)
     assert refresh >= 16
+    return lambda blocks: drawn(blocks) - none, two - one, refresh
+
+
+def test_no_more_than_16_blocks_are_hashed_under_one_sharing_of_the_key(machines):
+    drawn, product, refresh = costs_of_hashing(machines("c32", 1, 128, modes=("gcm",), optimize="size"))
     for blocks, refreshes in ((16, 1), (17, 2), (32, 2), (33, 3)):
-        assert drawn(blocks) - drawn(0) == blocks * block + refreshes * refresh
+        assert drawn(blocks) == blocks * product + refreshes * refresh
+
+
+def test_one_block_in_eight_takes_gadgets_and_powers_are_new_after_16_groups(masked):
+    drawn, product, refresh = costs_of_hashing(masked)
+    group = product + 16  # and a refresh of the total
+    powers = drawn(16) - 2 * group
+    assert powers >= 3 * product + 8 * refresh
+    for blocks, runs in ((24, 1), (128, 1), (144, 2), (256, 2), (272, 3)):
+        assert drawn(blocks) == blocks // 8 * group + runs * powers
+    assert drawn(15) == 15 * product + refresh
+    assert drawn(128 + 15) == drawn(128) + drawn(15)
+
+
+@pytest.mark.parametrize("failing_draw", [None, 5, 12, 25])
+def test_no_power_of_the_hash_key_is_left_on_the_stack(firmware, failing_draw):
+    """With no masks, share 0 is the secret."""
+    context, powers = keyed(firmware, KEY), [reference.encrypt(KEY, bytes(16))]
+    while len(powers) < 8:
+        powers.append(multiply(powers[-1], powers[0]))
+    before, firmware.random.constant = firmware.random.calls, 0
+    try:
+        assert start_gcm(firmware, context, 0) == 0
+        if failing_draw:
+            firmware.random.fail_at(firmware.random.calls - before + failing_draw)
+        assert start_gcm(firmware, context, 16) == (ERR_RNG if failing_draw else 0)
+    finally:
+        firmware.random.constant = None
+    assert_absent(powers, firmware.stack_content, "gcm_start")
 
 
 def test_the_search_finds_a_secret_that_is_there(firmware):

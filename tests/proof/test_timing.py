@@ -26,6 +26,7 @@ ANSWERS = {
         "udiv r0, r3, r4": ("proved", "proved"),
         "umull r0, r5, r1, r4": ("unknown", "proved"),
         "umull r0, r1, r4, r1": ("unknown", "proved"),
+        "smmla r0, r3, r2, r2": ("unknown", "proved"),
         "smull r0, r5, r3, r2": ("unknown", "proved"),
         "umlal r0, r1, r3, r4": ("unknown", "proved"),
         "umull r1, r2, r3, r4": ("proved", "proved"),

@@ -112,13 +112,16 @@ class Selector:
             self._pending[result] = self._logic(op.kind, result, *op.args)
         elif op.kind == "sum":
             self._pending[result] = _Pending(self._sum(result, *op.args))
+        elif op.kind == "middle-product":
+            low, high, x = map(self.variable, op.args)
+            sources = (low, x, self._emit("mul", result, (high, x)))
+            self._pending[result] = _Pending(self._emit("add-high-product", result, sources))
         elif isinstance(op, Lookup):
             self._pending[result] = _Pending(self._lookup(op))
         elif op.kind == "double":
             self._pending[result] = _Pending(self._double(result, self.variable(op.args[0]), op.imm))
         elif op.kind == "index":
-            sources = tuple(map(self.variable, op.args))
-            self._pending[result] = _Pending(self._emit("add", result, sources))
+            self._pending[result] = _Pending(self._emit("add", result, tuple(map(self.variable, op.args))))
         else:
             self._pending[result] = self._defer("add" if op.kind == "advance" else op.kind, op, result)
 

@@ -20,7 +20,7 @@ def aes(key_bytes: int, *longer: int) -> RoundCipher:
         if isinstance(rounds.layout, Tables):
             kind = TableAes
         cipher = kind(rounds, (key_bytes, *longer))
-        modes = [with_cached_counter(cipher, mode) for mode in mode_components(cipher, request.modes)]
+        modes = [with_cached_counter(cipher, mode) for mode in mode_components(cipher, request)]
         return [cipher.component(), *block_keys(cipher), *modes]
 
     return RoundCipher(build, MODES, DEFAULT_MODES, inverts=True, inverse_modes=("cbc", "kw"))

@@ -87,6 +87,7 @@ _OTHERS: dict[str, Callable[..., Expr]] = {
     "clz": lambda _, a: Op("clz", a, 0),
     "mla": lambda _, a, b, c: Op("add", c, Op("mul", a, b)),
     "mls": lambda _, a, b, c: Op("sub", c, Op("mul", a, b)),
+    "smmla": lambda _, a, b, c: Op("add", c, signed_high_product(a, b, 32)),
     "movt": lambda d, top: Op("xor", field(d, 0, 16), top << 16),
     "bfc": lambda d, low, width: Op("and", d, ~(((1 << width) - 1) << low)),
     "bfi": lambda d, a, low, width: select(((1 << width) - 1) << low, Op("shl", a, low), d),

@@ -97,6 +97,8 @@ class Thumb2(Isa):
                 return [f"cmp {a}, {b}"]
             case "mul", (a, b):
                 return [f"mul{flags_suffix(low and d == a)} {d}, {b}, {a}"]
+            case "add-high-product", (a, b, addend):
+                return [f"smmla {d}, {a}, {b}, {addend}"]
             case "const", () if isinstance(line.imm, Table):
                 return self.symbol(d, line.imm.name)
             case "const", ():

@@ -21,6 +21,7 @@ BLOCK = 16
 @dataclass(frozen=True)
 class SharedBlocks:
     aes: Aes
+    features: frozenset[str]  # of the target
 
     @property
     def memory(self) -> Sharings:
@@ -53,6 +54,24 @@ class SharedBlocks:
     def each_limb(self, b: Builder, blocks: Sequence[Value], body: Callable[..., None]) -> None:
         """Run body(b, *pointers) with pointers to each limb of these blocks, shared or not."""
         walk(b, BLOCK // self.limb_bytes, [(block, self.limb_bytes) for block in blocks], body)
+
+    def copy(self, b: Builder, to: Value, source: Value) -> None:
+        self.each_limb(b, [to, source], lambda b, to, source: b.store(to, self.limb(), self.load(b, source)))
+
+    def refresh(self, b: Builder, to: Value, source: Value) -> None:
+        """Copy a shared block, perhaps onto itself, with fresh masks."""
+
+        def refresh(b: Builder, to: Value, source: Value) -> None:
+            b.store(to, self.limb(), b.refresh(self.load(b, source)))
+
+        self.each_limb(b, [to, source], refresh)
+
+    def add(self, b: Builder, to: Value, source: Value) -> None:
+        def add(b: Builder, to: Value, source: Value) -> None:
+            addend = self.load(b, source)
+            b.store(to, self.limb(), b.xor(self.load(b, to), addend))
+
+        self.each_limb(b, [to, source], add)
 
     @cached_property
     def add_public(self) -> Body:
@@ -135,27 +154,23 @@ def walk(
     b.loop(count, [pointer for pointer, _ in arrays], step)
 
 
-def _transfer(blocks: SharedBlocks, name: str, contract: str, limb: Callable[..., Value]) -> Function:
+def _transfer(blocks: SharedBlocks, name: str, contract: str, step: Callable[..., None]) -> Function:
     b = blocks.builder(Stage.MODE)
-
-    def store(b: Builder, to: Value, source: Value) -> None:
-        b.store(to, blocks.limb(), limb(b, to, blocks.load(b, source)))
-
     arrays = [(b.param("to"), blocks.size), (b.source("from"), blocks.size)]
-    walk(b, b.param("blocks", "count"), arrays, lambda b, *pair: blocks.each_limb(b, pair, store))
+    walk(b, b.param("blocks", "count"), arrays, step)
     return b.function(name, contract=contract)
 
 
 def copy_blocks(blocks: SharedBlocks) -> Function:
     contract = "Copies shared blocks. It draws nothing, so it cannot fail."
-    return _transfer(blocks, "copy_blocks", contract, lambda b, to, limb: limb)
+    return _transfer(blocks, "copy_blocks", contract, blocks.copy)
 
 
 def refresh_blocks(blocks: SharedBlocks) -> Function:
     contract = "Copies shared blocks, with fresh masks."
-    return _transfer(blocks, "refresh_blocks", contract, lambda b, to, limb: b.refresh(limb))
+    return _transfer(blocks, "refresh_blocks", contract, blocks.refresh)
 
 
 def add_blocks(blocks: SharedBlocks) -> Function:
     contract = "Adds shared blocks to others."
-    return _transfer(blocks, "add_blocks", contract, lambda b, to, limb: b.xor(blocks.load(b, to), limb))
+    return _transfer(blocks, "add_blocks", contract, blocks.add)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from aesgen.ciphers.aes.modes.blocks import BLOCK
 from aesgen.ir.builder import Builder
-from aesgen.ir.program import SOME_SHARE, Access, Value
+from aesgen.ir.program import SOME_SHARE, Access, Share, Value
 
 Number = list[Value]
 """Limbs, the least significant first."""
@@ -16,12 +16,11 @@ class Numbers:
     limb_bytes: int
     size: int = BLOCK  # of one in memory, in bytes
 
-    def load(self, share: Value) -> Number:
-        """One share of a block, read as a big-endian number."""
+    def load(self, block: Value, share: Share = SOME_SHARE) -> Number:
+        """One share of a block, or a public block, read as a big-endian number."""
         b = self.b
         return [
-            b.xor(*(b.shift(b.load(share, byte, SOME_SHARE), left) for byte, left in limb))
-            for limb in self._bytes
+            b.xor(*(b.shift(b.load(block, byte, share), left) for byte, left in limb)) for limb in self._bytes
         ]
 
     def store(self, share: Value, number: Number) -> None:

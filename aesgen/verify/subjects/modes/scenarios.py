@@ -142,7 +142,8 @@ def _gcm_stream(caller: Caller) -> None:
     context, state = keyed_context(caller), caller.new("gcm_state")
     caller.call("gcm_start", context, state, 0, 0, *_nonce(caller, 12))
     if caller.has("gcm_ad_update"):
-        caller.call("gcm_ad_update", context, state, caller.public(_BLOCK + 1, skew=1), _BLOCK + 1)
+        length = 17 * _BLOCK + 1  # two groups for the powers of the hash key, a lone block, and a byte
+        caller.call("gcm_ad_update", context, state, caller.public(length, skew=1), length)
     _updates(caller, "gcm", context, state)
     caller.call_verifying("gcm_verify", context, state, *_tag(caller), genuine=False)
 

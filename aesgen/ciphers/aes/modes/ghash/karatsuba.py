@@ -44,6 +44,19 @@ def join(b: Builder, of_low: Number, of_high: Number, of_sum: Number) -> Number:
     return add(b, of_high, of_sum) + add(b, of_low, of_sum)
 
 
+def split_all(b: Builder, number: Number, split: Split, times: int) -> list[Number]:
+    numbers = [number]
+    for _ in range(times):
+        numbers = [part for each in numbers for part in split(b, each)]
+    return numbers
+
+
+def join_all(b: Builder, products: list[Number]) -> Number:
+    while len(products) > 1:
+        products = [join(b, *products[at : at + 3]) for at in range(0, len(products), 3)]
+    return products[0]
+
+
 @dataclass(frozen=True)
 class Karatsuba:
     limbs: int  # of a vector; a power of two
@@ -67,15 +80,10 @@ class Karatsuba:
                 words.insert(-1, b.shift(words[-2], -width))
             triples = (_parts(words[at : at + 3], 3) for at in range(0, len(words), 3))
             words = [word for each in triples for word in self._regroup(b, join(b, *each), width)][:count]
-        numbers = [[word] for word in words]
-        while len(numbers) > 1:
-            numbers = [join(b, *numbers[at : at + 3]) for at in range(0, len(numbers), 3)]
-        return numbers[0]
+        return join_all(b, [[word] for word in words])
 
     def _descend(self, b: Builder, number: Number, split: Split) -> list[Value]:
-        numbers = [number]
-        while len(numbers) < self._counts[0]:
-            numbers = [part for each in numbers for part in split(b, each)]
+        numbers = split_all(b, number, split, self.limbs.bit_length() - 1)
         for width in self._widths:
             is_odd = len(numbers) % 2
             if is_odd:

@@ -1,12 +1,13 @@
 """The bare gate graph: named wires, and gates in an order in which they can be computed."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from aesgen.circuit.gates import GATE_KINDS, ROWS, Gate
 from aesgen.errors import AesgenError, unknown
+from aesgen.misuse import Misuse
 
 BIT_ORDERS = ("msb0", "lsb0")
 
@@ -89,10 +90,13 @@ class GateGraph:
     def apply(self, words: Sequence[Any]) -> list[Any]:
         """The same on the words of a traced function: one for each input, and then one for each output."""
         flat = self.flattened
+        wanted = f"{self.name} takes a list with a word for each of {len(flat.inputs)} inputs"
+        if not isinstance(words, Sized):
+            raise Misuse(f"{wanted}, not a {type(words).__name__.lower()}")
         if len(words) != len(flat.inputs):
-            raise AesgenError(
-                f"{self.name} takes a word for each of {len(flat.inputs)} inputs, not {len(words)}"
-            )
+            raise Misuse(f"{wanted}, not {len(words)}")
+        if others := [each for each in words if not hasattr(each, "__invert__")]:
+            raise Misuse(f"{wanted}: give a word or an int, not a {type(others[0]).__name__}")
         values = dict(zip(flat.inputs, words, strict=True))
         for gate in flat.gates:
             values[gate.output] = GATE_KINDS[gate.op].compute(*[values[wire] for wire in gate.inputs])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from aesgen.words.misuse import Misuse
+from aesgen.misuse import Misuse
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 

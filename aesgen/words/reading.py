@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from aesgen.errors import AesgenError
+from aesgen.misuse import Misuse
 from aesgen.text import decoded
 from aesgen.toml_files import text_of
 from aesgen.words.function import FORMAT, MAGIC, WordFunction
-from aesgen.words.misuse import Misuse
 from aesgen.words.names import check_function_name
 from aesgen.words.recorder import Recorder
 from aesgen.words.steps import EACH, NOT, OPERATIONS, Operand, Parameter

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from itertools import count
 from math import prod
 
+from aesgen.misuse import Misuse
 from aesgen.words.function import WordFunction
-from aesgen.words.misuse import Misuse
 from aesgen.words.names import check_function_name, check_parameter_name
 from aesgen.words.steps import EACH, SHIFTS, Operand, Parameter, Repeat, Step, pruned, reached
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from aesgen.misuse import Misuse
 from aesgen.words.function import WordFunction
-from aesgen.words.misuse import Misuse
 from aesgen.words.recorder import MAX_PASSES, MAX_STEPS, Recorder
 from aesgen.words.steps import EACH, Operand, Parameter
 from aesgen.words.word import RECORDER, Word, operand_of

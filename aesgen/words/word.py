@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from operator import index
 from typing import Any, NoReturn
 
-from aesgen.words.misuse import Misuse
+from aesgen.misuse import Misuse
 from aesgen.words.recorder import Recorder
 from aesgen.words.steps import NOT, Operand
 

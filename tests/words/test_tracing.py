@@ -67,6 +67,9 @@ MISUSES = {
     "steps": (lambda x: [reduce(lambda a, _: ~a, range(10**12), x[0])], "8,192 steps"),
     "products": (lambda x: [sum(x * 60)], "1,024 products"),
     "circuit": (lambda x: aesgen.Circuit.load("canright").apply([*x, *x, *x, 0.5, 1]), "not a float"),
+    "too few": (lambda x: aesgen.Circuit.load("canright").apply(x), "8 inputs, not 2"),
+    "no list": (lambda x: aesgen.Circuit.load("canright").apply(x[0]), "8 inputs, not a word"),
+    "nested": (lambda x: aesgen.Circuit.load("canright").apply([x] * 8), "not a list"),
 }
 
 

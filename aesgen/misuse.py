@@ -6,8 +6,8 @@ from pathlib import Path
 
 from aesgen.errors import AesgenError
 
-_PACKAGE = Path(__file__).parents[1]
-_LIBRARIES = (_PACKAGE / "words", _PACKAGE / "circuit")
+_PACKAGE = Path(__file__).parent
+_LIBRARIES = (Path(__file__), _PACKAGE / "words", _PACKAGE / "circuit")
 _STANDARD = Path(sysconfig.get_path("stdlib"))
 
 

@@ -2,10 +2,12 @@
 
 import os
 import re
+import warnings
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 
-from aesgen.errors import AesgenError
+from aesgen.errors import AesgenError, AesgenNote
 from aesgen.misuse import Misuse
 from aesgen.text import decoded
 from aesgen.toml_files import text_of
@@ -17,6 +19,7 @@ from aesgen.words.steps import EACH, NOT, OPERATIONS, Operand, Parameter
 MAX_FILE_BYTES = 32 << 20
 
 _START = re.compile(rf"(?:\s|#[^\r\n]*+|```\w*+)*+{MAGIC}")
+_HEADING = re.compile(r"^[ \t]*bits\s+\d+\s(?:\s|#.*+)*+(?:secret|public)\s+\w+\s+\d", re.MULTILINE)
 _SCRIPT = re.compile(r"^(import|from) aesgen\b", re.MULTILINE)
 _START_BYTES = 1 << 16
 _INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
@@ -27,7 +30,7 @@ _OPERATOR = re.compile("|".join(map(re.escape, sorted(OPERATIONS, key=len, rever
 
 
 def holds_function(path: str) -> bool:
-    """Whether it is a file that starts as a word-level function does."""
+    """Whether it is a file that starts as a word-level function does, even with its first line lost."""
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return False
     with open(path, "rb") as file:
@@ -40,17 +43,30 @@ def holds_function(path: str) -> bool:
         raise AesgenError(
             f"{path} is Python, which compile never runs: save what to_text() gives, and name that"
         )
-    return bool(_START.match(start))
+    return bool(_START.match(start) or _HEADING.search(start.replace("\r", "\n")))
 
 
 def load(path: str) -> WordFunction:
     if os.path.getsize(path) > MAX_FILE_BYTES:
         raise AesgenError(f"{path} is past the limit of {MAX_FILE_BYTES >> 20} MiB for a word-level function")
-    return parse(text_of(Path(path)), path)
+    function, names = _read(text_of(Path(path)), path)
+    _, numbered = _read(function.to_text(), path)
+    if changed := next((old for old, new in zip_longest(names, numbered) if old != new), None):
+        note = (
+            f"{path}: from {_quoted(changed)} on, the words are numbered again and unused ones are dropped. "
+            "Generated code and reports use the names in aesgen.json"
+        )
+        warnings.warn(note, AesgenNote, stacklevel=3)
+    return function
 
 
 def parse(text: str, where: str) -> WordFunction:
     """`where` names the text in errors."""
+    return _read(text, where)[0]
+
+
+def _read(text: str, where: str) -> tuple[WordFunction, list[str]]:
+    """The function, and the names that the text gives its words."""
     reader, number = _Reader(), 1
     for number, raw in enumerate(re.split(r"\r\n?|\n", _INVISIBLE.sub("", text).rstrip()), 1):
         line = " ".join(raw.partition("#")[0].split())
@@ -61,7 +77,7 @@ def parse(text: str, where: str) -> WordFunction:
             raise AesgenError(f"{where}, line {number}: {misuse.reason}") from None
     if not (reader.function and reader.has_ended):
         raise AesgenError(f"{where}, line {number}: the file ends before `return` and `end`; is it cut off?")
-    return reader.function
+    return reader.function, reader.names
 
 
 class _Reader:
@@ -70,6 +86,10 @@ class _Reader:
         self.has_ended = False
         self._heading: list[str] = []
         self._words: dict[str, Operand] = {}  # by their names in the text
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._words)
 
     def read(self, line: str) -> None:
         if len(self._heading) < 3:
@@ -85,7 +105,7 @@ class _Reader:
         wanted = (f"{MAGIC} {FORMAT}", "function NAME", "bits 32|64")[len(self._heading)]
         keyword, _, value = line.partition(" ")
         if keyword != wanted.split()[0]:
-            raise Misuse(f"expected `{wanted}`, not {_quoted(line)}")
+            raise Misuse(f"expected `{wanted}`, not {_quoted(line)}: add or mend that line")
         if keyword == MAGIC and _number(value) != FORMAT:
             raise Misuse(f"format {value} is not {FORMAT}; upgrade aesgen")
         self._heading.append(value)

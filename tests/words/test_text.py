@@ -3,6 +3,7 @@
 import pytest
 
 import aesgen
+from aesgen.errors import AesgenNote
 from aesgen.words.reading import parse
 from tests.words.test_tracing import mix
 
@@ -38,7 +39,7 @@ def test_format_1():
         TEXT.replace("\n", " \r\n").encode("utf-16"),
         TEXT.replace("\n", "\r").rstrip().encode(),
         TEXT.replace("    ", "\t").replace(" ^ ", "^").replace(" 1", "\xa01").encode(),
-        f"```text\n# A title, café\n\n{TEXT.replace('v9', 'last')}```\n\x1a".encode(),
+        f"```text\n# A title, café\n\n{TEXT}```\n\x1a".encode(),
         TEXT.replace("0x3,", "3,").replace("\n", "  # a remark\n").encode(),
     ],
     ids=["mark", "utf-16", "returns", "spaces", "pasted", "remarks"],
@@ -46,6 +47,31 @@ def test_format_1():
 def test_a_file_as_people_save_it(tmp_path, content):
     (path := tmp_path / "any name.txt").write_bytes(content)
     assert aesgen.compile(path, order=0).manifest.sources == {"circuit": TEXT}
+
+
+@pytest.mark.parametrize("first", ["", "aesgen_words 1\n", "# aesgen-words 1\n"])
+@pytest.mark.parametrize("ending", ["\n", "\r", " # a remark\r\n"])
+def test_a_file_without_its_first_line_is_not_taken_for_a_circuit(tmp_path, first, ending):
+    (path := tmp_path / "mix").write_bytes(
+        TEXT.replace("aesgen-words 1\n", first).replace("\n", ending).encode()
+    )
+    with pytest.raises(aesgen.AesgenError, match=r"line [12]: expected `aesgen-words 1`"):
+        aesgen.compile(path)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "name"),
+    [
+        ("v9", "last", "last"),
+        ("v4", "v40", "v40"),
+        ("v5", "end", "end"),
+        ("return", "idle = ~v10\nreturn", "idle"),
+    ],
+)
+def test_edited_names_give_the_same_function_and_a_note(tmp_path, old, new, name):
+    (path := tmp_path / "mix.words").write_text(TEXT.replace(old, new))
+    with pytest.warns(AesgenNote, match=f"from '{name}' on, the words are numbered again"):
+        assert aesgen.compile(path, order=0).manifest.sources == {"circuit": TEXT}
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,7 @@ def _rows(reports: Sequence["BenchReport"]) -> Rows:
         for name, figure in report.figures.items():
             label = label_of(name, figure.per)
             put(costs, label, figure.cost)
-            if figure is report.headline or figure.cost is None:
+            if figure.cost is None or (figure is report.headline and figure.cost != figure.nanoseconds):
                 put(costs, f"{label}, nanoseconds", figure.nanoseconds)
             if figure.per != "call" or figure is report.headline:
                 for generator, cost in figure.with_generator.items():

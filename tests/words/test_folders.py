@@ -59,6 +59,16 @@ def test_out_may_equal_any_secret_parameter(tmp_path):
     assert proof.findings and all(each.probes[0].resource.startswith("memory") for each in proof.findings)
 
 
+def test_a_hosts_cost_is_a_time_and_needs_no_openssl(tmp_path, monkeypatch):
+    monkeypatch.setattr("aesgen.verify.bench.timing.SECONDS", 0)
+    monkeypatch.setattr("aesgen.verify.subjects.aes.baseline.LIBCRYPTO_NAMES", ())
+    aesgen.compile(MIX).write(tmp_path)
+    report = aesgen.bench(tmp_path)
+    assert report.ok and report.unit == "nanoseconds"
+    assert report.headline.cost == report.headline.nanoseconds > 0
+    assert report.true_cost.cost == report.true_cost.nanoseconds > 0
+
+
 def test_mask_is_for_circuits():
     with pytest.raises(aesgen.AesgenError, match=r"aesgen\.compile"):
         aesgen.mask(MIX)

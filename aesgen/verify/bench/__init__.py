@@ -77,7 +77,7 @@ def bench(
     workloads.sort(key=lambda workload: not workload.is_headline)
     if not workloads:
         raise CannotRun(f"this version has no workload for {options.cipher}")
-    is_host = target.build.machine == "native"
+    is_host, unit = target.build.machine == "native", _unit(target, workloads[0])
     generators = _generators(options, is_host)
     tasks = [whole_call(workloads[0], timing.LONG if is_host else true_cost.LENGTH)]
     tasks += [task for subject in subjects() for task in subject.tasks if task.applies(options)]
@@ -112,10 +112,10 @@ def bench(
         if is_host:
             baseline: Call | None = None
             try:
-                baseline = _baseline().prepare(machine, timing.LONG)
+                baseline = _baseline().prepare(machine, timing.LONG) if unit != timing.NANOSECONDS else None
             except CannotRun as error:
                 not_run.append(str(error))
-            times = timing.Timing(machine, workloads, sources, supplied, baseline, progress)
+            times = timing.Timing(machine, workloads, sources, supplied, baseline, unit, progress)
             figures = {name: times.figure(name, figure) for name, figure in figures.items()}
             true_costs = {name: times.true_cost(name, cost) for name, cost in true_costs.items()}
         context = machine.size_of("ctx") if "ctx" in image.header.types else 0
@@ -128,7 +128,7 @@ def bench(
     return BenchReport(
         str(folder),
         options,
-        _unit(target),
+        unit,
         true_costs,
         figures,
         flash,
@@ -164,9 +164,9 @@ def _baseline() -> Baseline:
     return baseline
 
 
-def _unit(target: Target) -> str:
+def _unit(target: Target, headline: Workload) -> str:
     if target.build.machine == "native":
-        return f"times {_baseline().name}"
+        return f"times {_baseline().name}" if headline.has_baseline else timing.NANOSECONDS
     if target.build.machine == "wasm32":
         return "wasm instructions"
     return "modelled cycles" if target.cost.unit == "cycles" else target.cost.unit

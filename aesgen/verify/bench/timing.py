@@ -14,6 +14,7 @@ from aesgen.verify.emulate.workload import BLOCK, Baseline, Call, Figure, Genera
 
 SECONDS = 2.0  # for all workloads together, unless the fewest rounds take longer
 LONG = 16 * 1024  # bytes, for the baseline and for a workload with no length of its own
+NANOSECONDS = "nanoseconds"  # the unit where a ratio would mean nothing
 
 _BURST_NANOSECONDS = 1_000_000  # within one time slice, so that some bursts escape other load
 _FEWEST_ROUNDS = 3
@@ -39,6 +40,7 @@ class Timing:
         generators: Mapping[str, Rng],
         tasks: Sequence[tuple[Task, Rng]],
         baseline: Call | None,
+        unit: str,
         progress: Progress,
     ) -> None:
         pool = (machine.address("harness_pool"), machine.buffer(bytes(_POOL_BYTES)))
@@ -50,25 +52,27 @@ class Timing:
         timed |= {(task.name, _TRUE): (task, rng) for task, rng in tasks}
         calls = {key: task.prepare(machine, rng) for key, (task, rng) in timed.items()}
         times, baseline_time = _best_times(machine, calls, baseline, progress)
-        self._generators = tuple(generators)
+        self._generators, self._unit = tuple(generators), unit
         self._nanoseconds = {key: times[key] / task.units for key, (task, _) in timed.items()}
         self._byte_time = baseline_time / LONG if baseline else None
 
     def figure(self, name: str, counted: Figure) -> Figure:
-        ratios = {source: self._ratio(name, source, counted.per) for source in self._generators}
+        costs = {source: self._cost(name, source, counted.per) for source in self._generators}
         return replace(
             counted,
-            cost=self._ratio(name, _POOL, counted.per),
-            with_generator={source: ratio for source, ratio in ratios.items() if ratio is not None},
+            cost=self._cost(name, _POOL, counted.per),
+            with_generator={source: cost for source, cost in costs.items() if cost is not None},
             nanoseconds=self._nanoseconds[name, _POOL],
         )
 
     def true_cost(self, name: str, counted: TrueCost) -> TrueCost:
-        cost = self._ratio(name, _TRUE, counted.per)
+        cost = self._cost(name, _TRUE, counted.per)
         return replace(counted, cost=cost, nanoseconds=self._nanoseconds[name, _TRUE])
 
-    def _ratio(self, name: str, source: str, per: str) -> float | None:
-        """Over the baseline's time for a byte if the figure is per byte, and else for a block."""
+    def _cost(self, name: str, source: str, per: str) -> float | None:
+        """A ratio is to the baseline's time for a byte if the figure is per byte, and else for a block."""
+        if self._unit == NANOSECONDS:
+            return self._nanoseconds[name, source]
         if self._byte_time is None:
             return None
         return self._nanoseconds[name, source] / (self._byte_time * (1 if per == "byte" else BLOCK))

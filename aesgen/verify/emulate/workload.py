@@ -24,6 +24,7 @@ class Workload:
     per: Literal["block", "byte", "call"]
     length: int | None = None  # None asks for the marginal cost on a long buffer
     is_headline: bool = False  # the first of these that applies is profiled and plotted
+    has_baseline: bool = True  # or else, as the headline on a host, it makes the unit nanoseconds
 
     def units(self, length: int) -> float:
         return {"block": length / BLOCK, "byte": length, "call": 1}[self.per]

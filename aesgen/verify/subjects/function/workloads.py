@@ -12,4 +12,6 @@ def _call(machine: Machine, rng: Rng, length: int) -> Call:
     return function.name, (*arrays_for(machine, function), *rng)
 
 
-WORKLOADS = (Workload("function", is_function, _call, "call", length=0, is_headline=True),)
+WORKLOADS = (
+    Workload("function", is_function, _call, "call", length=0, is_headline=True, has_baseline=False),
+)

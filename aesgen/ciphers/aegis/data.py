@@ -1,18 +1,15 @@
 """Associated data and messages, a chunk at a time."""
 
-from collections.abc import Callable
 from functools import partial
 
 from aesgen.ciphers.aegis.core import Core
 from aesgen.ciphers.aegis.variants import BLOCK
+from aesgen.ciphers.chunked import Step, chunk_entries
 from aesgen.ciphers.rounds import add
 from aesgen.ir import Stage
 from aesgen.ir.builder import Builder
 from aesgen.ir.program import Function, Value
 from aesgen.layouts import State
-
-Step = Callable[[Builder, Value, list[Value]], None]
-"""The work on one chunk for one ring, given its state and its place in each buffer."""
 
 
 def data_entries(core: Core) -> list[Function]:
@@ -31,14 +28,7 @@ def data_entries(core: Core) -> list[Function]:
     def keystream(b: Builder, state: Value, buffers: list[Value]) -> None:
         core.write_chunk(b, buffers[0], _open_keystream(core, b, state))
 
-    entries = []
-    for name, step in (("encrypt", partial(crypt, False)), ("decrypt", partial(crypt, True))):
-        b = core.builder()
-        _each_chunk(core, b, b.param("state"), [b.param("out"), b.source("in")], step)
-        entries.append(b.function(name, contract=f"{name.capitalize()}s one chunk or more."))
-    b = core.builder()
-    _each_chunk(core, b, b.param("state"), [b.source("in")], absorb)
-    entries.append(b.function("absorb", contract="Takes in one chunk or more."))
+    entries = chunk_entries(core.builder, partial(_each_chunk, core), crypt, absorb, "chunk")
     b = core.builder()
     _each_ring(core, b, b.source("state"), [b.param("out")], keystream)
     return [*entries, b.function("keystream", contract="Unmasks the keystream of the next chunk.")]
@@ -69,7 +59,7 @@ def _open_keystream(core: Core, b: Builder, state: Value) -> State:
         return core.unpack(b, [b.unmask(b.refresh(word)) for word in core.keystream(b, [state])])
 
 
-def _each_ring(core: Core, b: Builder, state: Value, buffers: list[Value], step: Step) -> None:
+def _each_ring(core: Core, b: Builder, state: Value, buffers: list[Value], step: Step[None]) -> None:
     def next_ring(b: Builder, pointers: list[Value]) -> list[Value]:
         own, *places = pointers
         step(b, own, places)
@@ -81,7 +71,7 @@ def _each_ring(core: Core, b: Builder, state: Value, buffers: list[Value], step:
     b.loop(core.rings, [state, *buffers], next_ring)
 
 
-def _each_chunk(core: Core, b: Builder, state: Value, buffers: list[Value], step: Step) -> None:
+def _each_chunk(core: Core, b: Builder, state: Value, buffers: list[Value], step: Step[None]) -> None:
     def next_chunk(b: Builder, pointers: list[Value]) -> list[Value]:
         _each_ring(core, b, state, pointers, step)
         return [b.advance(pointer, core.chunk_bytes) for pointer in pointers]

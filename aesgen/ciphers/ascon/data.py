@@ -1,17 +1,14 @@
 """Associated data and messages, a block at a time. Of the state, only the rate is ever unmasked."""
 
-from collections.abc import Callable
 from functools import partial
 
 from aesgen.ciphers.ascon.sponge import BLOCK, Sponge
+from aesgen.ciphers.chunked import Step, chunk_entries
 from aesgen.ciphers.rounds import add
 from aesgen.ir import Stage
 from aesgen.ir.builder import Builder
 from aesgen.ir.program import Function, Value
 from aesgen.words.lowering import in_shares
-
-Step = Callable[[Builder, Value, list[Value]], list[Value]]
-"""The limbs to add to the rate, given the state and a block's place in each buffer."""
 
 
 def data_entries(sponge: Sponge) -> list[Function]:
@@ -25,14 +22,7 @@ def data_entries(sponge: Sponge) -> list[Function]:
         sponge.write(b, out, result)
         return list(sponge.pack(b, result if decrypts else given))
 
-    entries = []
-    for name, step in (("encrypt", partial(crypt, False)), ("decrypt", partial(crypt, True))):
-        b = sponge.builder()
-        _each_block(sponge, b, b.param("state"), [b.param("out"), b.source("in")], step)
-        entries.append(b.function(name, contract=f"{name.capitalize()}s one block or more."))
-    b = sponge.builder()
-    _each_block(sponge, b, b.param("state"), [b.source("in")], absorb)
-    entries.append(b.function("absorb", contract="Takes in one block or more."))
+    entries = chunk_entries(sponge.builder, partial(_each_block, sponge), crypt, absorb, "block")
     b = sponge.builder()
     state, out = b.source("state"), b.param("out")
     with b.stage(Stage.KEYSTREAM):
@@ -68,7 +58,11 @@ def _keystream(sponge: Sponge, b: Builder, state: Value) -> list[Value]:
     return list(sponge.unpack(b, [b.unmask(limb) for limb in rate]))
 
 
-def _each_block(sponge: Sponge, b: Builder, state: Value, buffers: list[Value], step: Step) -> None:
+def _each_block(
+    sponge: Sponge, b: Builder, state: Value, buffers: list[Value], step: Step[list[Value]]
+) -> None:
+    """`step` gives the limbs to add to the rate."""
+
     def next_block(b: Builder, pointers: list[Value]) -> list[Value]:
         sponge.absorb(b, [state, *step(b, state, pointers)])
         return [b.advance(pointer, BLOCK) for pointer in pointers]

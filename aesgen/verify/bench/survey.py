@@ -1,18 +1,16 @@
 """The worst case of each public function, over the suites of `check`, which call them all."""
 
-import gc
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from random import Random
 
 from aesgen.errors import CannotRun
 from aesgen.manifest import Manifest
 from aesgen.progress import Progress
 from aesgen.verify.bench.cost import CostModel
 from aesgen.verify.build.image import Image
-from aesgen.verify.check import suites_for
+from aesgen.verify.check import run_suite, suites_for
 from aesgen.verify.emulate import Fault, Machine, start
 from aesgen.verify.emulate.workload import Generator
 
@@ -53,19 +51,22 @@ def survey(
         if model:
             found.longest_wait = max(found.longest_wait or 0, model.longest_wait(trace))
 
+    @contextmanager
+    def watch(machine: Machine) -> Iterator[None]:
+        with ExitStack() as hooks:
+            trace = hooks.enter_context(machine.tracing()) if model else []
+            machine.around_calls, machine.is_brief = partial(measuring, machine, trace), True
+            yield
+
     suites = suites_for(manifest.options, image.header)
     for done, suite in enumerate(suites):
         progress(f"stack: {suite.name}", done, len(suites))
-        with start(image, manifest) as machine, ExitStack() as hooks:
-            trace = hooks.enter_context(machine.tracing()) if model else []
-            machine.around_calls, machine.is_brief = partial(measuring, machine, trace), True
-            try:
-                suite.run(machine, Random(suite.name))
-            except Fault as fault:
-                return Survey(failure=f"`check` fails at {suite.name}: {fault}")
-            except CannotRun as error:
-                return Survey(not_run=[f"the stacks need the suite {suite.name}: {error}"])
-        gc.collect()  # the emulator, which Unicorn's hooks keep in a cycle
+        try:
+            run_suite(suite, image, manifest, watch)
+        except Fault as fault:
+            return Survey(failure=f"`check` fails at {suite.name}: {fault}")
+        except CannotRun as error:
+            return Survey(not_run=[f"the stacks need the suite {suite.name}: {error}"])
     with_generator = {}
     if generator and generator.deepest_stack:
         with start(image, manifest) as machine:

@@ -1,7 +1,8 @@
 """`aesgen check`: is a folder what the generator writes, and does it work?"""
 
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,7 +17,7 @@ from aesgen.verify.build.header import Header
 from aesgen.verify.build.image import Image
 from aesgen.verify.build.toolchain import BuildError, build_image
 from aesgen.verify.check import assembly, freshness
-from aesgen.verify.emulate import Fault, start
+from aesgen.verify.emulate import Fault, Machine, start
 from aesgen.verify.emulate.suite import Suite
 from aesgen.verify.report import FAILS, HOLDS, UNDECIDED, Report
 from aesgen.verify.subjects import subjects
@@ -81,21 +82,20 @@ def check(folder: str | Path, cc: str | None = None, progress: Progress = silent
         images.append(build_image(folder, manifest, cc))
         return f"no warning from {images[0].command}"
 
-    def run(suite: Suite) -> str:
-        gc.collect()  # the emulator of the suite before
-        with start(images[0], manifest) as machine:
-            try:
-                return suite.run(machine, Random(suite.name))
-            finally:
-                called.update(machine.called)
-                if machine.kernel_stack_used is not None:
-                    stack_used.append(machine.kernel_stack_used)
+    @contextmanager
+    def noting(machine: Machine) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            called.update(machine.called)
+            if machine.kernel_stack_used is not None:
+                stack_used.append(machine.kernel_stack_used)
 
     attempt("regenerate", partial(freshness.compare, folder, manifest))
     if attempt("build", build).status == "passed":
         statuses = set()
         for suite in suites:
-            statuses.add(attempt(suite.name, partial(run, suite)).status)
+            statuses.add(attempt(suite.name, partial(run_suite, suite, images[0], manifest, noting)).status)
             if "not run" in statuses:
                 break  # the rest would say the same
         if statuses <= {"passed"}:  # a suite that stopped early has left out functions that it does test
@@ -117,6 +117,15 @@ def suites_for(options: Options, header: Header) -> list[Suite]:
         for suite in subject.suites
         if suite.applies(options) and (suite.needs is None or suite.needs in header.functions)
     ]
+
+
+def run_suite(
+    suite: Suite, image: Image, manifest: Manifest, watch: Callable[[Machine], AbstractContextManager[None]]
+) -> str:
+    """On a fresh machine, within `watch`, and with the same inputs every time."""
+    gc.collect()  # the emulator of the suite before
+    with start(image, manifest) as machine, watch(machine):
+        return suite.run(machine, Random(suite.name))
 
 
 def _all_called(header: Header, prefix: str, called: set[str]) -> str:

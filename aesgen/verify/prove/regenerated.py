@@ -24,9 +24,8 @@ class Regenerated:
     @staticmethod
     def of(folder: Path, manifest: Manifest) -> "Regenerated":
         library = regenerate(manifest)
-        expected = [name for name in manifest.files if "/" not in name and name.endswith((".c", ".h"))]
-        if manifest.version == __version__:
-            expected += [name for name in library.files if "/" not in name and name.endswith((".c", ".h"))]
+        names = [*manifest.files, *(library.files if manifest.version == __version__ else ())]
+        expected = [name for name in names if "/" not in name and name.endswith((".c", ".h"))]
         found = {path.name: _text(path) for path in (*sources(folder), *(folder / name for name in expected))}
         files = {
             name: text

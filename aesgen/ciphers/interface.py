@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from typing import ClassVar
 
 from aesgen.ciphers.component import Component
 from aesgen.ciphers.rounds import Rounds
@@ -39,6 +40,7 @@ class WordCipher:
     build: Callable[[Request], list[Component]]  # the cipher itself comes first
     modes: Collection[str] = ()
     default_modes: tuple[str, ...] = ()
+    share_bits: int | None = None  # in the caller's arrays, if a share may fill less than a word there
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class RoundCipher:
     inverts: bool = False  # it has a use for the inverse round
     layouts: Callable[[Target], tuple[str, ...]] | None = None  # the fastest first; None if any will do
     inverse_modes: tuple[str, ...] = ()  # those that decrypt with the inverse cipher alone
+    share_bits: ClassVar[None] = None
 
 
 Cipher = WordCipher | RoundCipher

@@ -18,7 +18,7 @@ from aesgen.words.names import in_prototype
 
 
 def traced_cipher(function: WordFunction, prefix: str) -> WordCipher:
-    return WordCipher(lambda request: [_component(function, request, prefix)])
+    return WordCipher(lambda request: [_component(function, request, prefix)], share_bits=function.bits)
 
 
 def _component(function: WordFunction, request: Request, prefix: str) -> Component:

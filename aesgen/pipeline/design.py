@@ -1,8 +1,8 @@
 """Gives the cipher or circuit what it asks for, and collects the unmasked parts that it builds."""
 
-import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from aesgen.ciphers import CIPHERS, DEFAULT_CIPHER
 from aesgen.ciphers.component import Component
@@ -10,7 +10,7 @@ from aesgen.ciphers.custom import circuit_cipher
 from aesgen.ciphers.interface import Cipher, Request, WordCipher
 from aesgen.ciphers.traced import traced_cipher
 from aesgen.circuit import Circuit
-from aesgen.errors import AesgenError, AesgenWarning
+from aesgen.errors import AesgenError
 from aesgen.ir.program import Program
 from aesgen.layouts import LAYOUTS
 from aesgen.masking import SCHEMES
@@ -22,7 +22,6 @@ from aesgen.pipeline.rounds import ROUND_OPTIONS, load_rounds, resolve_rounds
 from aesgen.pipeline.settings import Settings, resolve_settings
 from aesgen.pipeline.sources import load_circuit
 from aesgen.target import Target
-from aesgen.words import WordFunction
 from aesgen.words.reading import parse
 
 
@@ -45,26 +44,21 @@ class Design:
         return Program(self.target.word_bits, entries)
 
 
-def resolve(options: Options, sources: Mapping[str, str]) -> Design:
-    settings = resolve_settings(options, sources)
+class _Subject(NamedTuple):
+    """What is to be built."""
+
+    name: str  # for messages
     cipher: Cipher
-    circuit = None
-    function = parse(sources.get("circuit", ""), str(options.circuit)) if options.function else None
-    if function and _packs_shares(function, settings):
-        settings = _without_transitions(options, settings, sources)
+    options: Options  # with its name filled in
+    circuit: Circuit | None = None
+
+
+def resolve(options: Options, sources: Mapping[str, str]) -> Design:
+    name, cipher, options, circuit = _subject(options, sources)
+    settings = resolve_settings(options, sources, cipher.share_bits)
     options = settings.recorded_in(options)
-    if function:
-        name, cipher = "a word-level function", traced_cipher(function, settings.prefix)
-        options = replace(options, function=function.name)
-        _refuse(options, ("cipher", "modes"), name)
-    elif options.circuit is None:
-        name = choose("cipher", options.cipher or DEFAULT_CIPHER, CIPHERS)
-        cipher = CIPHERS[name]
-        options = replace(options, cipher=name, modes=resolve_modes(name, options))
-    else:
-        name, circuit = "a circuit", load_circuit("circuit", options.circuit, sources)
-        cipher = circuit_cipher(circuit.flattened)
-        _refuse(options, ("cipher", "modes"), name)
+    if options.cipher:
+        options = replace(options, modes=resolve_modes(name, options))
     design = replace(_design(name, cipher, settings, options, sources), circuit=circuit)
     parts = [component.name for component in design.components]
     for extra in settings.extras:
@@ -73,20 +67,19 @@ def resolve(options: Options, sources: Mapping[str, str]) -> Design:
     return design
 
 
-def _packs_shares(function: WordFunction, settings: Settings) -> bool:
-    """Whether the caller's arrays have two shares in a memory word that a probe may see."""
-    return function.bits < settings.target.word_bits and "memory" in settings.resources
-
-
-def _without_transitions(options: Options, settings: Settings, sources: Mapping[str, str]) -> Settings:
-    reason = (
-        f"on {settings.target.name}, two shares of a 32-bit word lie in one memory word of the caller's "
-        "arrays, so transitions cannot be covered"
-    )
-    if options.leakage:
-        raise AesgenError(f"{reason}: use words of 64 bits, or --leakage value")
-    warnings.warn(f"{reason}: the claim is about values only", AesgenWarning, stacklevel=5)
-    return resolve_settings(replace(options, leakage="value"), sources)
+def _subject(options: Options, sources: Mapping[str, str]) -> _Subject:
+    if options.function:
+        function = parse(sources.get("circuit", ""), str(options.circuit))
+        named = replace(options, function=function.name)
+        subject = _Subject("a word-level function", traced_cipher(function, options.prefix), named)
+    elif options.circuit is not None:
+        circuit = load_circuit("circuit", options.circuit, sources)
+        subject = _Subject("a circuit", circuit_cipher(circuit.flattened), options, circuit)
+    else:
+        name = choose("cipher", options.cipher or DEFAULT_CIPHER, CIPHERS)
+        return _Subject(name, CIPHERS[name], replace(options, cipher=name))
+    _refuse(options, ("cipher", "modes"), subject.name)
+    return subject
 
 
 def _design(

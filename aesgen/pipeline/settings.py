@@ -1,10 +1,11 @@
 """The options that every library has, checked and with their defaults filled in."""
 
 import re
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from aesgen.errors import AesgenError
+from aesgen.errors import AesgenError, AesgenWarning
 from aesgen.masking import SCHEMES
 from aesgen.options import GOALS, INTERRUPTS, LEAKAGE_MODELS, Options, check_order
 from aesgen.pipeline.choices import choose, choose_some
@@ -62,7 +63,8 @@ class Settings:
         )
 
 
-def resolve_settings(options: Options, sources: Mapping[str, str]) -> Settings:
+def resolve_settings(options: Options, sources: Mapping[str, str], share_bits: int | None = None) -> Settings:
+    """`share_bits` is the width of a share in the caller's arrays, if that may be less than a word."""
     if "target" in sources:
         target, target_name = Target.parse(sources["target"], options.target), options.target
     else:
@@ -70,7 +72,8 @@ def resolve_settings(options: Options, sources: Mapping[str, str]) -> Settings:
         target_name = target.name
     check_target(target)
     check_order(options.order)
-    gadget, leakage = _masking(options, target)
+    leakage = _leakage(options, target, share_bits or target.word_bits)
+    gadget = _gadget(options, leakage)
     if not isinstance(options.prefix, str) or not _IDENTIFIER.fullmatch(options.prefix):
         raise AesgenError(f"the prefix {options.prefix!r} is not a C identifier of up to 64 characters")
     if (header := options.prefix.lower()) in _HEADERS:
@@ -109,12 +112,7 @@ def leakage_models(target: Target) -> tuple[str, ...]:
     return LEAKAGE_MODELS if target.is_assembly and target.leakage.resources else ("value",)
 
 
-def _masking(options: Options, target: Target) -> tuple[str, str]:
-    """The gadget and the leakage model."""
-    if options.gadget:
-        scheme = SCHEMES[choose("gadget", options.gadget, SCHEMES)]
-        if objection := scheme.objection(options):
-            raise AesgenError(f"--gadget {options.gadget} {objection}")
+def _leakage(options: Options, target: Target, share_bits: int) -> str:
     models = leakage_models(target)
     leakage = choose("leakage model", options.leakage or models[0], LEAKAGE_MODELS)
     if leakage not in models:
@@ -122,6 +120,24 @@ def _masking(options: Options, target: Target) -> tuple[str, str]:
             f"aesgen does not control the registers of {target.name}, so it cannot cover transitions "
             "there: use --leakage value, or an assembly target such as cortex-m4"
         )
+    are_packed = options.order and share_bits < target.word_bits and "memory" in target.leakage.resources
+    if leakage == "value" or not are_packed:
+        return leakage
+    reason = (
+        f"on {target.name}, two shares of a {share_bits}-bit word lie in one memory word of the caller's "
+        "arrays, so transitions cannot be covered"
+    )
+    if options.leakage:
+        raise AesgenError(f"{reason}: use words of {target.word_bits} bits, or --leakage value")
+    warnings.warn(f"{reason}: the claim is about values only", AesgenWarning, stacklevel=6)
+    return "value"
+
+
+def _gadget(options: Options, leakage: str) -> str:
+    if options.gadget:
+        scheme = SCHEMES[choose("gadget", options.gadget, SCHEMES)]
+        if objection := scheme.objection(options):
+            raise AesgenError(f"--gadget {options.gadget} {objection}")
     able = [
         name
         for name, each in SCHEMES.items()
@@ -133,4 +149,4 @@ def _masking(options: Options, target: Target) -> tuple[str, str]:
             f"no proof covers transitions for --gadget {gadget} at order {options.order}: "
             f"use --gadget {able[0]}, or --leakage value"
         )
-    return gadget, leakage
+    return gadget

@@ -7,10 +7,11 @@ those shares, which is safe if no sum of lanes is seen in both shares. docs/secu
 
 from collections.abc import Collection, Iterable
 from functools import lru_cache
+from itertools import chain
 
 from aesgen.verify.prove.graph import Kind, Word
 from aesgen.verify.prove.isw import Gadgets
-from aesgen.verify.prove.lanes import LaneMap, Span
+from aesgen.verify.prove.lanes import LaneMap
 from aesgen.verify.prove.sharings import Sharing, added, mapped, terms_of, without
 
 _MOST_WORDS = 64  # that a probe is taken apart into; a real leak would open the whole cipher
@@ -133,11 +134,29 @@ def _meet_only_in_zero(first: Collection[Sharing], second: Collection[Sharing]) 
 
 @lru_cache(1 << 14)
 def _ranks_add_up(columns: frozenset[tuple[LaneMap | None, ...]], split: int) -> bool:
-    """Whether the forms before `split` and those from there on span spaces that meet only in zero."""
-    rows = zip(*columns, strict=True)
-    forms = [{term: lanes for term, lanes in enumerate(row) if lanes} for row in rows]
-    both = Span(forms[:split])
-    apart = both.rank + Span(forms[split:]).rank
-    for form in forms[split:]:
-        both.add(form)
-    return both.rank == apart
+    """Whether the forms before `split` and those from there on span spaces that meet only in zero.
+
+    Lane by lane, as shifts make dense maps that never recur, and those are slow to multiply.
+    """
+    forms = [_lanes_of(row) for row in zip(*columns, strict=True)]
+    return _rank(forms[:split]) + _rank(forms[split:]) == _rank(forms)
+
+
+def _lanes_of(coefficients: Iterable[LaneMap | None]) -> list[int]:
+    """Each lane of a form, with a bit for each lane of each term."""
+    terms = (
+        [mask << term * len(lanes.sources) for mask in lanes.sources]
+        for term, lanes in enumerate(coefficients)
+        if lanes
+    )
+    return [sum(parts) for parts in zip(*terms, strict=True)]
+
+
+def _rank(forms: Iterable[list[int]]) -> int:
+    by_lead: dict[int, int] = {}
+    for vector in chain.from_iterable(forms):
+        while vector:
+            if (lead := vector.bit_length()) not in by_lead:
+                by_lead[lead] = vector
+            vector ^= by_lead[lead]
+    return len(by_lead)

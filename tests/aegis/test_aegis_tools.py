@@ -5,10 +5,12 @@ from random import Random
 import pytest
 
 import aesgen
+from aesgen.ir.builder import Builder
 from aesgen.verify.emulate import Fault, load
 from aesgen.verify.subjects.aegis import AEGIS
 from aesgen.verify.subjects.chunked.errors import failing_source, late_ad
 from aesgen.verify.subjects.chunked.suites import ad_in_pieces, forgeries
+from tests.proof.test_joins import only_scenarios
 from tests.verify.folders import generated
 
 slow = pytest.mark.slow
@@ -81,6 +83,18 @@ def test_the_masked_program_is_proved(tmp_path):
 def test_whole_messages_are_proved(tmp_path, target, order, leakage):
     report = aesgen.prove(output(tmp_path, target, order))
     assert (report.verdict, report.leakage) == ("proved", leakage)
+
+
+@pytest.mark.parametrize("order", [1, pytest.param(2, marks=slow)])
+def test_a_forgery_may_give_out_the_verdict_and_no_more(tmp_path, monkeypatch, order):
+    only_scenarios(monkeypatch, "aegis forgery")
+    if order > 1:  # at order 1, the proofs of whole messages show that sound code passes
+        assert not aesgen.prove(output(tmp_path / "sound", "c64", order)).proofs[0].findings
+    keep = Builder.keep
+    monkeypatch.setattr(Builder, "keep", lambda b, x, lanes: keep(b, x, 3 if lanes == 1 else lanes))
+    aesgen.generate(cipher="aegis128l", target="c64", order=order).write(tmp_path / "two bits")
+    report = aesgen.prove(tmp_path / "two bits")
+    assert report.verdict == "leaks" and "only one verdict" in report.findings[0].reason
 
 
 @slow

@@ -24,7 +24,7 @@ class Kind(Enum):
 
 FROM_SHARES, FROM_RANDOMS = 1, 2  # a word with neither is public
 _ORIGINS = {Kind.SECRET: FROM_SHARES, Kind.RANDOM: FROM_RANDOMS}
-_MOST_ADDENDS = 16  # that a verdict is taken apart into
+_MOST_ADDENDS = 16  # for each share, that a verdict is taken apart into
 
 
 @dataclass(frozen=True)
@@ -107,6 +107,7 @@ class Graph:
         self.share_count = 1  # the fewest that an input has
         self.is_keying = False
         self.selections: list[Selection] = []
+        self.given_away: set[Word] = set()  # the randoms in a partial sum of a verdict's shares
         self._known: dict[tuple[object, ...], Word] = {}
 
     def atom(self, kind: Kind) -> Word:
@@ -250,22 +251,48 @@ class Atoms:
         return self.public()
 
     def bits_in_sum(self, value: Word) -> int | None:
-        """A mask on all lanes may be in it twice, so the terms of one word are gathered first."""
-        graph, pending, terms = self._graph, [value], dict[Word, Value]()
-        for _ in range(_MOST_ADDENDS):
+        """If a random is left over, all those in the sum count as given away: see `misused_random`."""
+        if (terms := self._terms(value)) is None:
+            return None
+        words = {base: term for base, term in terms.items() if isinstance(term, Word)}
+        wide = [base for base, term in words.items() if term.live != 1]
+        randoms = {base for base in terms if base.kind is Kind.RANDOM and base.origins == FROM_RANDOMS}
+        if not randoms.issuperset(wide):
+            return None
+        self._graph.given_away.update(randoms if wide else ())
+        return len(words) - len(wide)
+
+    def _terms(self, value: Word) -> dict[Word, Value] | None:
+        """A mask on all lanes may be in the sum twice, so the terms of one word are gathered."""
+        graph, terms = self._graph, dict[Word, Value]()
+        pending = [(value, graph.identity)]
+        for _ in range(_MOST_ADDENDS * graph.share_count):
             if not pending:
-                words = [term for term in terms.values() if isinstance(term, Word)]
-                return len(words) if all(word.live == 1 for word in words) else None
-            word = pending.pop()
-            if word.kind is Kind.XOR:
-                pending += word.operands
+                return terms
+            word, lanes = pending.pop()
+            base, lanes = (
+                (word.operands[0], lanes @ word.lanes) if word.kind is Kind.AFFINE else (word, lanes)
+            )
+            if base.kind is Kind.XOR and (base is word or lanes.reach(base.live) != 1):
+                pending += ((operand, lanes) for operand in base.operands)
             else:
-                base = word.operands[0] if word.kind is Kind.AFFINE else word
-                terms[base] = graph.xor(terms.get(base, 0), word)
+                terms[base] = graph.xor(terms.get(base, 0), graph.affine(base, lanes))
         return None
 
     def is_key_material(self, value: Word) -> bool:
         return not value.is_enciphered
+
+
+def misused_random(graph: Graph) -> Word | None:
+    """The first word in which a random that was given away meets a secret of more than one bit."""
+    known = set(graph.given_away)
+    for word in graph.words if known else ():
+        if not known.isdisjoint(word.operands):
+            others = (each for each in word.operands if each not in known and each.origins)
+            if word.kind is Kind.NONLINEAR or any(each.live != 1 for each in others):
+                return word
+            known.add(word)
+    return None
 
 
 def disjoint(x: Value, y: Value) -> bool:

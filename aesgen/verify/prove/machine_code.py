@@ -6,7 +6,7 @@ from functools import cache
 
 from aesgen.progress import Progress
 from aesgen.target import CONSTANT_TIME_MULTIPLY
-from aesgen.verify.prove.graph import Atoms, Function, Graph, Value, Word, disjoint
+from aesgen.verify.prove.graph import Atoms, Function, Graph, Value, Word, disjoint, misused_random
 from aesgen.verify.prove.lanes import LaneMap, affine_parts, bits_of
 from aesgen.verify.prove.report import LEAKS, UNKNOWN, Finding
 from aesgen.verify.prove.trace import Trace
@@ -51,6 +51,9 @@ def run_scenario(scenario: Scenario, caller: Caller, trace: Trace) -> None:
         trace.unmasks = caller.has_unmasked
     if word := next((word for word in caller.disclosed if word.origins), None):
         trace.stop_at_disclosure(word)
+    elif misused_random(trace.graph):
+        reason = "a marked sum of a verdict's shares holds a random that also masks something else"
+        trace.findings.append(Finding(UNKNOWN, reason))
 
 
 class MachineSymbols(Atoms):

@@ -55,7 +55,7 @@ class Domain(Protocol):
         """As `public`, but it is the same in every trace."""
 
     def bits_in_sum(self, value: Value) -> int | None:
-        """Of how many single bits it is the sum, or None if it may be more than its lowest bit."""
+        """Of how many single bits it is the sum, beside masks of their own, or None if it may be more."""
 
     def is_key_material(self, value: Value) -> bool:
         """Whether no product of secrets went into it, but for those of a key's set-up."""

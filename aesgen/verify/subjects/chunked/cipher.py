@@ -39,7 +39,6 @@ class ChunkedCipher:
     reference: Reference
     other_tag: int  # a length that it takes beside 16
     wrong_tags: tuple[int, ...]
-    wide_verdict: bool = False  # the masks on that bit fill a word, so a partial sum of its shares does too
 
     @property
     def mode(self) -> str:

@@ -34,9 +34,8 @@ def _started(cipher: ChunkedCipher, caller: Caller, context: int) -> int:
 
 
 def _verify(cipher: ChunkedCipher, caller: Caller, function: str, *arguments: int, genuine: bool) -> None:
-    """For a call that gives out its verdict alone. No other mark is trusted, if the two can be told apart."""
-    is_one_bit = not cipher.wide_verdict
-    caller.call_verifying(f"{cipher.mode}_{function}", *arguments, genuine=genuine, verdict_alone=is_one_bit)
+    """For a call that gives out its verdict alone. No other mark is trusted."""
+    caller.call_verifying(f"{cipher.mode}_{function}", *arguments, genuine=genuine, verdict_alone=True)
 
 
 def _encrypt(cipher: ChunkedCipher, caller: Caller) -> None:

@@ -126,6 +126,27 @@ def test_a_refresh_may_meet_a_product_of_its_output():
     assert not restating.proves(outputs)
 
 
+def test_a_public_addend_does_not_hide_a_step():
+    def program(m):
+        states, r = rounds(m, 2)
+        (x, p), (y, q) = states[2][:2]
+        second = m.xor(m.xor(r, m.and_(x, q)), m.and_(x, y))
+        result = m.xor(m.xor(second, m.and_(y, p)), m.public())
+        m.sets = [[second, result], [r, result]]
+
+    symbolic, exhaustive = both(program)
+    assert list(map(exhaustive.is_safe, exhaustive.sets)) == [True, False]
+    assert list(map(Restating(symbolic.graph).proves, symbolic.sets)) == [True, False]
+
+
+def test_a_product_of_public_words_is_no_new_secret():
+    """Even where one of them is what is left of two masked words."""
+    m = Symbolic(8)
+    word, _ = masked(m, m.sharing(2), m.random())
+    left, pad, selector = m.xor(m.xor(word, m.public()), word), m.random(), m.public()
+    assert Restating(m.graph).proves([pad, m.xor(pad, m.and_(left, selector))])
+
+
 def test_related_words_need_masks_that_are_related_alike():
     """Three hidden words add up to zero, and their masks do or nearly do. Random programs miss this."""
 
@@ -230,6 +251,7 @@ _SKETCH = rule._Sketcher, "sketch"
 FAULTS = {
     "no cross terms": (*_PRODUCT, "if one.hidden and other.mask", "if False"),
     "no hidden product": (*_PRODUCT, "if x.hidden and y.hidden", "if False"),
+    "a product with one public factor as public": (*_PRODUCT, "hidden) or has", "hidden) and has"),
     "no product of masks": (*_PRODUCT, "if x.mask and y.mask", "if False"),
     "constants dropped": (*_PRODUCT, "if not one.hidden and one.constant", "if False"),
     "products named by one factor": (*_PRODUCT, ", (y.hidden, y.constant)", ""),
@@ -245,11 +267,13 @@ FAULTS = {
     "one number for all products": (*_SKETCH, "len(self._numbers)", "0"),
     "new secrets as public": (
         rule,
-        "_has_secret",
+        "has_secret",
         "not isinstance(term, Word) or",
         "isinstance(term, Word) and",
     ),
     "a step without its start": (rule, "_as_steps", "if u in words", "if True"),
+    "a secret addend dropped": (rule, "_without_public_addends", "if each.origins]", "if each.origins][:1]"),
+    "a name spelled as nothing": (rule, "spelled_out", "times(lanes, term) if", "ZERO if"),
     "one factor opened": (rule, "_opened", "word.operands if", "word.operands[:1] if"),
     "tangled randoms used": (forms, "_eliminate", " and term not in tangled", ""),
     "other rows left alone": (forms, "_eliminate", "if random in other", "if False"),

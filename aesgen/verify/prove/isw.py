@@ -156,6 +156,8 @@ class Gadgets:
             self._add(word)
 
     def _selection(self, sharing: Sharing, selector: Word) -> Sharing:
+        if not any(lanes.reach(self._graph.ones) & selector.live for lanes, _ in sharing):
+            return frozenset()  # it takes only a public word that was added to this share
         term = self.numbers.setdefault((sharing, selector), len(self.numbers))
         self._selections[term] = sharing
         self.selected |= 1 << term

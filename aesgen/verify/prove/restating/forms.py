@@ -1,4 +1,7 @@
-"""Linear forms that can serve as names, and elimination on a few of them."""
+"""Linear forms that can serve as names, and elimination on a few of them.
+
+A `Sharing` spends a bit on every term of the run. Here each AND makes terms, so a form lists only its own.
+"""
 
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import count

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from aesgen.verify.prove.graph import AND, Graph, Kind, Word
 from aesgen.verify.prove.lanes import LaneMap
 from aesgen.verify.prove.restating.forms import ZERO, Frozen, Row, Tangle, plus, residues, times
-from aesgen.verify.prove.restating.statements import Statements
+from aesgen.verify.prove.restating.statements import Statements, has_secret, spelled_out
 
 _MOST_WORDS = 128  # in the sketch of one probe
+_MOST_SPELLINGS = 3  # of names within names
 _MOST_SKETCHES = 1 << 14  # whose residues are kept; the next batch has other masks anyway
 
 
@@ -54,7 +55,7 @@ class _Sketcher:
             raise _TooLarge
         statement = self._statements.of(word)
         if statement and not statement.cross:
-            if not _has_secret(statement.hidden):
+            if not has_secret(statement.hidden):
                 return _Masked(None, statement.mask)
             return _Masked(self.blanks.setdefault(statement.hidden, len(self.blanks)), statement.mask)
         if word.kind is Kind.RANDOM:
@@ -80,7 +81,7 @@ class Restating:
             if set(each) not in tried and self._proves_by_steps(each):
                 return True
             tried.append(set(each))
-        return False
+        return any(self._proves(each, _MOST_SPELLINGS) for each in self._telling_as_much(words))
 
     def _telling_as_much(self, words: Collection[Word]) -> Iterator[Collection[Word]]:
         """Sets of words from which these follow."""
@@ -90,6 +91,7 @@ class Restating:
         yield _opened(_opened(bare, Kind.NONLINEAR), Kind.AFFINE)
         yield from _without_an_addend(bare)
         yield self._without_cross_terms(words)
+        yield [_without_public_addends(word) for word in words]
 
     def _without_cross_terms(self, words: Collection[Word]) -> Collection[Word]:
         """A word that has some gives way to its operands, as after an AND with a public word."""
@@ -111,13 +113,14 @@ class Restating:
                 return False
         return True
 
-    def _proves(self, words: Iterable[Word]) -> bool:
+    def _proves(self, words: Iterable[Word], spellings: int = 0) -> bool:
+        """Spelling names out is slow, but shows the lanes in which hidden words cancel or are empty."""
         sketcher = _Sketcher(self._statements, self._identity)
         try:
             found = copy(self._known_residues(tuple(map(sketcher.sketch, words))))
         except _TooLarge:
             return False
-        return any(all(_is_public(row, sketcher.blanks) for row in rows) for rows in found)
+        return any(all(_is_public(row, sketcher.blanks, spellings) for row in rows) for rows in found)
 
     def _residues(self, sketches: tuple[_Sketch, ...]) -> Iterator[list[Row]]:
         """As a tee: each copy of it starts again, and computes only what no copy has reached before."""
@@ -135,20 +138,24 @@ class Restating:
         return tee(residues(map(form, sketches)), 1)[0]
 
 
-def _is_public(row: Row, blanks: dict[Frozen, int]) -> bool:
+def _is_public(row: Row, blanks: dict[Frozen, int], spellings: int) -> bool:
     parts = (times(row[blank], hidden) for hidden, blank in blanks.items() if blank in row)
-    return not _has_secret(reduce(plus, parts, ZERO))
-
-
-def _has_secret(hidden: Frozen) -> bool:
-    """Each name for a function of hidden words counts as a new one."""
-    return any(not isinstance(term, Word) or term.origins for term, _ in hidden)
+    total = reduce(plus, parts, ZERO)
+    for _ in range(spellings):
+        total = spelled_out(total)
+    return not has_secret(total)
 
 
 def _opened(words: Iterable[Word], kind: Kind) -> list[Word]:
     """A word's operands tell more than it does, but one of them may be a step from another word."""
     parts = (part for word in words for part in (word.operands if word.kind is kind else (word,)))
     return list(dict.fromkeys(parts))
+
+
+def _without_public_addends(word: Word) -> Word:
+    while word.kind is Kind.XOR and len(private := [each for each in word.operands if each.origins]) == 1:
+        (word,) = private
+    return word
 
 
 def _without_an_addend(words: Collection[Word]) -> Iterator[list[Word]]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
-from functools import cache
+from functools import cache, reduce
 from typing import NamedTuple
 
 from aesgen.verify.prove.graph import AND, FROM_RANDOMS, Graph, Kind, Word
@@ -37,6 +37,7 @@ class Statements:
         self._known: dict[Word, Statement | None] = {}
         self._products: dict[frozenset[Frozen], Tangle] = {}
         self._one_of = cache(lambda name: name)  # equal names as one object, which compares at once
+        self._public_product = cache(lambda factors: Word(-1, Kind.PUBLIC, (), graph.ones))
         self._zeros: set[Frozen] = set()  # a name plus what it names, as in a word plus its own refresh
         self._addends = _gadget_addends(graph)
         self.shifts: dict[Word, Word] = {}  # such a random is restated as a new one, plus this older word
@@ -97,7 +98,9 @@ class Statements:
         total = Statement()
         if x.hidden and y.hidden:
             factors = frozenset({(x.hidden, x.constant), (y.hidden, y.constant)})
-            total = Statement(hidden=self.alone(self._one_of(("product", factors))))
+            is_secret = has_secret(x.hidden) or has_secret(y.hidden)
+            name = self._one_of(("product", factors)) if is_secret else self._public_product(factors)
+            total = Statement(hidden=self.alone(name))
         elif not x.hidden and not y.hidden:
             total = Statement(constant=x.constant & y.constant)
         if x.mask and y.mask:
@@ -115,6 +118,20 @@ class Statements:
 
     def alone(self, term: Hashable) -> Frozen:
         return frozenset({(term, self._graph.identity)})
+
+
+def has_secret(hidden: Frozen) -> bool:
+    """Each name for a function of hidden words counts as a new one."""
+    return any(not isinstance(term, Word) or term.origins for term, _ in hidden)
+
+
+def spelled_out(hidden: Frozen) -> Frozen:
+    """With each name of a sum replaced by that sum."""
+    parts = (
+        times(lanes, term) if isinstance(term, frozenset) else frozenset({(term, lanes)})
+        for term, lanes in hidden
+    )
+    return reduce(plus, parts, ZERO)
 
 
 def _gadget_addends(graph: Graph) -> dict[Word, list[Word]]:

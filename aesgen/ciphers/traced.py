@@ -27,7 +27,7 @@ def _component(function: WordFunction, request: Request, prefix: str) -> Compone
             f"a word-level function needs a scalar target, and {request.target.name} has vectors: use c64"
         )
     arrays = _Arrays(Limbs(function.bits, request.target.word_bits), request.shares)
-    entry, table = _entry(function, arrays, request.shares)
+    entry, table = _entry(function, arrays, request)
     names = in_prototype([each.name for each in function.parameters], prefix)
     return Component(
         "function",
@@ -39,7 +39,7 @@ def _component(function: WordFunction, request: Request, prefix: str) -> Compone
     )
 
 
-def _entry(function: WordFunction, arrays: "_Arrays", shares: int) -> tuple[Function, list[int]]:
+def _entry(function: WordFunction, arrays: "_Arrays", request: Request) -> tuple[Function, list[int]]:
     """The kernel, and the constants that it must be passed. No name in it is the user's."""
     b = Builder(arrays.limbs.word_bits)
     out = b.param("out")
@@ -51,7 +51,7 @@ def _entry(function: WordFunction, arrays: "_Arrays", shares: int) -> tuple[Func
         for limb in arrays.take(b, pointer, each.words, each.is_secret)
     ]
     with b.stage(Stage.FUNCTION):
-        results = lower(b, function, args, shares, table)
+        results = lower(b, function, args, request.shares, table, request.stores_masks)
     arrays.give(b, out, results)
     if not table.entries:
         b.params.remove(table.pointer)

@@ -30,7 +30,8 @@ class Arithmetic:
         self._ones = ones(limbs.lanes)
         self._live: dict[Value, int] = outer._live if outer else {}
         self._sums: dict[Value, tuple[Value, int]] = outer._sums if outer else {}  # of a limb and a constant
-        self.label = ""
+        self.label = ""  # of the step that is being written
+        self.refreshes_selection = False  # if that step ANDs a secret with a public word that varies
 
     def apply(self, op: str, x: Limbed, y: Limbed = ()) -> list[Limb]:
         if op == "+":
@@ -52,30 +53,27 @@ class Arithmetic:
         return self._b.const(limb | negative * (ones(self._b.word_bits) ^ self._ones))
 
     def _add(self, x: Limbed, y: Limbed) -> list[Limb]:
-        """Kogge and Stone's adder, as Coron, Grossschaedl, Tibouchi and Vadnala mask it (FSE 2015)."""
+        """Kogge and Stone's adder, with a choice in each step: where a span passes, take the carry below it.
+
+        A lane that passes no carry has x and y equal, so either is its carry. A public word is thus only
+        XORed in, and never multiplied.
+        """
         if self._limbs.count == 1 and not self._hidden(x, y):
             return [self._op("sum", x[0], y[0], live=self._ones)]
-        x, y = self.all_hidden(x, y)  # or each level would need a refresh for the carries of a public word
         total = passes = self.apply("^", x, y)
-        carries, distance = self.apply("&", x, y), 1
+        if not any(self._lanes(one) & self._lanes(other) for one, other in zip(x, y, strict=True)):
+            return total
+        carries, distance = list(map(self._cheaper_factor, x, y)), 1
         while distance < self._limbs.bits:
-            carries = self.apply("^", carries, self.apply("&", passes, self.move("<<", carries, distance)))
+            change = self.apply("^", carries, self.move("<<", carries, distance))
+            carries = self.apply("^", carries, self.apply("&", passes, change))
             passes = self.apply("&", passes, self.move("<<", passes, distance))
             distance *= 2
         return self.apply("^", total, self.move("<<", carries, 1))
 
-    def all_hidden(self, *words: Limbed) -> list[Limbed]:
-        """If any limb is masked, so is each that is not a constant."""
-        hidden = self._hidden(*words)
-
-        def with_shares(limb: Limb) -> Limb:
-            return (
-                in_shares(self._b, limb, hidden[0])
-                if isinstance(limb, Value) and limb.share is None
-                else limb
-            )
-
-        return [list(map(with_shares, word)) if hidden else word for word in words]
+    def _cheaper_factor(self, x: Limb, y: Limb) -> Limb:
+        """A constant takes no product. A public word would leave carries that every step must refresh."""
+        return min(x, y, key=lambda limb: (isinstance(limb, Value), not self._hidden([limb])))
 
     def _hidden(self, *words: Limbed) -> list[Value]:
         limbs = (limb for word in words for limb in word if isinstance(limb, Value))
@@ -113,7 +111,12 @@ class Arithmetic:
             return x
         if isinstance(x, Value) and isinstance(y, Value) and self._split(x)[0] is self._split(y)[0]:
             return self._and(x, self._split(x)[1] ^ self._split(y)[1] ^ self._ones)
-        return self._op("and", x, y, live=self._lanes(x) & self._lanes(y))
+        live = self._lanes(x) & self._lanes(y)
+        result = self._op("and", x, y, live=live)
+        is_selection = isinstance(y, Value) and len(self._hidden([x, y])) == 1
+        if self.refreshes_selection and is_selection and isinstance(result, Value):
+            self._live[result := self._b.refresh(result)] = live
+        return result
 
     def _or(self, x: Limb, y: Limb) -> Limb:
         if not self._lanes(x) & self._lanes(y):

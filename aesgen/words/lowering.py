@@ -22,11 +22,17 @@ class Constants:
 
 
 def lower(
-    b: Builder, function: WordFunction, args: Sequence[Value], shares: int, table: Constants | None = None
+    b: Builder,
+    function: WordFunction,
+    args: Sequence[Value],
+    shares: int,
+    table: Constants | None = None,
+    masks_repeat: bool = False,
 ) -> list[Value]:
     """The limbs of the results, from those of the parameters. Both go word by word.
 
     Without a `table`, each loop writes its constants to the stack first, so the code reads no other memory.
+    `masks_repeat` says that a loop may get the same masks in every pass.
     """
     limbs = Limbs(function.bits, b.word_bits)
     names = [name for parameter in function.parameters for name in parameter.word_names]
@@ -38,12 +44,17 @@ def lower(
     )
     steps = [each for each in walk(body) if isinstance(each, Step) and each.result in hidden]
     factors = [operand for step in steps if _multiplies(step, hidden) for operand in step.operands]
-    anchor = next(iter(secrets(args)), None) if factors and shares > 1 else None
+    multiplied, from_outside = hidden & reached(body, factors, backwards=True), reached(body, names)
     # A loop's constant may clear a secret altogether. A product on that would be no whole gadget.
-    multiplied, from_outside = reached(body, factors, backwards=True), reached(body, names)
-    selections = (step for step in steps if step.op in ("&", "|") and step.result in multiplied)
-    as_products = {step.result for step in selections if not from_outside.issuperset(step.operands)}
-    block = _Block(b, _Context(limbs, shares, words, hidden, as_products, anchor, table))
+    refreshed = {
+        step.result
+        for step in steps
+        if step.op == "+" or (step.result in multiplied and not from_outside.issuperset(step.operands))
+    }
+    if masks_repeat:  # their proof needs every word's mask to be made of randoms alone
+        refreshed.update(step.result for step in steps if from_outside.issuperset(step.operands))
+    anchor = next(iter(secrets(args)), None) if shares > 1 else None
+    block = _Block(b, _Context(limbs, shares, words, hidden, multiplied, refreshed, anchor, table))
     block.write(function.body)
     return block.values(function.results)
 
@@ -64,8 +75,9 @@ class _Context:
     shares: int
     words: dict[str, Limbed]
     hidden: set[Operand]  # the words that depend on a secret
-    as_products: set[str]  # the steps whose public operand gets shares
-    anchor: Value | None  # a secret for `in_shares`, if the function has products that need it
+    multiplied: set[Operand]  # those of them that go into a product
+    refreshed: set[str]  # the steps in which the AND of a secret and a public word gets a refresh
+    anchor: Value | None  # a secret for `in_shares`
     table: Constants | None
 
 
@@ -91,10 +103,8 @@ class _Block:
         self._arithmetic.label = step.result
         if step.op in SHIFTS:
             return self._arithmetic.move(step.op, self._word(step.operands[0]), int(step.operands[1]))
-        words = [self._word(operand) for operand in step.operands]
-        if step.result in self._context.as_products:
-            words = self._arithmetic.all_hidden(*words)
-        return self._arithmetic.apply(step.op, *words)
+        self._arithmetic.refreshes_selection = step.result in self._context.refreshed
+        return self._arithmetic.apply(step.op, *map(self._word, step.operands))
 
     def _repeat(self, loop: Repeat) -> None:
         b, context = self._b, self._context
@@ -110,7 +120,7 @@ class _Block:
             for name in loop.state
             for _ in range(self._limbs.count)
         ]
-        starts = self._as_state(loop.starts, state)
+        starts = self._as_state(loop, loop.starts)
         row, size = self._table(constants.entries)
 
         def one_pass(b: Builder, carried: list[Value]) -> list[Value]:
@@ -119,20 +129,21 @@ class _Block:
             self._words |= constants.in_row(b, carried[len(state) :], size)
             block.write(loop.body)
             onward = [b.advance(pointer, size * len(constants.columns)) for pointer in carried[len(state) :]]
-            return [*block._as_state(loop.nexts, carried), *onward]
+            return [*block._as_state(loop, loop.nexts), *onward]
 
         results = b.rounds(loop.passes, [*starts, *row], [*state, *row], one_pass)
         self._words.update(zip(loop.results, _grouped(results[: len(state)], self._limbs), strict=True))
 
-    def _as_state(self, operands: Iterable[Operand], state: Sequence[Value]) -> list[Value]:
-        """A public word in the place of a secret gets shares, or a product on it would be no whole gadget."""
-        values, anchor = self.values(operands), self._context.anchor
-        if anchor is None:
+    def _as_state(self, loop: Repeat, operands: Iterable[Operand]) -> list[Value]:
+        """A public word in the place of a factor gets shares, or a product on it would be no whole gadget."""
+        values, context = self.values(operands), self._context
+        if context.anchor is None:
             return values
-        near = next(iter(secrets(values)), anchor)
-        pairs = zip(values, state, strict=False)
+        near = next(iter(secrets(values)), context.anchor)
+        names = (name for name in loop.state for _ in range(self._limbs.count))
         return [
-            value if value.share is like.share else in_shares(self._b, value, near) for value, like in pairs
+            in_shares(self._b, value, near) if value.share is None and name in context.multiplied else value
+            for value, name in zip(values, names, strict=True)
         ]
 
     def _table(self, entries: list[int]) -> tuple[list[Value], int]:

@@ -58,6 +58,27 @@ def test_what_is_public_costs_no_randoms():
     assert randoms(function, x=Secret(1), p=Public(2)) == randoms(function, 64, x=Secret(1), p=Public(2)) == 0
 
 
+@pytest.mark.parametrize("gadget", ["isw", "pini"])
+def test_a_public_addend_gets_no_shares(gadget):
+    def cost(function):
+        return randoms(function, options={"gadget": gadget}, x=Secret(2), p=Public(1))
+
+    products, refreshes = 9, 4 * (gadget == "isw")  # the refreshes are those of `passes & passes << n`
+    assert cost(lambda x, p: [x[0] + p[0]]) == cost(lambda x, p: [p[0] + x[0]]) == products + refreshes
+    assert cost(lambda x, p: [x[0] + x[1]]) == products + refreshes
+
+
+def test_a_public_word_in_a_loops_state_gets_shares_only_for_a_product():
+    def cost(place):
+        def function(x, p):
+            start = [*x[:place], *p, *x[place:]]
+            return repeat(lambda s, c: [s[0] & s[1], s[0] ^ x[1], s[2] ^ s[1]], start, range(4))
+
+        return randoms(function, options={"gadget": "pini"}, x=Secret(2), p=Public(1))
+
+    assert (cost(2), cost(1)) == (4, 5)
+
+
 def verdict(function, folder, **options):
     aesgen.compile(trace(function, name="f", x=Secret(3)), **options).write(folder)
     assert aesgen.check(folder).ok
@@ -111,6 +132,13 @@ def test_a_factor_that_vanishes_leaves_its_product_whole(tmp_path, name, gadget)
     assert aesgen.check(tmp_path).ok
 
 
+def test_a_public_word_may_select_none_of_a_secrets_lanes(tmp_path):
+    function = trace(lambda x, p: [(x[0] & 1 ^ p[0]) & p[0] << 1 & x[1]], name="f", x=Secret(2), p=Public(1))
+    aesgen.compile(function, order=2).write(tmp_path)
+    (proof,) = aesgen.prove(tmp_path).proofs
+    assert (proof.method, proof.findings) == ("ISW composition", ())
+
+
 @pytest.mark.slow
 def test_the_spare_lanes_of_a_product_compose_too(tmp_path):
     def function(x):
@@ -122,7 +150,32 @@ def test_the_spare_lanes_of_a_product_compose_too(tmp_path):
     assert (proof.method, proof.findings) == ("ISW composition", ())
 
 
-def test_precomputed_masks_with_a_constant_in_shares(tmp_path):
+def selected_twice(x, p):
+    s = repeat(lambda s, c: [s[0] & p[0] ^ s[1], (s[0] & p[0]) >> 5 & p[1]], x, range(3))
+    return repeat(simon, s, range(2))
+
+
+WITH_PUBLIC_WORDS = {
+    "selected before the loop": selected_twice,
+    "selected in the loop": lambda x, p: repeat(lambda s, c: simon([s[0], s[1] & p[0] | c], c), x, [3, 0, 5]),
+    "selected after the loop": lambda x, p: repeat(
+        lambda s, c: [s[0] & p[0] ^ s[1].rotl(1), s[0] | p[1]], repeat(simon, x, range(2)), range(25)
+    ),
+    "in the place of a secret": lambda x, p: repeat(
+        lambda s, c: [*simon(s, c), s[2] ^ s[3], c], [*x, p[0], x[0]], range(3)
+    ),
+}
+
+
+@pytest.mark.sampled(2)
+@pytest.mark.parametrize("name", WITH_PUBLIC_WORDS)
+def test_precomputed_masks_with_public_words_are_proved(tmp_path, name):
+    function = trace(WITH_PUBLIC_WORDS[name], name="f", x=Secret(2), p=Public(2))
+    aesgen.compile(function, target="rv32i", gadget="precomputed").write(tmp_path)
+    assert aesgen.check(tmp_path).ok and aesgen.prove(tmp_path).ok
+
+
+def test_precomputed_masks_with_a_constant_on_a_factor(tmp_path):
     def function(x):
         return repeat(lambda s, c: [s[0] & c & s[1], s[0]], [x[0] ^ x[1].rotl(1), x[1]], [0x1234, 0x5678])
 
@@ -150,7 +203,7 @@ def test_precomputed_masks_serve_every_pass(tmp_path, target):
     [
         (lambda x: chi(x, 0), "two passes or more"),
         (looped(lambda s, c: s[::-1]), "loop 1 has no product of secrets"),
-        (looped(lambda s, c: [s[0] & s[1], s[0], s[2] & c]), "a public word that varies"),
+        (looped(lambda s, c: looped(lambda t, d: t[::-1])(chi(s, c))), "loop 2 has no product of secrets"),
     ],
 )
 def test_precomputed_masks_need_a_loop_with_products(function, reason):

@@ -66,6 +66,9 @@ def test_many_are_correct_and_proved(tmp_path_factory, options, recipe):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("seed", "target"), [(285, "cortex-m4"), (1142, "cortex-m4"), (1088, "rv32i")])
+@pytest.mark.parametrize(
+    ("seed", "target"),
+    [(285, "cortex-m4"), (1142, "cortex-m4"), (1088, "rv32i"), (1173, "rv32i"), (1326, "rv32i")],
+)
 def test_precomputed_masks_that_need_more_than_one_restating(tmp_path, seed, target):
     check_and_prove(recipe_from(seed), tmp_path, target=target, gadget="precomputed")

@@ -6,7 +6,7 @@ only goes into one XOR, w may be the other operand of that XOR.
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,8 +15,10 @@ from aesgen.ir.ops import is_product
 from aesgen.ir.program import Block, Op, Value, secrets
 from aesgen.masking.precomputed.forms import Atoms, Form
 
+_ADDING = ("xor", "not")
+
 Pads = Mapping[Op, int]
-"""The number of the pad of each refresh, and of each product that has one."""
+"""The number of the pad of each refresh and selection, and of each product that has one."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -59,7 +61,7 @@ class Gates:
 
     def _gate(self, op: Op, label: str) -> Wire:
         if op.kind != "refresh" and len(secrets(op.args)) == 1:
-            return self._on_one_secret(op, label)
+            return self._selection(op, label) if op in self._pads else self._on_one_secret(op, label)
         if op.kind == "and":
             return self._product(op, Wire(pad := self._pad(op), pad), label)
         for one, other in zip(op.args, reversed(op.args), strict=True):
@@ -76,21 +78,30 @@ class Gates:
 
     def _on_one_secret(self, op: Op, label: str) -> Wire:
         """A public word that is added leaves the mask as it is. A linear map applies to both."""
-        (x,), public = (
-            (self._wires[arg] for arg in secrets(op.args)),
-            tuple(a for a in op.args if a.share is None),
-        )
-        adds = op.kind in ("xor", "not")
+        (x,) = (self._wires[arg] for arg in secrets(op.args))
+        word = self._mapped(self.words, op, x.word, label)
+        return Wire(word, x.mask if op.kind in _ADDING else self._mapped(self.masks, op, x.mask, label))
 
-        def mapped(nodes: list[Node], node: Node) -> Node:
-            form = node.form if adds else self.atoms.function(op, node.form)
-            nodes.append(Node(op.kind, (node,), form, label, op.imm, public))
-            return nodes[-1]
+    def _selection(self, op: Op, label: str) -> Wire:
+        """The AND of x = a ^ p and a public c that varies is (w ^ x&c) ^ p&c, whose mask is the pad w."""
+        (x,), pad = (self._wires[arg] for arg in secrets(op.args)), self._pad(op)
+        word, mask = (self._mapped(self.words, op, node, label) for node in x)
+        total = self._xor(self.words, pad, word, label)
+        form = self.atoms.restate(total.form, mask.form, pad.form)
+        return Wire(self._add(self.words, "xor", (total, mask), form, label), pad)
 
-        return Wire(mapped(self.words, x.word), x.mask if adds else mapped(self.masks, x.mask))
+    def _mapped(self, nodes: list[Node], op: Op, node: Node, label: str) -> Node:
+        form = node.form if op.kind in _ADDING else self.atoms.function(op, node.form)
+        public = tuple(arg for arg in op.args if arg.share is None)
+        nodes.append(Node(op.kind, (node,), form, label, op.imm, public))
+        return nodes[-1]
 
-    def return_to_input_masks(self) -> None:
-        """Give output k the mask of input k, as the next pass of a loop expects."""
+    def return_to_input_masks(self, nexts: Sequence[Value]) -> None:
+        """Give each of a loop's next secrets the mask of its input. A public word may stand for one."""
+        for k, (value, (_, mask)) in enumerate(zip(nexts, self.inputs, strict=False)):
+            if value.share is None:
+                self.words.append(Node("xor", (mask,), mask.form, mask.label, public=(value,)))
+                self.outputs.insert(k, Wire(self.words[-1], mask))
         for k, ((word, old), (_, new)) in enumerate(zip(self.outputs, self.inputs, strict=False)):
             if old.form == new.form:
                 continue

@@ -34,17 +34,18 @@ def gates_of(loop: Loop) -> Gates | str:
     ops = [each for each in body.statements if isinstance(each, Op) and secrets(each.results)]
     if any(isinstance(each, Loop) for each in body.statements):
         return "has a loop in it"
-    if not any(map(is_product, ops)):
+    if not any(is_product(op) or op.kind == "refresh" for op in ops):  # so it draws no randoms anyway
         return "has no product of secrets"
-    if any(param.share is not result.share for param, result in zip(body.params, body.results, strict=True)):
-        return "gives a public word in the place of a secret"
     constants = _constants(body)
-    factors = (arg for op in ops if KINDS[op.kind].bilinear for arg in op.args)
-    if any(arg.share is None and arg not in constants for arg in factors):
-        return "has an & or | of a secret and a public word that varies"
-    gates = Gates(body, {op: k for k, op in enumerate(ops) if is_product(op) or op.kind == "refresh"})
-    gates.return_to_input_masks()
+    padded = (op for op in ops if op.kind == "refresh" or _multiplies_what_varies(op, constants))
+    gates = Gates(body, {op: k for k, op in enumerate(padded)})
+    carried = zip(body.params, body.results, strict=True)
+    gates.return_to_input_masks([result for param, result in carried if param.share is SECRET])
     return gates if gates.has_safe_steps() else "has a step that cannot be shown safe under masks that repeat"
+
+
+def _multiplies_what_varies(op: Op, constants: dict[Value, int]) -> bool:
+    return KINDS[op.kind].bilinear and constants.keys().isdisjoint(op.args)
 
 
 def _constants(block: Block) -> dict[Value, int]:
@@ -130,7 +131,8 @@ class Rounds:
             statements.append(Op(args, (words[node],), stage, node.kind, node.imm))
         outputs = (words[word] for word, _ in gates.outputs)
         results = (
-            next(outputs) if each.share is SECRET else renamed.get(each, each) for each in body.results
+            next(outputs) if param.share is SECRET else renamed.get(result, result)
+            for param, result in zip(body.params, body.results, strict=True)
         )
         return Block(
             tuple(renamed.get(each, each) for each in body.params), tuple(statements), tuple(results)

@@ -13,6 +13,8 @@ from aesgen.ir.stage import Stage
 _ROUNDS = 8
 _BITS, _BYTES = 32, 4
 _KEY_WORDS, _BLOCK_WORDS = 8, 16
+_NONCE = 13  # the first of its words, which are zeros
+_FEW_REGISTERS = 8
 _SIGMA = (0x61707865, 0x3320646E, 0x79622D32, 0x6B206574)
 
 _Quarter = tuple[int, int, int, int]
@@ -25,35 +27,69 @@ _CONTRACT = (
 )
 
 
-def chacha_program(word_bits: int, compact: bool) -> Program:
+def chacha_program(word_bits: int, compact: bool, registers: int) -> Program:
     """Unless it is to be `compact`, the rounds are written out, which saves a Cortex-M4 a fifth."""
     outer = Builder(word_bits)
     stock, rest, blocks = outer.param("stock"), outer.param("rest"), outer.param("blocks", ValueType.COUNT)
 
-    def two_rounds(b: Builder, state: list[Value]) -> list[Value]:
-        return _Words(b).mixed(state, _DIAGONALS + _COLUMNS)
-
     def block(b: Builder, carried: list[Value]) -> list[Value]:
         at, following, counter = carried
-        start = [*sigma, *key, counter]  # and a nonce of zeros
-        words = _Words(b, outer, same=[*sigma, *key, zero])
-        state = words.mixed([*start, zero, zero, zero], _COLUMNS)
-        if compact:
-            state = b.loop(_ROUNDS // 2 - 1, state, two_rounds)
+        start = [*sigma, *key, counter, zero, zero, zero]
+        if not compact:
+            _written_out(b, at, start, _Words(b, outer, same=[*sigma, *key, zero]))
+        elif registers > _FEW_REGISTERS:
+            _looped(b, at, start)
         else:
-            state = words.mixed(state, (_DIAGONALS + _COLUMNS) * (_ROUNDS // 2 - 1))
-        for quarter in _DIAGONALS:  # each is stored at once, which frees its registers
-            state = words.mixed(state, [quarter])
-            for k in (quarter[3], *quarter[:3]):  # the last row first, as it has least to add
-                word = b.op("sum", state[k], start[k], label=f"x{k}") if k < len(start) else state[k]
-                b.store(at, Access(_BYTES * k, _BYTES), word)
+            _looped_in_block(b, at, start)
         return [following, b.advance(following, _BYTES * _BLOCK_WORDS), b.op("sum", counter, b.const(1))]
 
     with outer.stage(Stage.CHACHA):
-        key = [outer.load(stock, Access(_BYTES * k, _BYTES), label=f"key{k}") for k in range(_KEY_WORDS)]
+        key = [outer.load(stock, _word(k), label=f"key{k}") for k in range(_KEY_WORDS)]
         sigma, zero = [*map(outer.const, _SIGMA)], outer.const(0)
         outer.loop(blocks, [stock, rest, zero], block)
     return Program(word_bits, (outer.function("chacha", contract=_CONTRACT),), masked=True)
+
+
+def _written_out(b: Builder, block: Value, start: list[Value], words: "_Words") -> None:
+    state = words.mixed(start, _COLUMNS + (_DIAGONALS + _COLUMNS) * (_ROUNDS // 2 - 1))
+    for quarter in _DIAGONALS:  # each is stored at once, which frees its registers
+        state = words.mixed(state, [quarter])
+        _give(
+            b, block, start, state, (quarter[3], *quarter[:3])
+        )  # the last row first, as it has least to add
+
+
+def _looped(b: Builder, block: Value, start: list[Value]) -> None:
+    state = b.loop(_ROUNDS // 2, start, lambda b, state: _Words(b).mixed(state, _COLUMNS + _DIAGONALS))
+    _give(b, block, start, state, range(_BLOCK_WORDS))
+
+
+def _looped_in_block(b: Builder, block: Value, start: list[Value]) -> None:
+    """Where every quarter would be spilled anyway, the block itself can hold it, and spare the stack."""
+
+    def load(b: Builder) -> list[Value]:
+        return [b.load(block, _word(k), label=f"x{k}") for k in range(_BLOCK_WORDS)]
+
+    def two_rounds(b: Builder, carried: list[Value]) -> list[Value]:
+        for quarter in _COLUMNS + _DIAGONALS:
+            state = _Words(b).mixed(load(b), [quarter])
+            for k in quarter:
+                b.store(block, _word(k), state[k])
+        return []
+
+    for k, word in enumerate(start):
+        b.store(block, _word(k), word)
+    b.loop(_ROUNDS // 2, [], two_rounds)
+    _give(b, block, start, load(b), range(_NONCE))
+
+
+def _give(b: Builder, block: Value, start: list[Value], state: list[Value], words: Iterable[int]) -> None:
+    for k in words:
+        b.store(block, _word(k), b.op("sum", state[k], start[k], label=f"x{k}") if k < _NONCE else state[k])
+
+
+def _word(number: int) -> Access:
+    return Access(_BYTES * number, _BYTES)
 
 
 class _Words:

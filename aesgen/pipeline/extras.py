@@ -27,7 +27,7 @@ class Extra:
     left_out: dict[str, str] = field(default_factory=dict)  # as for a Component
     # Unmasked code for an assembly target, given the word's bits and whether size matters more than speed.
     # It has a file of its own, and is no part of any proof.
-    program: Callable[[int, bool], Program] | None = None
+    program: Callable[[int, bool, int], Program] | None = None
 
     def files_for(self, target: Target) -> dict[str, str]:
         return self.files | (self.firmware_files if target.is_assembly else {})
@@ -108,10 +108,16 @@ def assemble_extras(names: Iterable[str], options: Options, target: Target) -> d
     # Few bytes are drawn for a short message. A loop costs little there, unless it loses free rotations.
     loops_cheaply = options.optimize == "latency" and not ISAS[target.backend].shifted_operands
     compact = options.optimize == "size" or loops_cheaply
+    registers = len(ISAS[target.backend].working)
     programs = {name: EXTRAS[name].program for name in names}
     return {
         name: assemble(
-            program(target.word_bits, compact), target, options.prefix, None, options.reserve, compact
+            program(target.word_bits, compact, registers),
+            target,
+            options.prefix,
+            None,
+            options.reserve,
+            compact,
         )
         for name, program in programs.items()
         if program

@@ -128,10 +128,10 @@ def test_more_rounds_on_an_assembly_target(tmp_path, target, cc):
         expect_stream(machine, [700, 5, 300], rounds=12)
 
 
-@pytest.mark.parametrize("compact", [False, True])
+@pytest.mark.parametrize(("compact", "registers"), [(False, 14), (True, 14), (True, 8)])
 @pytest.mark.parametrize("word_bits", [32, 64])
-def test_the_program_is_valid_and_gives_chacha8(word_bits, compact):
-    validate(program := chacha_program(word_bits, compact))
+def test_the_program_is_valid_and_gives_chacha8(word_bits, compact, registers):
+    validate(program := chacha_program(word_bits, compact, registers))
     key, memory = bytes(range(32)), Bytes(program)
     stock, rest = memory.put(key + bytes(32)), memory.put(bytes(128))
     memory.run("chacha", stock, rest, 3)

@@ -17,7 +17,7 @@ from aesgen.masking import SCHEMES
 from aesgen.options import Options, flag
 from aesgen.pipeline.choices import choose
 from aesgen.pipeline.extras import EXTRAS
-from aesgen.pipeline.modes import resolve_modes
+from aesgen.pipeline.modes import refuse_mode_as_cipher, resolve_modes
 from aesgen.pipeline.rounds import ROUND_OPTIONS, load_rounds, resolve_rounds
 from aesgen.pipeline.settings import Settings, resolve_settings
 from aesgen.pipeline.sources import load_circuit
@@ -76,6 +76,7 @@ def _subject(options: Options, sources: Mapping[str, str]) -> _Subject:
         circuit = load_circuit("circuit", options.circuit, sources)
         subject = _Subject("a circuit", circuit_cipher(circuit.flattened), options, circuit)
     else:
+        refuse_mode_as_cipher(options.cipher or "")
         name = choose("cipher", options.cipher or DEFAULT_CIPHER, CIPHERS)
         return _Subject(name, CIPHERS[name], replace(options, cipher=name))
     _refuse(options, ("cipher", "modes"), subject.name)

@@ -1,10 +1,17 @@
 """The modes that a library gets, given the directions that its cipher keeps."""
 
-from aesgen.ciphers import CIPHERS
+from aesgen.ciphers import CIPHERS, DEFAULT_CIPHER
 from aesgen.ciphers.interface import RoundCipher
 from aesgen.errors import AesgenError
 from aesgen.options import Options
 from aesgen.pipeline.choices import choose_some
+
+
+def refuse_mode_as_cipher(name: str) -> None:
+    """Other libraries name the two together, as in aes-128-gcm."""
+    for mode in CIPHERS[DEFAULT_CIPHER].modes:
+        if name.lower().endswith(mode):
+            raise AesgenError(f"unknown cipher {name!r}: {mode} is a mode, so ask for it with --modes {mode}")
 
 
 def resolve_modes(name: str, options: Options) -> tuple[str, ...]:

@@ -51,6 +51,7 @@ def command(monkeypatch, capsys, tmp_path):
         ("--gadget dom", "unknown gadget 'dom'"),
         ("--optimize fast", "Choose from speed, size"),
         ("--modes ecb", "unknown mode of aes128 'ecb'"),
+        ("--cipher AES-128-GCM", "ask for it with --modes gcm"),
         ("--modes none,ctr", "'none' cannot be combined"),
         ("--with make", "unknown extra 'make'"),
         ("--reserve r9", "--reserve needs an assembly target"),

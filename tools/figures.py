@@ -96,7 +96,7 @@ def authenticated(options: list[str]) -> Figures:
         "64 bytes": cost_of(report, ".*, 64 bytes"),
         "16 KiB": cost_of(report, ".*, 16 KiB"),
         "Long message": report.headline.cost if is_per_byte else None,
-        "True cost": report.true_cost.cost if is_per_byte else None,
+        "True cost": next(true.cost for true in report.true_costs.values() if true.per == "byte"),
         **sizes(report),
     }
 

@@ -58,6 +58,7 @@ extern "C" {
 #define AESGEN_KEY_BYTES 16
 #define AESGEN_NONCE_BYTES 16
 #define AESGEN_BATCH_BYTES 32
+/* Of the kernels alone. A task needs more: `aesgen bench` gives the whole stack of each function. */
 #define AESGEN_STACK_BYTES 1000
 
 /* A function that returns an int gives 0, or one of these. */

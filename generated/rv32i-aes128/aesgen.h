@@ -59,6 +59,7 @@ extern "C" {
 #define AESGEN_WORD_BITS 32
 #define AESGEN_KEY_BYTES 16
 #define AESGEN_BATCH_BYTES 32
+/* Of the kernels alone. A task needs more: `aesgen bench` gives the whole stack of each function. */
 #define AESGEN_STACK_BYTES 1024
 
 /* A function that returns an int gives 0, or one of these. */

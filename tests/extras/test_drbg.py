@@ -213,3 +213,4 @@ def test_the_modelled_cost_of_an_uplink(tmp_path, target, goal):
     options = {"gadget": "precomputed", "optimize": "latency", "modes": "ctr,cmac", "encrypt_only": True}
     report = aesgen.bench(generated(tmp_path, target=target, with_="drbg", **options), ARM)
     assert 2 * report.figures["key set-up"].cost < report.true_costs["uplink"].cost <= goal
+    assert target != "cortex-m0" or report.flash_bytes <= 16 * 1024

@@ -32,6 +32,7 @@ COUNTED = {
     "encrypt": f"{ENTER}; mv s0, a3; lw s1, 0(a0); lw s2, 4(a0); 1:; // stage: random; {DRAW}; "
     f"// stage: loop; addi s0, s0, -16; bnez s0, 1b; {LEAVE}",
     "drbg_init": "li a0, 0; ret",
+    "drbg_reseed": "li a0, -3; ret",
     "drbg_random": "nop; li a0, 0; ret",
 }
 OWN_GENERATOR = "typedef struct { int unused; } aesgen_drbg;"
@@ -63,7 +64,11 @@ def test_figures_of_a_library_with_known_costs(tmp_path):
     assert report.true_costs == {"encrypt": TrueCost("block", 6 + 3 + 14 / 64, 12, stack_bytes=32)}
     assert report.generator_bytes == 4
     assert report.profile == {"random": 4, "loop": 2}
-    assert (report.flash_bytes, report.context_bytes, report.stack_bytes) == (4 * (4 + 20 + 2 + 3), 44, 32)
+    assert (report.flash_bytes, report.context_bytes, report.stack_bytes) == (
+        4 * (4 + 20 + 2 + 2 + 3),
+        44,
+        32,
+    )
 
 
 def test_a_suite_that_fails_is_in_the_exit_status(tmp_path, monkeypatch, capsys):
@@ -101,6 +106,12 @@ def test_an_uplink_is_the_sum_of_its_calls(tmp_path):
     folder = counted(tmp_path, assembly=code, modes=("ctr", "cmac"))
     edit(folder / "aesgen.h", OWN_GENERATOR, OWN_GENERATOR + "typedef struct { int a; } aesgen_ctr_state;")
     assert bench(folder).true_costs["uplink"].cost == 2 * 4 + 3 + (2 * 12 + 2) + (2 * 37 + 5)
+
+
+def test_the_stack_at_true_cost_has_room_for_a_reseed(tmp_path):
+    aesgen.compile("canright", target="cortex-m0", with_="drbg").write(tmp_path)
+    report = bench(tmp_path, stacks=True)
+    assert report.true_cost.stack_bytes == report.stacks["aesgen_circuit"].with_generator
 
 
 def test_a_compiled_circuit(tmp_path):

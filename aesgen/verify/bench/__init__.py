@@ -107,8 +107,10 @@ def bench(
             }
             figures[workload.name] = Figure(workload.per, count.cost, count.random_bytes, real)
         progress(f"{folder}: true cost", len(counts), len(workloads))
+        is_traced = machine.stack_used is not None
+        deepest = offered.deepest_stack(machine) if is_traced and offered and offered.deepest_stack else 0
         supplied = [(task, offered.start(machine) if offered else machine.rng) for task in tasks]
-        true_costs = {task.name: true_cost.counted(machine, task, rng) for task, rng in supplied}
+        true_costs = {task.name: true_cost.counted(machine, task, rng, deepest) for task, rng in supplied}
         if is_host:
             baseline: Call | None = None
             try:
@@ -121,7 +123,6 @@ def bench(
         context = machine.size_of("ctx") if "ctx" in image.header.types else 0
         generator_bytes = machine.size_of(offered.extra) if offered and offered.extra else 0
 
-    is_traced = machine.stack_used is not None
     worst = survey(image, functions, manifest, offered, progress) if stacks and is_traced else Survey()
     if profile and not is_traced:
         not_run.append(f"a profile needs a trace of instructions, and {target.name} runs without one")

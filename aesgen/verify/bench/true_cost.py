@@ -23,7 +23,7 @@ class TrueCost:
     per: str
     cost: float | None  # in the report's unit; None if it could not be measured
     random_bytes: float
-    stack_bytes: int | None = None  # the generator's included; None where the stack cannot be seen
+    stack_bytes: int | None = None  # with the generator at its deepest; None where the stack cannot be seen
     nanoseconds: float | None = None  # on a host
 
 
@@ -39,18 +39,17 @@ def whole_call(workload: Workload, length: int) -> Task:
     )
 
 
-def counted(machine: Machine, task: Task, rng: Rng) -> TrueCost:
+def counted(machine: Machine, task: Task, rng: Rng, generator_stack: int) -> TrueCost:
+    """The stack is the worst case: any request may be the one that refills the generator, or reseeds it."""
     count = Counting(machine).measure_task(task, rng)
-    return TrueCost(task.per, count.cost, _random_bytes(machine, task), count.stack_bytes)
-
-
-def _random_bytes(machine: Machine, task: Task) -> float:
-    """From a run of its own, as the machine sees only the seeds of a real generator."""
-    calls = task.prepare(machine, machine.rng)
+    # From a run of its own, as the machine sees only the seeds of a real generator.
+    calls, stack = task.prepare(machine, machine.rng), count.stack_bytes
     drawn = machine.random.bytes_drawn
     for function, arguments in calls:
         succeed(machine, function, *arguments)
-    return (machine.random.bytes_drawn - drawn) / task.units
+        if stack is not None and machine.stack_at_callback is not None:
+            stack = max(stack, machine.stack_at_callback + generator_stack)
+    return TrueCost(task.per, count.cost, (machine.random.bytes_drawn - drawn) / task.units, stack)
 
 
 def build_with(

@@ -24,6 +24,7 @@ def _deepest_stack(machine: Machine) -> int:
         if reseeds:
             machine.random.fail_at(1)
             expect_result(machine, ERR_RNG, "drbg_reseed", state)
+            machine.random.mend()
         succeed(machine, "drbg_random", state, machine.buffer(length, offset), length)
         used.append(machine.stack_used or 0)
     return max(used)

@@ -10,6 +10,8 @@ from aesgen.verify.subjects.aes.reference import BLOCK
 from aesgen.verify.subjects.keyed.api import keyed
 from aesgen.verify.subjects.modes.calls import has_mode
 
+_PACKET_BYTES = 1024
+
 
 def _ctr(machine: Machine, rng: Rng, length: int) -> Call:
     context, state = keyed(machine, bytes(machine.constants["key_bytes"]), rng), machine.new("ctr_state")
@@ -41,7 +43,17 @@ def _can_uplink(options: Options) -> bool:
     return has_mode("ctr", options) and has_mode("cmac", options)
 
 
-TASKS = (Task("uplink", _can_uplink, _uplink),)
+def _packet(mode: str, machine: Machine, rng: Rng) -> list[Call]:
+    return [_seal(mode, machine, rng, _PACKET_BYTES)]
+
+
+TASKS = (
+    Task("uplink", _can_uplink, _uplink),
+    *(
+        Task(f"{mode}, 1 KiB", partial(has_mode, mode), partial(_packet, mode), "byte", _PACKET_BYTES)
+        for mode in ("ccm", "gcm")
+    ),
+)
 WORKLOADS = (
     Workload("ctr", partial(has_mode, "ctr"), _ctr, "block"),
     *(

@@ -73,8 +73,12 @@ class Manifest:
         except (ValueError, RecursionError) as error:
             raise AesgenError(f"{path} is damaged: {error}. Restore it, or generate again") from None
         format = table.get("format") if isinstance(table, dict) else None
-        if type(format) is int and format not in range(1, FORMAT + 1):
+        if type(format) is int and format > FORMAT:
             raise AesgenError(f"{path} has format {format}, not 1 to {FORMAT}; upgrade aesgen")
+        if type(format) is int and format < 1:
+            raise AesgenError(
+                f"{path} is damaged: there is no format {format}. Restore it, or generate again"
+            )
         with blaming_a_later(table.get("version") if isinstance(table, dict) else None):
             manifest = from_table(Manifest, table, f"{path} is damaged")
         for name in manifest.files:

@@ -27,5 +27,6 @@ def from_toml(kind: type[T], text: str, format: int, where: str, what: str) -> T
     except (ValueError, RecursionError) as error:
         raise AesgenError(f"{where}: not a valid {what}: {error}") from None
     if type(table.get("format")) is int and table["format"] != format:
-        raise AesgenError(f"{where}: format {table['format']!r} is not {format}; upgrade aesgen")
+        advice = "upgrade aesgen" if table["format"] > format else f"the {what} is damaged"
+        raise AesgenError(f"{where}: format {table['format']!r} is not {format}; {advice}")
     return from_table(kind, table, where)

@@ -9,7 +9,7 @@ from aesgen.circuit import Circuit, bundled_circuits
 from aesgen.errors import AesgenError
 from aesgen.pipeline.choices import choose
 from aesgen.target import bundled_targets
-from aesgen.text import decoded
+from aesgen.text import decoded, plain
 from aesgen.words import WordFunction, reading
 
 PathLike = str | os.PathLike[str]
@@ -36,7 +36,7 @@ class Sources(dict[str, str]):
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", None) or error
             raise AesgenError(f"cannot read the target file {name}: {reason}") from None
-        self["target"] = text.replace("\r\n", "\n").replace("\r", "\n")
+        self["target"] = plain(text)
         return Path(name).name
 
     def computation(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from aesgen.errors import AesgenError, AesgenNote
 from aesgen.misuse import Misuse
-from aesgen.text import decoded
+from aesgen.text import decoded, plain
 from aesgen.toml_files import text_of
 from aesgen.words.function import FORMAT, MAGIC, WordFunction
 from aesgen.words.names import check_function_name
@@ -22,7 +22,6 @@ _START = re.compile(rf"(?:\s|#[^\r\n]*+|```\w*+)*+{MAGIC}")
 _HEADING = re.compile(r"^[ \t]*bits\s+\d+\s(?:\s|#.*+)*+(?:secret|public)\s+\w+\s+\d", re.MULTILINE)
 _SCRIPT = re.compile(r"^(import|from) aesgen\b", re.MULTILINE)
 _START_BYTES = 1 << 16
-_INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
 _NUMBER = re.compile(r"0[xX][0-9a-fA-F]{1,64}|[0-9]{1,64}")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _WORD = re.compile(r"\w+(\[\w+\])?")
@@ -36,7 +35,7 @@ def holds_function(path: str) -> bool:
     with open(path, "rb") as file:
         content = file.read(_START_BYTES)
     try:
-        start = _INVISIBLE.sub("", decoded(content))
+        start = plain(decoded(content))
     except ValueError:  # binary AIGER, perhaps
         return False
     if _SCRIPT.search(start) and not _START.match(start):
@@ -68,7 +67,7 @@ def parse(text: str, where: str) -> WordFunction:
 def _read(text: str, where: str) -> tuple[WordFunction, list[str]]:
     """The function, and the names that the text gives its words."""
     reader, number = _Reader(), 1
-    for number, raw in enumerate(re.split(r"\r\n?|\n", _INVISIBLE.sub("", text).rstrip()), 1):
+    for number, raw in enumerate(plain(text).rstrip().split("\n"), 1):
         line = " ".join(raw.partition("#")[0].split())
         try:
             if line and not line.startswith("```"):
@@ -107,7 +106,8 @@ class _Reader:
         if keyword != wanted.split()[0]:
             raise Misuse(f"expected `{wanted}`, not {_quoted(line)}: add or mend that line")
         if keyword == MAGIC and _number(value) != FORMAT:
-            raise Misuse(f"format {value} is not {FORMAT}; upgrade aesgen")
+            advice = "upgrade aesgen" if _number(value) > FORMAT else "the file is damaged"
+            raise Misuse(f"format {value} is not {FORMAT}; {advice}")
         self._heading.append(value)
         if keyword == "function":
             check_function_name(value)

@@ -25,6 +25,13 @@ def with_port_names(circuit: GateGraph, inputs: tuple[str, ...], outputs: tuple[
     return renamed(circuit, names)
 
 
+def with_named_outputs(circuit: GateGraph, outputs: tuple[str, ...]) -> GateGraph:
+    """After `with_port_names`: an output that is an input or another output gets its own name by a copy."""
+    sources = {name: wire for name, wire in zip(outputs, circuit.outputs, strict=True) if name != wire}
+    copies = [Gate(name, "copy", (wire,)) for name, wire in sources.items()]
+    return replace(circuit, outputs=outputs, gates=(*circuit.gates, *copies))
+
+
 def renamed(circuit: GateGraph, names: Mapping[str, str]) -> GateGraph:
     def named(wires: tuple[str, ...]) -> tuple[str, ...]:
         return tuple([names.get(wire, wire) for wire in wires])

@@ -100,3 +100,8 @@ def test_the_proof_fails_for_a_changed_gate(circuit):
         changed = Gate(gate.output, {"xor": "xnor", "and": "or"}.get(gate.op, "xor"), gate.inputs)
         gates = (*circuit.gates[:at], changed, *circuit.gates[at + 1 :])
         assert proof_of_equality(circuit, replace(circuit, gates=gates)) is None
+
+
+def test_an_output_that_is_an_input_keeps_its_name():
+    swap = Circuit.parse("void f(T s[2]) { T t = XOR(s[0], 0); s[0] = s[1]; s[1] &= t; }")
+    assert optimize(swap, steps=10).circuit.outputs == ("s_0_out", "s_1_out")

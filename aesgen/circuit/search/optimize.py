@@ -15,7 +15,7 @@ from aesgen.circuit.search.products import with_fewer_products
 from aesgen.circuit.search.shallow import ShallowWalk
 from aesgen.circuit.search.values import Values
 from aesgen.circuit.search.walk import Walk
-from aesgen.circuit.tidy import tidied, with_gates_of, with_port_names
+from aesgen.circuit.tidy import tidied, with_gates_of, with_named_outputs, with_port_names
 from aesgen.errors import AesgenError
 from aesgen.progress import Progress, silent
 
@@ -57,7 +57,7 @@ def optimize(
     if depth and len(tidied(circuit).gates) > _WINDOW:
         raise AesgenError(f"--depth works on circuits of up to {_WINDOW} gates; leave it out")
     budget, rng = _Budget(steps, seconds * _WALKING_TIME, progress), Random(seed)
-    original, rewriting = circuit, None
+    original, outputs, rewriting = circuit, circuit.outputs, None
     if rewrite and not (keep_products or depth):
         circuit, rewriting = with_fewer_products(circuit, progress)
     if rewriting and len(circuit.gates) <= _WINDOW:
@@ -84,7 +84,7 @@ def optimize(
     if not (proof := proof_of_equality(circuit, best)):
         raise AssertionError(f"the optimiser changed the function of {circuit.name}")
     proof = f"{rewriting}, and then {proof}" if rewriting else proof
-    return Optimized(with_gates_of(circuit, best), budget.spent, proof)
+    return Optimized(with_gates_of(circuit, with_named_outputs(best, outputs)), budget.spent, proof)
 
 
 class _Budget:

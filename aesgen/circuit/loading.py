@@ -18,14 +18,15 @@ from aesgen.circuit.formats import (
     verilog,
 )
 from aesgen.circuit.formats.hierarchy import chosen_top
-from aesgen.circuit.formats.text import declared_bit_order, line_at
+from aesgen.circuit.formats.ports import ascending_note
+from aesgen.circuit.formats.text import declared_bit_order, line_at, readable
 from aesgen.circuit.graph import GateGraph
 from aesgen.circuit.netlist import MAX_GATES, NO_LINE, Malformed, Netlist, Unreadable, check_count, one_line
 from aesgen.circuit.tidy import constants_folded
 from aesgen.collector import collector_paused
 from aesgen.data import data_folder
 from aesgen.errors import AesgenError, AesgenNote, unknown
-from aesgen.text import decoded, plain
+from aesgen.text import decoded
 
 SUFFIX = ".circuit"
 MAX_FILE_BYTES = 256 << 20
@@ -49,7 +50,7 @@ def load(
     except Malformed as fault:
         raise AesgenError(f"{where}: {fault}") from None
     except ValueError as error:
-        raise AesgenError(f"{where}: {error}; unpack it first") from None
+        raise AesgenError(f"{where}: {error}; unpack it first, or remove them") from None
     return parse(text, where, bit_order, format, top, Path(where).parent)
 
 
@@ -80,10 +81,8 @@ def parse(
     folder: Path | None = None,
 ) -> GateGraph:
     """`folder` holds the files that Verilog includes."""
-    text = plain(text).replace("\t", " ").replace("\f", " ")
     try:
-        if "\0" in text:
-            raise Malformed(line_at(text, text.index("\0")), "this is not a text file; unpack it first")
+        text = readable(text)
         if format in (None, "aesgen") and byte_text.recognises(text):
             return byte_text.read(text, where)
         reader = detected_format(text) if format is None else reader_named(format)
@@ -101,9 +100,9 @@ def parse(
         raise AesgenError(
             f"{where} declares the bit order {declared}, not {bit_order}: leave out --bit-order"
         )
-    for remark in netlist.remarks:
-        if not (declared and isinstance(remark, AesgenNote)):  # its author has seen to the order
-            warnings.warn(f"{where}: {remark}", type(remark), stacklevel=2)
+    ascending = [ascending_note(netlist.ascending)] if netlist.ascending and not declared else []
+    for remark in (*netlist.remarks, *ascending):
+        warnings.warn(f"{where}: {remark}", type(remark), stacklevel=2)
     return circuit
 
 

@@ -84,6 +84,8 @@ class Netlist:
     driven_on: dict[str, int] = field(default_factory=dict)
     remarks: list[AesgenWarning] = field(default_factory=list)
     """What the user is told once the file has loaded."""
+    ascending: list[str] = field(default_factory=list)
+    """The ports that start with their most significant bit, which surprises unless the file says so."""
 
     def add_input(self, wire: str, line: int = 0) -> str:
         self._drive(wire, line)

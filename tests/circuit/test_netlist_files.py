@@ -221,18 +221,42 @@ def test_a_fault_below_the_first_model_does_not_stop_it(rest):
         assert table(Circuit.parse(HALF + rest)) == [0, 1, 1, 2]
 
 
+def test_an_open_pin_is_named():
+    text = ".model m\n.outputs y\n.subckt g r=y\n.end\n.model g\n.inputs p\n.outputs r\n.conn p r\n.end"
+    with pytest.raises(AesgenError, match="line 3: wire 'p, an open pin of g'"):
+        Circuit.parse(text)
+
+
 def test_a_library_may_come_twice_and_a_black_box_lack_its_end():
     assert table(Circuit.parse(HALF + FULL + HALF + ".model ram\n.inputs a\n.blackbox")) == ADDER
 
 
 @pytest.mark.parametrize(
-    "title", ["AND-depth = 1", "|C|=2", "S(x) = the S-box", "INPUT(x0)", "/*\nInput (a)\n*/"]
+    "title", ["AND-depth = 1", "|C|=2", "AND-depth = 6, gates = 2", "INPUT(x0)", "/*\nInput (a)\n*/"]
 )
 def test_a_title_that_looks_like_another_format(title):
     assert table(Circuit.parse(f"{title}\nt = x0 + x1\ny = t x x0\n")) == [0, 1, 0, 0]
 
 
-@pytest.mark.parametrize("gate", ["y' = a + b", "y' = a", "y' = a XOR b"])
+@pytest.mark.parametrize("title", ["wire s = x0 + x1", "1: s = AND(x0, x1)", "The box S = A(1/x)"])
+def test_a_title_that_may_be_a_gate_has_a_warning(title):
+    with pytest.warns(AesgenWarning, match="line 1 is read as a title"):
+        assert table(Circuit.parse(f"{title}\ny = x0 + x1\n")) == XOR
+
+
+@pytest.mark.parametrize(
+    "gate",
+    [
+        "y' = a + b",
+        "y' = a",
+        "y' = AND(a, b)",
+        "y.0 = a * b",
+        "y' = 1",
+        "y' = ~a",
+        "y := a x b",
+        "y <- a x b",
+    ],
+)
 def test_a_gate_with_an_odd_name_is_no_title(gate):
     with pytest.raises(AesgenError, match="line 1: expected a gate"):
         Circuit.parse(f"{gate}\nz = a x b\n")

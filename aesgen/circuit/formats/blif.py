@@ -187,6 +187,8 @@ def _check_pins(modules: dict[str, Module]) -> None:
             for port in instance.pins:
                 if port not in ports[instance.module]:
                     raise Malformed(instance.line, f"{quoted(instance.module)} has no port {quoted(port)}")
+            for port in modules[instance.module].netlist.inputs:  # a name for the error, if it matters
+                instance.pins.setdefault(port, f"{port}, an open pin of {instance.module}")
 
 
 def _statements(text: str) -> Iterator[_Statement]:

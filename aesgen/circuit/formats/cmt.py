@@ -7,6 +7,7 @@ from aesgen.circuit.formats.ports import add_ports, declared_ports
 from aesgen.circuit.formats.text import line_at, numbered_lines, start_of, unknown_gate
 from aesgen.circuit.graph import GateGraph
 from aesgen.circuit.netlist import Malformed, Netlist, quoted
+from aesgen.errors import AesgenWarning
 
 SUFFIX = ".cmt"
 GATE = re.compile("=")
@@ -14,11 +15,10 @@ GATE = re.compile("=")
 _WRITTEN = {"xor": "+", "and": "x", "xnor": "#"}
 _OPS = {sign: op for op, sign in _WRITTEN.items()} | {"&": "and"}
 _OPS |= {op: op for op in ("xor", "xnor", "and", "nand", "or", "nor")}
-_START = re.compile(  # a gate with an odd name, which must be refused, is no title such as 'AND-depth = 6'
-    r"^ *+(?:[\w\[\]]++ *+=|[^\s=#%]++ *+= *+"
-    r"(?:[^\n]*?(?:[+#&!]|\b(?:x|xn?or|n?and|n?or|not) )|[^\W\d]\S*+[ ;]*+$))",
-    re.M | re.I,
-)
+_TALLY = r"[a-z]++(?:-[a-z]++)++ *+= *+\d++ *+(?:[,.]|$)|[^\n=]*+= *+(?![01]\b)\d++\b"  # 'AND-depth = 6'
+# Whatever assigns to one word is a gate, so that an odd name or operator is refused, not taken for a title.
+_START = re.compile(rf"^ *+(?:[\w\[\]]++ *+=|(?!{_TALLY})[^\s=#%]++ *+(?:[:<^+&]?=|<-|←))", re.M | re.I)
+_LIKE_A_GATE = re.compile(r"^ *+[^\s=#%][^\n=]*+= *+(?:[^\s\d=]|[01] *+[+x#&])", re.M)
 _SIGN = re.compile(
     r"^ *+[\w\[\]]++ *+= *+[\w\[\]]++(?: *+[+#]| ++(?:x|xn?or|n?and|n?or) ) *+!?\w", re.M | re.I
 )
@@ -43,7 +43,11 @@ def read(text: str, top: str | None) -> Netlist:
         )
     netlist = Netlist()
     names = []
-    for number, line in numbered_lines(text, start_of(_START, text, "gate such as 't1 = a + b'")):
+    start = start_of(_START, text, "gate such as 't1 = a + b'")
+    if found := _LIKE_A_GATE.search(text, 0, start):
+        cause = f"line {line_at(text, found.start())} is read as a title"
+        netlist.remarks.append(AesgenWarning(f"{cause}; if it is a gate, write it as 't1 = a + b'"))
+    for number, line in numbered_lines(text, start):
         if not _END.fullmatch(line.strip()):
             names += [_add_gate(netlist, part, number) for part in line.split(";") if part.strip()]
     add_ports(netlist, {name: name for name in names}, declared)

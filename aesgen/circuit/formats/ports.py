@@ -144,11 +144,6 @@ def bus_of(name: str) -> str:
     return _split(name)[0]
 
 
-def is_usual_input(name: str) -> bool:
-    """Such as U3 or in[0], which no header would define as a constant."""
-    return bus_of(name).endswith("#") and _word(bus_of(name)) in _USUAL_INPUTS
-
-
 def _split(name: str) -> tuple[str, int]:
     """x3 is bit 3 of the bus 'x#'. A name without a number is a bus by itself."""
     found = _INDEXED.fullmatch(name) if len(name) < 200 else None

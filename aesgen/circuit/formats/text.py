@@ -4,12 +4,23 @@ import re
 from collections.abc import Iterable, Iterator
 
 from aesgen.circuit.netlist import Malformed, check_count, quoted
+from aesgen.text import plain
 
 LINE = re.compile(r"^ *+[^\s#%]", re.M)
 """A line that is neither blank nor a comment."""
 
 _C_COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
 _BIT_ORDER = re.compile(r"bit-order: (msb0|lsb0)\b")
+
+
+def readable(text: str) -> str:
+    """As the readers expect it: with newlines and spaces as its only white space."""
+    text = plain(text).replace("\t", " ").replace("\f", " ")
+    if "\0" in text:
+        raise Malformed(line_at(text, text.index("\0")), "this is not a text file; unpack it first")
+    if text.startswith("ï»¿"):  # its first line would pass for a title
+        raise Malformed(1, "it is marked as UTF-8, but has bytes of another encoding: save it as UTF-8")
+    return text
 
 
 def line_at(text: str, position: int) -> int:

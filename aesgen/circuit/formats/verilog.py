@@ -4,7 +4,7 @@ import re
 
 from aesgen.circuit.formats.expressions import FORMS, OPERATOR, Expressions, Term, take_plain_gate
 from aesgen.circuit.formats.lowering import identifier_for, lowered, notes
-from aesgen.circuit.formats.ports import add_ports, ascending_note, declared_ports
+from aesgen.circuit.formats.ports import add_ports, declared_ports
 from aesgen.circuit.formats.pragmas import without_remarks
 from aesgen.circuit.formats.text import count_in, cut_off, line_at, numbered_lines, start_of
 from aesgen.circuit.formats.tokens import Tokens, source_of
@@ -125,8 +125,7 @@ class _Reader:
                 raise Malformed(line, f"port {quoted(name)} is declared as neither input nor output")
             for wire in self._bits(name)[:: self._vectors.get(name, range(0)).step]:
                 (self.netlist.add_input if direction == "input" else self.netlist.add_output)(wire, line)
-        if ascending := [name for name in self._ports if self._vectors.get(name, range(0)).step < 0]:
-            self.netlist.remarks.append(ascending_note(ascending))
+        self.netlist.ascending = [name for name in self._ports if self._vectors.get(name, range(0)).step < 0]
 
     def _refuse_state(self) -> None:
         if self.tokens.next in _STATE:

@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 from aesgen.circuit.formats.hierarchy import chosen_top, unused
 from aesgen.circuit.formats.lowering import lowered, notes
-from aesgen.circuit.formats.ports import ascending_note
 from aesgen.circuit.formats.text import line_at, start_of
 from aesgen.circuit.gates import Gate
 from aesgen.circuit.graph import GateGraph, counting_words
@@ -125,14 +124,14 @@ def _netlist(
     netlist, nets = Netlist(name), _Nets()
     for constant, wire in _CONSTANTS.items():
         netlist.add_gate(wire, "one" if constant == "1" else "zero", (), first)
-    outputs, ascending = [], []
+    outputs = []
     for port, vector in _member(module, "ports", dict, first).items():
         direction = _member(vector, "direction", str, first)
         if direction not in ("input", "output"):
             raise Malformed(first, f"a port is an input or an output, not {quoted(direction)}")
         bits = _named_bits(port, vector, first)
         if vector.get("upto") and len(bits) > 1:
-            ascending.append(port)
+            netlist.ascending.append(port)
         if direction == "output":
             outputs += bits
             continue
@@ -157,8 +156,6 @@ def _netlist(
         netlist.add_gate(wire, "copy", [nets.wire(bit, first)], first)
     for wire, _ in outputs:
         netlist.add_output(wire, first)
-    if ascending:
-        netlist.remarks.append(ascending_note(ascending))
     return netlist, nets.first_x
 
 

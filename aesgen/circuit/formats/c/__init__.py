@@ -1,22 +1,20 @@
 """Straight-line C, such as bitsliced code: statements like `t2 = a & ~b;`, bare or in functions.
 
-`macros` makes the tokens, `outline` finds functions, `statements` runs one, and `signature` has its ports.
+`macros` makes the tokens, `outline` finds functions, and `statements` runs one. The ports come from
+`signature` or `excerpt`, and `first_release` keeps what callers rely on.
 """
 
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Container
-from contextlib import suppress
+from collections.abc import Container, Iterator
+from contextlib import contextmanager, suppress
 
+from aesgen.circuit.formats.c.excerpt import add_ports_of_excerpt
+from aesgen.circuit.formats.c.first_release import ports_of_first_release, reconciled
 from aesgen.circuit.formats.c.macros import ASSIGNMENTS, DIRECTIVE, Preprocessor
 from aesgen.circuit.formats.c.outline import Function, Outline
-from aesgen.circuit.formats.c.signature import (
-    LIST_THEM,
-    add_ports_of_excerpt,
-    add_ports_of_function,
-    ports_of_first_release,
-)
+from aesgen.circuit.formats.c.signature import LIST_THEM, add_ports_of_function, ports_of_function
 from aesgen.circuit.formats.c.statements import Statements
 from aesgen.circuit.formats.c.variables import Variable
 from aesgen.circuit.formats.expressions import FORMS, OPERATOR
@@ -44,6 +42,7 @@ _LITERAL = re.compile(  # or, as group 1, a comment
 _MACRO = re.compile(r"^ *+# *+define ++\w++\(", re.M)
 _CONTINUED = re.compile(r"^(?:[^\n]*\\ *+\n)++[^\n]*+", re.M)
 _CONTINUATION = re.compile(r"\\ *+\n")
+_CODE = re.compile(r"\n *+(?!//)\S")
 _NAMESPACE = re.compile(r"\b\w++::")
 
 
@@ -54,6 +53,7 @@ def recognises(text: str) -> bool:
 
 
 def read(text: str, top: str | None) -> Netlist:
+    remarks = _swallowed_line(text) if "\\" in text else []
     declared, text = declared_ports(_without_literals(_joined(text)))
     text = _NAMESPACE.sub("", text) if "::" in text else text
     run = _Run(text, top, declared)
@@ -65,11 +65,14 @@ def read(text: str, top: str | None) -> Netlist:
                 earlier = (earlier or {}) | {side: [(run.aliases.get(name, name), at) for name, at in ports]}
     elif run.parameters and run.is_alone:
         earlier = ports_of_first_release(code, declared)
-    if run.parameters:
-        add_ports_of_function(code, run.parameters, declared, earlier)
+    if run.parameters and earlier:
+        add_ports_of_function(code, reconciled(earlier, code, run.parameters, declared))
+    elif run.parameters:
+        add_ports_of_function(code, ports_of_function(code, run.parameters, declared))
     else:
         add_ports_of_excerpt(code, declared, earlier)
     code.netlist.name = top or ""
+    code.netlist.remarks += remarks
     return code.netlist
 
 
@@ -79,7 +82,7 @@ class _Run:
     def __init__(self, text: str, top: str | None, declared: Declared, ignored: Container[str] = ()) -> None:
         preprocessor = Preprocessor(ignored)
         outline = _outline(text, preprocessor)
-        top = _top(outline, preprocessor, top)
+        is_named, top = top is not None, _top(outline, preprocessor, top)
         foreign = preprocessor.skipped | _lines_of_others(outline, preprocessor.source, top, declared)
         kept = {side: [port for port in ports if port[1] not in foreign] for side, ports in declared.items()}
         self.declared = {side: ports for side, ports in kept.items() if ports or not declared[side]}
@@ -94,14 +97,19 @@ class _Run:
         self.parameters: list[Variable] = []
         if top is None:
             code.run_loose_statements()
-        else:
+        elif is_named or len(outline.functions) == 1:
             self._call(outline.functions[top])
-        inputs = [each for each in code.variables.values() if any(c.read_on for c in each.cells.values())]
+        else:
+            with _advising_another(top):
+                self._call(outline.functions[top])
+        inputs = [each for each in code.variables.values() if each.read()]
         for variable in inputs:  # a member may be narrower than the widest of its struct
             for bits in filter(None, (variable.type_at(path).bits for path in variable.cells)):
                 code.lanes.add_type(bits, variable.line)
         code.netlist.remarks += preprocessor.remarks
-        code.netlist.remarks += code.lanes.check({variable.type.bits for variable in inputs})
+        code.netlist.remarks += code.lanes.check(
+            {variable.type.bits for variable in inputs}, code.netlist.gates.values()
+        )
         for side in sorted(declared.keys() - self.declared.keys()):
             if (line := declared[side][0][1]) not in preprocessor.skipped:
                 cause = f"line {line} lists the {side} of another function, not those of {quoted(top)}"
@@ -120,6 +128,16 @@ class _Run:
                 raise Malformed(fault.line, f"{fault}: {LIST_THEM}")
             remark = f"{fault}, so the names decide, and what is unused is no port; for others, {LIST_THEM}"
             self.code.netlist.remarks.append(AesgenWarning(remark))
+
+
+@contextmanager
+def _advising_another(top: str) -> Iterator[None]:
+    """The function that nothing calls may be a test of the one that is meant."""
+    try:
+        yield
+    except Malformed as fault:
+        advice = f"To read another function than {quoted(top)}, give --top (top= in Python)"
+        raise type(fault)(fault.line, f"{fault}. {advice}") from None
 
 
 def _outline(text: str, preprocessor: Preprocessor) -> Outline:
@@ -160,6 +178,18 @@ def _joined(text: str) -> str:
     if "\\" not in text:
         return text
     return _CONTINUED.sub(lambda found: _CONTINUATION.sub("", found[0]) + "\n" * found[0].count("\n"), text)
+
+
+def _swallowed_line(text: str) -> list[AesgenWarning]:
+    """Few mean a comment to go on. In Shift JIS and Big5, its last byte may be half of a character."""
+    for found in _LITERAL.finditer(text):
+        if found[0].startswith("//") and found[0].rstrip().endswith("\\") and _CODE.match(text, found.end()):
+            line = line_at(text, found.start())
+            cause = f"the comment on line {line} ends in a backslash, so line {line + 1} is part of it"
+            return [
+                AesgenWarning(f"{cause}; if that is code, remove the backslash or save the file as UTF-8")
+            ]
+    return []
 
 
 def _top(outline: Outline, preprocessor: Preprocessor, top: str | None) -> str | None:

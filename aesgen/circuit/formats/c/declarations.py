@@ -1,5 +1,6 @@
 """C's types and declarations, as far as they say which wires there are."""
 
+import operator
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,7 @@ _BITS = {
     **dict.fromkeys(("short", "ushort", "u_short"), 16),
     **dict.fromkeys(("int", "unsigned", "signed"), 32),
 }
+_PRODUCTS = {"*": operator.mul, "/": operator.floordiv, "%": operator.mod}
 _SIZED = re.compile(r"(?:u?int|[us]|word|__m)(8|16|32|64|128|256|512)(?:_t|i)?", re.I)
 _INTEGER = re.compile(r"(0x[0-9a-f]{1,128}|0b[01]{1,512}|0[0-7]{0,128}|[1-9][0-9]{0,128})([ul]{0,3})", re.I)
 
@@ -104,8 +106,11 @@ def _sum(tokens: Tokens) -> int:
     total, sign = 0, "+"
     while True:
         product = _factor(tokens)
-        while tokens.accept("*"):
-            check_count(abs(product := product * _factor(tokens)), tokens.line)
+        while tokens.next in _PRODUCTS:
+            mark, factor = tokens.take(), _factor(tokens)
+            if mark != "*" and (product < 0 or factor <= 0):
+                raise Malformed(tokens.line, f"{product} {mark} {factor} is no index: write its value")
+            check_count(abs(product := _PRODUCTS[mark](product, factor)), tokens.line)
         check_count(abs(total := total + product if sign == "+" else total - product), tokens.line)
         if tokens.next not in ("+", "-"):
             return total
@@ -119,5 +124,6 @@ def _factor(tokens: Tokens) -> int:
         return value
     line, word = tokens.line, tokens.take()
     if not (number := integer(word[1] if word in ("08", "09") else word)):  # padded, as no octal has them
-        raise Malformed(line, f"an index or a size is made of numbers, not {quoted(word)}")
+        cause = f"an index or a size is made of numbers, not {quoted(word)}"
+        raise Malformed(line, f"{cause}; for a look-up table, use Circuit.from_table")
     return number[0]

@@ -1,9 +1,10 @@
 """Bitsliced C is one circuit only if it treats every lane of its words alike."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from aesgen.circuit.formats.tokens import Tokens
+from aesgen.circuit.gates import Gate
 from aesgen.circuit.netlist import Malformed, quoted
 from aesgen.errors import AesgenNote, AesgenWarning
 
@@ -34,8 +35,6 @@ class Lanes:
     types: dict[int | None, int] = field(default_factory=dict)
     casts: dict[int | None, int] = field(default_factory=dict)
     runs_of_ones: dict[int, int] = field(default_factory=dict)
-    may_mask: bool = False
-    """Whether a constant stands beside an &, where all ones would be pointless."""
     truth_value_on: int = 0
     """The first line that takes a whole word as true or false."""
     complement_on: int = 0
@@ -57,20 +56,21 @@ class Lanes:
             self.runs_of_ones.setdefault(value.bit_length(), line)
         return "one" if value else "zero"
 
-    def check(self, input_widths: set[int | None]) -> list[AesgenWarning]:
+    def check(self, input_widths: set[int | None], gates: Iterable[Gate]) -> list[AesgenWarning]:
         known = {bits for bits in input_widths if bits}
         for bits, line in self.casts.items():
             if bits and 1 < bits < max(known, default=0):  # which is a mask by another name
                 cause = f"a type of {bits} bits drops lanes of the inputs, which have {max(known)}"
                 raise Malformed(line, f"{cause}: give all words one type")
-        assumed = [_ASSUMED_BITS] if None in self.types and self.may_mask else []
+        is_unknown = not known and (None in self.types or not self.types)
+        assumed = [_ASSUMED_BITS] if is_unknown and self.runs_of_ones and _may_mask(gates) else []
         width = max(known or [*filter(None, self.types), *assumed, *self.runs_of_ones], default=0)
         for bits, line in self.runs_of_ones.items():
             if bits < width:
                 cause = f"a constant of {bits} ones is not the same in every lane of {width}"
                 raise Malformed(line, f"{cause}: write ~0 for all ones, or {WORD_LEVEL}")
         remarks = list(self._remarks(max(known, default=0)))
-        if None in self.types and not known and width < _ASSUMED_BITS and width in self.runs_of_ones:
+        if is_unknown and width < _ASSUMED_BITS and width in self.runs_of_ones:
             cause = f"the file does not define its type of word, and line {self.runs_of_ones[width]}"
             remarks.append(AesgenWarning(f"{cause} has {width} ones, so words are read as {width} bits"))
         return remarks
@@ -85,3 +85,14 @@ class Lanes:
         elif (bits := min(filter(None, self.types), default=width)) < width:
             cause = f"line {self.types[bits]} has a type of {bits} bits, and the inputs have {width}"
             yield AesgenWarning(f"{cause}, so the circuit is that of the lowest {bits} lanes")
+
+
+def _may_mask(gates: Iterable[Gate]) -> bool:
+    """Whether a constant reaches an AND or an OR, where all ones would be pointless."""
+    constants: set[str] = set()
+    for gate in gates:
+        if constants.issuperset(gate.inputs):
+            constants.add(gate.output)
+        elif gate.op in ("and", "nand", "or", "nor") and not constants.isdisjoint(gate.inputs):
+            return True
+    return False

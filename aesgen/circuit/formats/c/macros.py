@@ -22,6 +22,9 @@ _BRANCHES = ("else", "elif", "elifdef", "elifndef")
 _PARTS = re.compile(r" *+# *+(\w++) *+(\w*+)(?:\(([^()]*+)\))?(.*)")
 _DEFINED = re.compile(r"\bdefined\b *+(\( *+)?(\w++)(?(1) *+\))")
 _NOT_DEFINED = re.compile(rf"! *+{_DEFINED.pattern}")
+_STANDARD_HEADER = re.compile(
+    r"<c?(?:std(?:int|def|bool|lib|io)|inttypes|limits|string|assert|\w*intrin)(?:\.h)?>"
+)
 _CELL = re.compile(r"(?!\d)\w++(?:\.\w++|\[\d++\])*+")
 _OF_THE_HEADERS = [
     *(f"#define UINT{bits}_MAX {(1 << bits) - 1}" for bits in (8, 16, 32, 64)),
@@ -51,6 +54,8 @@ class _Condition:
     """Whether this branch or an earlier one holds, so that no later one can."""
     assumed: bool = False
     """An #ifndef of a name that the file has not defined, such as an include guard."""
+    is_doubtful: bool = False
+    """Assumed, though a header that was included above may define the name."""
 
 
 class Preprocessor:
@@ -64,6 +69,8 @@ class Preprocessor:
         self.remarks: list[AesgenWarning] = []
         self._ignored = ignored
         self._undefined = {"__cplusplus"}  # for certain, whatever a header or a compiler's flags say
+        self._doubtful: set[str] = set()  # the macros that a header may have kept from being defined
+        self._included_on = 0  # the line of the last header, which may define any name
         self.macros: dict[str, Macro] = {}
         self.first_assignment = sys.maxsize
         """The first line on which a macro assigns, which is then code and no title."""
@@ -118,6 +125,9 @@ class Preprocessor:
         elif keyword in (*_BRANCHES, "endif") and self._conditions:
             before = self._conditions.pop()
             self._skipping -= not before.holds
+            if before.is_doubtful:
+                self._doubtful |= {name for name, macro in self.macros.items() if macro.line > before.line}
+                self._undefined &= {"__cplusplus"}
             if keyword == "endif":
                 return
             if before.assumed:
@@ -131,9 +141,14 @@ class Preprocessor:
         elif keyword == "define" and not self._skipping and name not in self._ignored:
             names = None if parameters is None else parameters.replace(",", " ").split()
             self.macros[name] = Macro(names, words_in(rest, TOKEN, line), line)
+            self._doubtful.discard(name)
         elif keyword == "undef" and not self._skipping:
             self.macros.pop(name, None)
+            self._doubtful.discard(name)
             self._undefined.add(name)
+        elif keyword.startswith("include") and not self._skipping and not _STANDARD_HEADER.search(rest):
+            self._included_on = line
+            self._undefined &= {"__cplusplus"}
 
     def _enter(self, condition: _Condition) -> None:
         self._conditions.append(condition)
@@ -147,17 +162,23 @@ class Preprocessor:
         test = tests.get(keyword, parts[0][parts.end(1) :].strip())
         if (value := self._value_of(test, line)) is not None:
             return _Condition(line, bool(value), bool(value))
-        if not _NOT_DEFINED.fullmatch(test):
+        if not (found := _NOT_DEFINED.fullmatch(test)) or found[2] in self._doubtful:
             raise _undecided(parts[0], line)
-        return _Condition(line, True, True, assumed=True)
+        if self._included_on:
+            cause = f"line {line} is read as if the header of line {self._included_on} did not define"
+            self.remarks.append(AesgenWarning(f"{cause} {quoted(found[2])}; #undef or #define it below that"))
+        return _Condition(line, True, True, assumed=True, is_doubtful=bool(self._included_on))
 
     def _value_of(self, test: str, line: int) -> int | None:
         def is_defined(found: re.Match[str]) -> str:
-            return " 1 " if found[2] in self.macros else " 0 " if found[2] in self._undefined else found[2]
+            if found[2] in self.macros:
+                return found[2] if found[2] in self._doubtful else " 1 "
+            return " 0 " if found[2] in self._undefined else found[2]
 
         given, source = Source(), Source()
         given.add(words_in(_DEFINED.sub(is_defined, test), TOKEN, line), line)
-        source.add(["0" if word in self._undefined else word for word, _ in self._expanded_from(given)], line)
+        words = [word for word, _ in self._expanded_from(given, self._doubtful)]
+        source.add(["0" if word in self._undefined else word for word in words], line)
         tokens = Tokens(source)
         with suppress(Malformed):  # such as __has_include(<x.h>)
             value = value_of(tokens)
@@ -173,12 +194,12 @@ class Preprocessor:
         for word, line in self._expanded_from(waiting):
             self.source.add([word], line)
 
-    def _expanded_from(self, source: Source) -> Iterator[tuple[str, int]]:
+    def _expanded_from(self, source: Source, kept: Container[str] = ()) -> Iterator[tuple[str, int]]:
         none = frozenset[str]()
         stack = [(word, line, none) for word, line in zip(source.words, source.lines, strict=True)][::-1]
         while stack:
             word, line, origins = token = stack.pop()
-            if word not in self.macros or word in origins or not self._expand(token, stack):
+            if word not in self.macros or word in origins or word in kept or not self._expand(token, stack):
                 yield word, line
 
     def _expand(self, call: _Token, stack: list[_Token]) -> bool:

@@ -17,7 +17,7 @@ from aesgen.circuit.formats.c.macros import ASSIGNMENTS, MAX_EXPANSION
 from aesgen.circuit.formats.c.outline import CONTROL, Function, Outline
 from aesgen.circuit.formats.c.variables import Cell, Place, Variable
 from aesgen.circuit.formats.expressions import Expressions, Term, take_plain_gate
-from aesgen.circuit.formats.ports import is_usual_input
+from aesgen.circuit.formats.ports import bus_of
 from aesgen.circuit.formats.tokens import MAX_NESTING, TOO_DEEP, Source
 from aesgen.circuit.netlist import Malformed, Netlist, Unreadable, quoted
 
@@ -83,6 +83,15 @@ class Statements:
             parameters[name] = declared
         tokens.go_to(back)
         return list(parameters.items())
+
+    def last_wires(self) -> dict[str, str]:
+        """That of each cell that is assigned. A constant counts only as part of a bus that is computed."""
+        wires = {name: cell.wire for name, cell in self.assigned.items()}
+        fixed = [cell for each in self.variables.values() if each.type.const for cell in each.cells.values()]
+        buses = set(map(bus_of, wires)) if fixed else ()
+        return wires | {
+            cell.name: cell.wire for cell in fixed if cell.written_on and bus_of(cell.name) in buses
+        }
 
     def _line_of(self, position: int) -> int:
         self._tokens.go_to(position)
@@ -310,7 +319,7 @@ class Statements:
         cell = self._cell(place)
         if not cell.wire:
             variable = place.variable
-            is_const = variable.type.const and not place.path and not is_usual_input(cell.name)
+            is_const = variable.type.const and not variable.type.pointer
             is_fixed = is_const or variable.name in self._outline.valued
             if is_fixed and variable.kind == "free" and cell.name not in self._listed_inputs:
                 raise Malformed(
@@ -369,8 +378,6 @@ class Statements:
         inverted = negative or (number[0] == 0 and self._words[tokens.position - 1] == "~")
         if inverted and number[1] == "u":  # which no conversion widens
             self.lanes.runs_of_ones.setdefault(32, line)
-        if not {"&", "&="}.isdisjoint(self._words[tokens.position - 1 : tokens.position + 2]):
-            self.lanes.may_mask = True
         tokens.go_to(tokens.position + 1 + negative)
         return [("one" if negative else self.lanes.constant(number[0], first, line), ())]
 

@@ -1,10 +1,12 @@
 """C's variables. Each word of one is a cell, which holds a wire."""
 
 from dataclasses import dataclass, field
+from itertools import product
+from math import prod
 from typing import Literal, NamedTuple
 
 from aesgen.circuit.formats.c.declarations import Type
-from aesgen.circuit.netlist import Malformed, quoted
+from aesgen.circuit.netlist import Malformed, check_count, quoted
 
 Path = tuple[int | str, ...]
 """The indices and members that lead from a variable to a cell. `s->w[2]` has (0, "w", 2)."""
@@ -42,6 +44,16 @@ class Variable:
                 self._check(path, line)
             self.cells[path] = Cell(self._name_of(path) if path else self.name)
         return self.cells[path]
+
+    def array(self, path: Path, sizes: tuple[int | None, ...]) -> list[Cell]:
+        """All the cells of the array there, in order."""
+        ranges = [range(size or 0) for size in sizes]
+        check_count(prod(map(len, ranges)), self.line)
+        return [self.cell((*path, *indices), self.line) for indices in product(*ranges)]
+
+    def read(self) -> list[str]:
+        """The names of the cells that are read before they are written."""
+        return [cell.name for cell in self.cells.values() if cell.read_on]
 
     def type_at(self, path: Path) -> Type:
         """That of the last member on the path, as far as the file tells."""

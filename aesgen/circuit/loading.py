@@ -13,10 +13,10 @@ from aesgen.circuit.formats import (
     detected_format,
     hdl,
     native,
-    pragmas,
     reader_named,
     verilog,
 )
+from aesgen.circuit.formats.directives import LiveCode
 from aesgen.circuit.formats.hierarchy import chosen_top
 from aesgen.circuit.formats.ports import ascending_note
 from aesgen.circuit.formats.text import declared_bit_order, line_at, readable
@@ -86,7 +86,7 @@ def parse(
         if format in (None, "aesgen") and byte_text.recognises(text):
             return byte_text.read(text, where)
         reader = detected_format(text) if format is None else reader_named(format)
-        netlist = _read(reader, _live_code(text, where) if reader is verilog else text, top, folder)
+        netlist = _read(reader, _live_code(text, where, folder) if reader is verilog else text, top, folder)
         netlist.name = one_line(netlist.name) or Path(where).name.partition(".")[0]
         circuit = netlist.circuit()
     except Malformed as fault:
@@ -106,14 +106,14 @@ def parse(
     return circuit
 
 
-def _live_code(text: str, where: str) -> str:
+def _live_code(text: str, where: str, folder: Path | None) -> str:
     """The note comes at once, as it may explain an error."""
-    code, lines = pragmas.synthesised(text)
-    if lines:
+    code = LiveCode(text, folder)
+    if lines := code.regions:
         others = f", and {len(lines) - 1} more" if lines[1:] else ""
         note = f"left out the translate_off region on line {lines[0]}{others}, as synthesis does"
         warnings.warn(f"{where}: {note}", AesgenNote, stacklevel=3)
-    return code
+    return code.text
 
 
 def _read(reader: Reader, text: str, top: str | None, folder: Path | None) -> Netlist:

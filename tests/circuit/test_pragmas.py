@@ -3,7 +3,7 @@
 import pytest
 
 from aesgen.circuit import Circuit
-from aesgen.errors import AesgenError, AesgenNote
+from aesgen.errors import AesgenError, AesgenNote, AesgenWarning
 from tests.circuit.circuits import table
 from tests.circuit.test_netlist_files import AND, XOR
 
@@ -59,6 +59,30 @@ def test_a_remark_hides_no_code(remark):
     assert table(Circuit.parse(module(f"{remark}\nassign y = a[0] & a[1]; (* keep *) wire w; /**/"))) == AND
 
 
+@pytest.mark.parametrize(
+    "middle",
+    [
+        f"`ifdef ASIC\n{OFF}`endif\n& a[1]\n`ifdef ASIC\n{ON}`endif",
+        f"`ifndef SYNTHESIS\n{OFF}`elsif YOSYS & a[1] `elsif SYNTHESIS & 1'b0 `else\n{OFF}`endif",
+        '`ifdef A `ifndef B `include "none.vh" `else & 0 `endif `else & a[1] `endif',
+    ],
+)
+def test_a_dead_branch_switches_nothing_off(middle):
+    assert table(Circuit.parse(module(f"assign y = a[0]\n{middle};"))) == AND
+
+
+@pytest.mark.parametrize(
+    "middle",
+    [
+        f"`ifdef SYNTHESIS\n{OFF}`endif\n& 1'b0\n`ifdef SYNTHESIS\n{ON}`endif & a[1]",
+        f"{OFF}`define BENCH\n{ON}`ifndef BENCH & a[1] `endif",
+    ],
+)
+def test_a_region_may_cross_a_branch_and_defines_nothing(middle):
+    with pytest.warns(AesgenNote, match="translate_off"):
+        assert table(Circuit.parse(module(f"assign y = a[0]\n{middle};"))) == AND
+
+
 def test_code_may_follow_a_directive_on_its_line():
     assert table(Circuit.parse("`timescale 1 ns / 10ps " + module("assign y = a[0] & a[1];"))) == AND
 
@@ -67,6 +91,11 @@ def test_code_may_follow_a_directive_on_its_line():
     ("body", "cause"),
     [
         (f"{OFF}{ON}\n{OFF}assign y = a[0];", "line 5: this translate_off has no translate_on"),
+        ("`ifdef A\nassign y = a[0];", "line 2: this has no `endif"),
+        ("`else", "line 2: this `else has no `ifdef"),
+        ("`define OFF /* pragma translate_off */", "line 2: .* is not followed inside a macro"),
+        ("`include `NAME(x)", "line 2: cannot tell which file"),
+        ('`include "none.vh"', "line 2: there is no 'none.vh'"),
         ("// synthesis read_comments_as_HDL on\n// assign y = a[0];", "line 2: read_comments_as_HDL"),
     ],
 )
@@ -83,7 +112,13 @@ def test_yosys_sees_no_region_either():
 
 @pytest.mark.hdl
 @pytest.mark.parametrize(
-    "head", ["casez (a) // synopsys parallel_case", "(* parallel_case *) casez (a)", "unique casez (a)"]
+    "head",
+    [
+        "casez (a) // synopsys parallel_case",
+        "(* parallel_case *) casez (a)",
+        "unique // one-hot\ncasez (a)",
+        "\n`define U unique\n`U casez (a)",
+    ],
 )
 def test_the_first_item_that_matches_wins_whatever_the_hint(head):
     case = f"always @* {head}\n2'b1?: y = 0; 2'b?1: y = 1; default: y = 0; endcase"
@@ -100,3 +135,46 @@ def test_an_included_file_is_read_like_the_first(tmp_path):
     body = 'reg mask [0:0]; initial $readmemh("mask.hex", mask);\n`include "parts/gate.vh"'
     (tmp_path / "m.v").write_text(module(body))
     assert table(Circuit.load(tmp_path / "m.v")) == BUT_NOT
+
+
+@pytest.mark.hdl
+def test_a_case_without_an_item_keeps_the_value_or_else_gives_x():
+    steps = "y = 1; unique if (a[0]) y = 0; (* full_case *) case (a) 3: y = 1; endcase"
+    assert table(Circuit.parse(module(f"always @* begin {steps} end"))) == [1, 0, 1, 1]
+    with pytest.warns(AesgenWarning, match="depends on an x|taken at its word") as remarks:
+        assert table(Circuit.parse(module("always @* unique case (a) 1: y = 1; 2: y = 0; endcase")))[1:3] == [
+            1,
+            0,
+        ]
+    assert len(remarks) == 2
+
+
+@pytest.mark.hdl
+def test_included_and_memory_files_as_people_save_them(tmp_path):
+    (tmp_path / "step.vh").write_bytes("// next\ry =\xa0y & rom[a];\r".encode())
+    (tmp_path / "rom.hex").write_bytes(b"// ROM\r0// 0\r1// 1\r1// 2\r0/* 3 */")
+    body = 'reg rom [0:3]; initial $readmemh("rom.hex", rom);\n`define STEP "step.vh" // a name\n'
+    (tmp_path / "m.v").write_text(module(f"{body}always @* begin y = a[0];\n`include `STEP\nend"))
+    assert table(Circuit.load(tmp_path / "m.v")) == BUT_NOT
+    (tmp_path / "rom.hex").write_text("\n0,1,1,0")
+    with pytest.raises(AesgenError, match=r"rom\.hex, line 2: .* not '0,1,1,0'"):
+        Circuit.load(tmp_path / "m.v")
+
+
+@pytest.mark.hdl
+def test_a_computed_name_finds_its_file_and_lines_keep_their_numbers(tmp_path):
+    (tmp_path / "head.vh").write_text("// déjà vu\n\n\nreg rom [0:3];\n", "cp1252")
+    (tmp_path / "rom.hex").write_text("0 1 1 0\n")
+    body = '`include "head.vh"\ninitial $readmemh({"rom", ".hex"}, rom);\n'
+    (tmp_path / "m.v").write_text(module(body + "assign y = rom[a];"))
+    with pytest.warns(AesgenWarning, match="is computed"):
+        assert table(Circuit.load(tmp_path / "m.v")) == XOR
+    (tmp_path / "m.v").write_text(module(body + "always @(posedge a[0]) y <= a[1];"))
+    with pytest.raises(AesgenError, match=r"m\.v, line 4: .* latch"):
+        Circuit.load(tmp_path / "m.v")
+
+
+def test_a_file_that_includes_itself(tmp_path):
+    (tmp_path / "m.v").write_text(module('`include "m.v"'))
+    with pytest.raises(AesgenError, match="includes itself"):
+        Circuit.load(tmp_path / "m.v")

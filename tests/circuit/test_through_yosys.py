@@ -182,3 +182,25 @@ def test_a_design_without_end_is_stopped(monkeypatch):
     monkeypatch.setattr(hdl, "MAX_SECONDS", 1)
     with pytest.raises(AesgenError, match="past the limit of 1 s"):
         Circuit.parse(module("integer i; always @* for (i = 0; i >= 0; i = i) y = a[0];"))
+
+
+def test_an_array_that_yosys_numbers_otherwise_has_another_name():
+    ports = "input logic [1:0][0:0] p, input logic a, b[2], output logic y[0:1]"
+    with pytest.warns(AesgenWarning, match="is read as one number"):
+        circuit = Circuit.parse(f"module m({ports}); assign y[0] = a, y[1] = b[0]; endmodule")
+    assert circuit.inputs == ("p_0", "p_1", "a", "b_flat_0", "b_flat_1")
+    assert (circuit.outputs, circuit.simulate([0, 0, 1, 2, 4], 3)) == (("y_flat_0", "y_flat_1"), [4, 1])
+
+
+def test_an_array_of_instances_uses_its_module():
+    text = "module g(input p, output r); assign r = ~p; endmodule\n"
+    text += "module m(input [1:0] x, output [1:0] y); g u[1:0](x, y); endmodule"
+    assert table(Circuit.parse(text)) == [3, 2, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("value", "values"),
+    [("(a ^ ~0) ? b : 1'b0", [0, 0, 1, 1]), ("(a ~^ 0) && b", [0, 0, 1, 1]), ("!(~a ^ 1)", [0] * 4)],
+)
+def test_a_constant_without_a_size_has_32_bits(value, values):
+    assert table(Circuit.parse(f"module m(input a, b, output y); assign y = {value}; endmodule")) == values

@@ -34,6 +34,10 @@ _BINARY = {  # sign -> precedence and gate
 _ON_ONE_BIT = ("||", "&&", "!", "?")
 
 
+class Unsized(list[Term]):
+    """The lowest bit of a value that a Verilog constant without a size makes 32 bits wide."""
+
+
 def take_plain_gate(tokens: Tokens, is_wire: Callable[[str], bool]) -> tuple[str, str, str, str] | None:
     """`t = a ^ b`, up to its semicolon. Large files hold little else, and this way is twice as quick."""
     match tokens.ahead(6):
@@ -61,9 +65,11 @@ class Expressions:
         self._tokens, self._netlist = tokens, netlist
         self._operand, self._opens_operand = operand, opens_operand
         self._depth = 0
+        self._has_complement = False  # in this statement; only that can set an Unsized value's other bits
 
     def parse(self) -> list[Term]:
         tokens = self._tokens
+        self._has_complement &= self._depth > 0
         self._depth += 1
         if self._depth > MAX_NESTING + 1:
             raise Unreadable(tokens.line, TOO_DEEP)
@@ -75,6 +81,7 @@ class Expressions:
                     self.combine(_BINARY[sign][1], [self._checked(sign, each) for each in values[-2:]])
                 ]
             else:
+                self._has_complement |= "~" in tokens.next
                 signs.append(tokens.take())
                 values.append(self.unary())
         (value,) = values
@@ -91,7 +98,8 @@ class Expressions:
             raise Malformed(
                 self._tokens.line, f"operands of {widths[0]} and {widths[-1]} bits: make them equal"
             )
-        return [(op, tuple([self.wire(term) for term in terms])) for terms in zip(*operands, strict=True)]
+        bits = [(op, tuple([self.wire(term) for term in terms])) for terms in zip(*operands, strict=True)]
+        return Unsized(bits) if Unsized in map(type, operands) else bits
 
     def wire(self, term: Term) -> str:
         op, inputs = term
@@ -107,13 +115,20 @@ class Expressions:
             tokens.expect(")")
         else:
             value = self._operand()
+        self._has_complement |= "~" in signs
         if "!" in signs:
-            self._checked("!", value)
+            value = self._checked("!", value)
         if len(signs) % 2:
-            return [(OPPOSITE[t[0]], t[1]) if t[0] in OPPOSITE else ("not", (self.wire(t),)) for t in value]
+            return type(value)(
+                (OPPOSITE[t[0]], t[1]) if t[0] in OPPOSITE else ("not", (self.wire(t),)) for t in value
+            )
         return value
 
     def _checked(self, sign: str, value: list[Term]) -> list[Term]:
-        if sign in _ON_ONE_BIT and len(value) != 1:
+        if sign not in _ON_ONE_BIT:
+            return value
+        if len(value) != 1:
             raise Malformed(self._tokens.line, f"{sign} takes one bit here, not {len(value)}")
-        return value
+        if isinstance(value, Unsized) and self._has_complement:
+            raise Malformed(self._tokens.line, f"{sign} takes one bit here, but 0 and 1 have 32: write 1'b0")
+        return list(value)

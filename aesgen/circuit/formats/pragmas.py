@@ -1,17 +1,19 @@
 """The comments and attributes of Verilog: which are only remarks, and which change the circuit."""
 
 import re
-
-from aesgen.circuit.formats.text import line_at
-from aesgen.circuit.netlist import Unreadable
+from collections.abc import Iterator
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
+_ATTRIBUTE = rf'\(\*(?!\s*+\))(?:[^*"/]++|{_STRING}|{_COMMENT}|(?!\*\)).)*+(?:\*\)|\Z)'
 # One pass finds them all, as each may hold what looks like the start of another.
-_PIECE = re.compile(
-    rf'(?=[/("\\u])(?:(?P<comment>{_COMMENT})'
-    rf'|(?P<attribute>\(\*(?!\s*+\))(?:[^*"/]++|{_STRING}|{_COMMENT}|(?!\*\)).)*+(?:\*\)|\Z))'
-    rf"|(?P<string>{_STRING})|(?P<unique>\bunique0?(?=\s++(?:case[xz]?|if)\b))|\\\S++)",
+_ANY = rf"(?P<comment>{_COMMENT})|(?P<attribute>{_ATTRIBUTE})|(?P<string>{_STRING})|\\\S++"
+_PIECE = re.compile(rf'(?=[/("\\])(?:{_ANY})', re.S)
+_HINT = re.compile(rf"{_ANY}|(?P<word>(?<![\w$`])(?:unique0?|priority)(?![\w$]))", re.S)
+_DIRECTIVE = re.compile(
+    rf'(?=[/("\\`])(?:{_ANY}|`(?P<keyword>(?P<define>define)|(?P<bare>else|endif|undefineall)'
+    rf"|ifn?def|elsif|undef|include)(?![\w$])(?(bare)|\s*+(?P<operand>`?[\w$]++|{_STRING})?)"
+    rf"(?(define)(?P<body>(?:\\\n|{_STRING}|/\*.*?\*/|//[^\n]*\\\n|(?!//)[^\n])*+)))",
     re.S,
 )
 _REMARKS = ("comment", "attribute")
@@ -23,51 +25,47 @@ _SWITCH = re.compile(
     re.I,
 )
 _CODE_IN_COMMENTS = re.compile(rf"{_OPENING}{_TOOL}read_comments_as_hdl\s++on\b", re.I)
-_AFTER_A_MODULE = re.compile(r"\bendmodule(?:\s*+:\s*+\S++)?\s*+\Z")
 
 
 def without_remarks(text: str) -> str:
     """Neither comments nor attributes. Line numbers stay as they were."""
-    return _PIECE.sub(lambda found: _blank(found[0]) if found.lastgroup in _REMARKS else found[0], text)
+    return _PIECE.sub(lambda found: blank(found[0]) if found.lastgroup in _REMARKS else found[0], text)
 
 
 def strings(text: str) -> list[str]:
     return [found[0][1:-1] for found in _PIECE.finditer(text) if found.lastgroup == "string"]
 
 
-def synthesised(text: str) -> tuple[str, list[int]]:
-    """Without what stands between translate_off and translate_on; and the line of each such region.
+def comments_and_directives(text: str) -> Iterator[re.Match[str]]:
+    """A directive has a `keyword`, and may have an `operand`. That of a macro has a `body`."""
+    return (found for found in _DIRECTIVE.finditer(text) if found["comment"] or found["keyword"])
 
-    Each front end of Yosys knows some of the spellings, so none is shown any.
+
+def switch(comment: str) -> str | None:
+    """The "off" of translate_off, or the "on". Each front end of Yosys knows only some spellings."""
+    return found[1].lower() if (found := _SWITCH.match(comment)) else None
+
+
+def makes_code_of_comments(comment: str) -> bool:
+    return bool(_CODE_IN_COMMENTS.match(comment))
+
+
+def without_hints(text: str, is_system_verilog: bool, keeps_full: bool) -> str:
+    """Without the promises that just one item of a case matches: where one fails, Yosys is no simulator.
+
+    `keeps_full` keeps the promise that at least one does.
     """
-    kept, lines = list[str](), list[int]()
-    position, is_off = 0, False
-    for found in _PIECE.finditer(text):
-        if found.lastgroup != "comment":
-            continue
-        if not is_off and _CODE_IN_COMMENTS.match(found[0]):
-            cause = "read_comments_as_HDL makes code of comments, in Quartus alone: uncomment that code"
-            raise Unreadable(line_at(text, found.start()), cause)
-        if (switch := _SWITCH.match(found[0])) and is_off != (switch[1].lower() == "off"):
-            is_off = not is_off
-            end = found.start() if is_off else found.end()
-            kept.append(text[position:end] if is_off else _blank(text[position:end]))
-            position = end
-            if is_off:
-                lines.append((lines[-1] if lines else 1) + "".join(kept[-2:]).count("\n"))
-    if not is_off:
-        kept.append(text[position:])
-    elif not _AFTER_A_MODULE.search(without_remarks("".join(kept))):  # else it hides a test bench
-        raise Unreadable(lines[-1], "this translate_off has no translate_on; is the file cut off?")
-    return _PIECE.sub(_with_priority, "".join(kept)), lines
+
+    def weakened(found: re.Match[str]) -> str:
+        if found["word"] and is_system_verilog:  # an attribute is a fault wherever the word was one
+            return "priority" if keeps_full and found[0] != "unique0" else "(* no_hint *)"
+        if found.lastgroup not in _REMARKS:
+            return found[0]
+        ordered = found[0].replace("parallel_case", "ordered_case")
+        return ordered if keeps_full else ordered.replace("full_case", "open_case")
+
+    return _HINT.sub(weakened, text)
 
 
-def _with_priority(found: re.Match[str]) -> str:
-    """Told that no two items of a case match at once, Yosys would mix those that do, unlike a simulator."""
-    if found.lastgroup == "unique":
-        return "priority" if found[0] == "unique" else ""
-    return found[0].replace("parallel_case", "ordered_case") if found.lastgroup in _REMARKS else found[0]
-
-
-def _blank(text: str) -> str:
+def blank(text: str) -> str:
     return " " + "\n" * text.count("\n")

@@ -2,7 +2,7 @@
 
 import re
 
-from aesgen.circuit.formats.expressions import FORMS, OPERATOR, Expressions, Term, take_plain_gate
+from aesgen.circuit.formats.expressions import FORMS, OPERATOR, Expressions, Term, Unsized, take_plain_gate
 from aesgen.circuit.formats.lowering import identifier_for, lowered, notes
 from aesgen.circuit.formats.ports import add_ports, declared_ports
 from aesgen.circuit.formats.pragmas import without_remarks
@@ -36,10 +36,11 @@ def has_module(text: str) -> bool:
     return bool(_MODULE_END.search(_code(text)))
 
 
-def words_of_module(text: str, name: str) -> list[str]:
-    """Those of its header, from its list of ports on."""
-    found = re.search(rf"module\s+(?:\w+\s+)?{re.escape(name)}\b(?:\s*import[^;]*;)*([^;]*)", _code(text))
-    return re.findall(r"[\w$]+", found[1]) if found else []
+def code_of_module(text: str, name: str) -> str:
+    """From its list of ports on."""
+    start = rf"module\s+(?:\w+\s+)?{re.escape(name)}\b(?:\s*import[^;]*;)*"
+    found = re.search(rf"{start}(.*?)(?:\bendmodule\b|\Z)", _code(text), re.S)
+    return found[1] if found else ""
 
 
 def read(text: str, top: str | None) -> Netlist:
@@ -200,6 +201,8 @@ class _Reader:
                 parts.append(self._expressions.parse())
                 check_count(width := width + len(parts[-1]), tokens.line)
             tokens.expect("}")
+            if Unsized in map(type, parts):
+                raise Malformed(tokens.line, "in a concatenation, 0 and 1 have 32 bits: write 1'b0")
             return [term for part in reversed(parts) for term in part]
         if tokens.next[:1].isdigit():
             return self._constant()
@@ -209,7 +212,9 @@ class _Reader:
 
     def _constant(self) -> list[Term]:
         line, token = self.tokens.line, self.tokens.take()
-        found = _SIZED.fullmatch(f"1'b{token}" if token in ("0", "1") else token)
+        if token in ("0", "1"):
+            return Unsized([("one" if token == "1" else "zero", ())])
+        found = _SIZED.fullmatch(token)
         try:
             width, value = (
                 (count_in(found[1], line), int(found[3], _BASES[found[2].lower()])) if found else (0, 0)

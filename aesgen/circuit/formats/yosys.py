@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from aesgen.circuit.formats.hierarchy import chosen_top, unused
 from aesgen.circuit.formats.lowering import lowered, notes
+from aesgen.circuit.formats.module_ports import in_header_order, renumbered_arrays
 from aesgen.circuit.formats.text import line_at, start_of
 from aesgen.circuit.gates import Gate
 from aesgen.circuit.graph import GateGraph, counting_words
@@ -60,21 +61,19 @@ def read(text: str, top: str | None) -> Netlist:
     return netlist
 
 
-def read_design(text: str, top: str | None, port_order: Callable[[str], list[str]] | None) -> Netlist:
+def read_design(text: str, top: str | None, code_of: Callable[[str], str], keeps_port_order: bool) -> Netlist:
     """What Yosys made of a user's Verilog, to whose lines the errors then refer.
 
-    `port_order` gives a module's words, for a front end that does not keep its ports in order.
+    `code_of` gives a module's text, for what the JSON does not tell of its ports.
     """
     modules, _ = _modules(text)
     name = _top(modules, top, NO_LINE)
     module = modules[name]
-    if port_order:
-        places = {word: place for place, word in reversed(list(enumerate(port_order(name))))}
-        if hidden := [port for port in module["ports"] if port not in places]:
-            raise Malformed(
-                NO_LINE, f"cannot tell where port {quoted(hidden[0])} stands: write it in the header"
-            )
-        module["ports"] = dict(sorted(module["ports"].items(), key=lambda port: places[port[0]]))
+    code = code_of(name)
+    if not keeps_port_order:
+        module["ports"] = {port: module["ports"][port] for port in in_header_order(module["ports"], code)}
+    arrays = renumbered_arrays(module["ports"], code)
+    module["ports"] = {arrays.get(port, port): vector for port, vector in module["ports"].items()}
 
     def line_of(cell: Any) -> int:
         found = _SOURCE_LINE.search(cell["attributes"].get("src", ""))
@@ -88,6 +87,9 @@ def read_design(text: str, top: str | None, port_order: Callable[[str], list[str
         raise Malformed(line_of(module), f"{quoted(name)} has no outputs: name another module with --top")
     if reads_x is not None and (output := undefined_output(netlist, _CONSTANTS["x"])):
         netlist.remarks.append(read_as_zero(output))
+    for port, flat in arrays.items():
+        cause = f"the array {quoted(port)} is read as one number, {quoted(flat)}"
+        netlist.remarks.append(AesgenWarning(f"{cause}, whose lowest bits are its last element as declared"))
     return netlist
 
 

@@ -54,9 +54,8 @@ def _written_out(b: Builder, block: Value, start: list[Value], words: "_Words") 
     state = words.mixed(start, _COLUMNS + (_DIAGONALS + _COLUMNS) * (_ROUNDS // 2 - 1))
     for quarter in _DIAGONALS:  # each is stored at once, which frees its registers
         state = words.mixed(state, [quarter])
-        _give(
-            b, block, start, state, (quarter[3], *quarter[:3])
-        )  # the last row first, as it has least to add
+        last_row_first = (quarter[3], *quarter[:3])  # as it has least to add
+        _give(b, block, start, state, last_row_first)
 
 
 def _looped(b: Builder, block: Value, start: list[Value]) -> None:

@@ -19,9 +19,7 @@ class Request:
     compact: bool  # size matters more than speed
     modes: tuple[str, ...]
     stores_masks: bool = False  # the masking keeps each round key as one word, under stored masks
-    one_mask_a_word: bool = (
-        False  # for all its lanes, so it may cancel where public data selects lanes to add
-    )
+    one_mask_a_word: bool = False  # it may cancel, where public data selects which lanes to add
 
     @property
     def memory(self) -> Sharings:

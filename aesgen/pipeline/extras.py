@@ -25,7 +25,7 @@ class Extra:
     objection: Callable[[Options, Target, Collection[str]], str | None] = lambda options, target, parts: None
     firmware_files: dict[str, str] = field(default_factory=dict)  # more, for a microcontroller
     left_out: dict[str, str] = field(default_factory=dict)  # as for a Component
-    # Unmasked code for an assembly target, given the word's bits and whether size matters more than speed.
+    # Unmasked code for an assembly target, given its bits, whether size matters most, and its registers.
     # It has a file of its own, and is no part of any proof.
     program: Callable[[int, bool, int], Program] | None = None
 

@@ -6,6 +6,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+import aesgen
+from aesgen.data import data_folder
 from aesgen.verify.emulate import load
 from aesgen.verify.subjects.modes.reference import multiply
 
@@ -28,6 +30,14 @@ def test_no_carry_spoils_a_product_of_integers(unmasked, block, key):
     total = unmasked.buffer(bytes(16))
     assert unmasked.call("harness_ghash", total, unmasked.buffer(key), block) == 0
     assert total.read() == multiply(block, key)
+
+
+def test_c_has_no_use_for_the_features_of_a_multiplier(tmp_path):
+    text = (data_folder("targets") / "c32.toml").read_text()
+    with_features = re.sub(r"(?m)^features = .*", 'features = ["dsp", "constant-time-multiply"]', text)
+    assert with_features != text
+    (file := tmp_path / "mine.toml").write_text(with_features)
+    assert aesgen.generate(target=str(file), order=0, modes="gcm", encrypt_only=True).files
 
 
 @pytest.mark.parametrize(

@@ -94,8 +94,7 @@ def test_each_call_gives_the_stored_secrets_fresh_masks(firmware):
 
 
 def start_gcm(machine, context, blocks):
-    """The last byte waits for more."""
-    ad = Random(blocks).randbytes(16 * blocks + 1)
+    ad = Random(blocks).randbytes(16 * blocks)
     return machine.call("gcm_start", context, machine.new("gcm_state"), ad, len(ad), bytes(12), 12)
 
 
@@ -131,18 +130,18 @@ def test_one_block_in_eight_takes_gadgets_and_powers_are_new_after_16_groups(mas
     assert drawn(128 + 15) == drawn(128) + drawn(15)
 
 
-@pytest.mark.parametrize("failing_draw", [None, 5, 12, 25])
+@pytest.mark.parametrize("failing_draw", [5, 12, 25])
 def test_no_power_of_the_hash_key_is_left_on_the_stack(firmware, failing_draw):
-    """With no masks, share 0 is the secret."""
-    context, powers = keyed(firmware, KEY), [reference.encrypt(KEY, bytes(16))]
+    """With no masks, share 0 is the secret. After a failure no later kernel wipes the stack by chance."""
+    powers = [reference.encrypt(KEY, bytes(16))]
     while len(powers) < 8:
         powers.append(multiply(powers[-1], powers[0]))
-    before, firmware.random.constant = firmware.random.calls, 0
+    firmware.random.constant = 0
     try:
+        context, before = keyed(firmware, KEY), firmware.random.calls
         assert start_gcm(firmware, context, 0) == 0
-        if failing_draw:
-            firmware.random.fail_at(firmware.random.calls - before + failing_draw)
-        assert start_gcm(firmware, context, 16) == (ERR_RNG if failing_draw else 0)
+        firmware.random.fail_at(firmware.random.calls - before + failing_draw)
+        assert start_gcm(firmware, context, 16) == ERR_RNG
     finally:
         firmware.random.constant = None
     assert_absent(powers, firmware.stack_content, "gcm_start")

@@ -1,6 +1,7 @@
 """`--gadget precomputed`: its test of safety, its pads, its programs, and the folders that it writes."""
 
 import re
+import subprocess
 from collections import Counter, defaultdict
 from itertools import product
 from random import Random
@@ -148,6 +149,12 @@ def test_a_lone_circuit_is_refused(call):
 def folder(tmp_path_factory):
     options = {"target": "cortex-m4", "encrypt_only": True, "with_": "drbg"}
     return generated(tmp_path_factory.mktemp("precomputed"), **options, **PRECOMPUTED)
+
+
+def test_the_c_builds_without_a_warning_or_an_optimiser(tmp_path):
+    aesgen.generate(target="c32", gadget="precomputed", modes="none", encrypt_only=True).write(tmp_path)
+    command = ["gcc", "-O0", "-Wall", "-Wextra", "-Werror", "-c", "aesgen_kernels.c"]
+    subprocess.run(command, cwd=tmp_path, check=True)
 
 
 def test_the_header_gives_the_trade(folder):

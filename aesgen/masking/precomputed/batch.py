@@ -67,12 +67,12 @@ class Batch:
             for table, size in zip(tables, sizes, strict=True)
             if size
         ]
-        pointers = (arrays[0].pointer, arrays[-1].pointer)  # with no S-box, the second goes unused
+        pointers = [array.pointer for array in arrays]
         routine = self.masks.function(f"{source.name}_masks")
         fill = Call((block.params[0], *pointers), (), Stage.MASKS, routine)
         filled = [
             Op((pointer,), (table,), Stage.MASKS, "advance")
-            for pointer, table, _ in zip(pointers, tables, arrays, strict=False)
+            for pointer, table in zip(pointers, tables, strict=False)
         ]
         body = replace(block, statements=(fill, *filled, *block.statements))
         return replace(source, body=body, arrays=(*source.arrays, *arrays))

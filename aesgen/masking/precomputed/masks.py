@@ -28,6 +28,8 @@ class Masks:
         self._b = b = Builder(word_bits)
         b.current_stage = Stage.MASKS
         self._stored, self._tables = b.param("stored"), Tables(b.param("masks"), b.param("sbox_masks"))
+        if not sbox:
+            b.params.remove(self._tables.sboxes)
         self._values: dict[Form, Value] = {}
         self._accesses: dict[Form, Access] = {}
         self.state: list[Form] = []  # of each word, at an S-box's input and in the stored keys

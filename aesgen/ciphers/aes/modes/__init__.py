@@ -62,7 +62,7 @@ DEFAULT_MODES = ("ctr", "cbc")
 
 def mode_components(aes: Aes, request: Request) -> list[Component]:
     """A kernel goes with the first mode that needs it."""
-    blocks, written, components = SharedBlocks(aes, frozenset(request.target.features)), set[Kernel](), []
+    blocks, written, components = SharedBlocks(aes, request.target), set[Kernel](), []
     has_bulk = request.shares > 1 and not (
         request.compact or request.one_mask_a_word or aes.rounds.low_latency
     )

@@ -14,6 +14,7 @@ from aesgen.ir.builder import SECRET, Body, Builder, routine
 from aesgen.ir.memory import Sharings
 from aesgen.ir.ops import SHIFT_BITS
 from aesgen.ir.program import SOME_SHARE, Access, Function, Value
+from aesgen.target import Target
 
 BLOCK = 16
 
@@ -21,7 +22,7 @@ BLOCK = 16
 @dataclass(frozen=True)
 class SharedBlocks:
     aes: Aes
-    features: frozenset[str]  # of the target
+    target: Target
 
     @property
     def memory(self) -> Sharings:

@@ -11,7 +11,7 @@ from aesgen.verify.subjects.keyed.api import keyed
 from aesgen.verify.subjects.modes.calls import has_mode, plan
 from aesgen.verify.subjects.modes.reference import SEAL, Message
 
-_SHORTEST = 16 * BLOCK + 1  # the last byte waits for more
+_SHORTEST = 16 * BLOCK + 1  # two groups, and a byte
 _TWO_RUNS = (128 + 3 * 8 + 7) * BLOCK + 5  # the longest, another, and blocks that fill no group
 
 

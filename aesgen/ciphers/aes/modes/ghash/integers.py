@@ -23,7 +23,9 @@ _PRODUCTS = 3**_HALVINGS
 
 def has_multiplier(blocks: SharedBlocks) -> bool:
     """No leakage model describes the inside of a multiplier, so shares keep out of it."""
-    return blocks.memory.shares == 1 and {"dsp", CONSTANT_TIME_MULTIPLY} <= blocks.features
+    target = blocks.target
+    can_multiply = target.is_assembly and {"dsp", CONSTANT_TIME_MULTIPLY} <= {*target.features}
+    return can_multiply and blocks.memory.shares == 1
 
 
 class IntegerMultiplier:

@@ -4,11 +4,14 @@ import re
 
 # Left to choose among all code pages, the detector would take a few accents for another script.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# It would also call a short text binary for one Ctrl-Z or colour code, so it is shown spaces instead.
+_CONTROLS_AS_SPACES = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
 
 _PLAINER = {
     "\r\n": "\n",
     "\r": "\n",
     "\ufeff": "",
+    "\xef\xbb\xbf": "",  # the same mark, in a file whose later bytes are not UTF-8
     "\u200b": "",
     "\x1a": "",
     "\xa0": " ",
@@ -21,7 +24,8 @@ def decoded(content: bytes) -> str:
     """Raises ValueError if the bytes are not text."""
     import chardet  # slow to import, and most commands read no file of the user's
 
-    encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)["encoding"]
+    shown = content.translate(_CONTROLS_AS_SPACES)
+    encoding = chardet.detect(shown, include_encodings=_ENCODINGS, max_bytes=len(shown) + 1)["encoding"]
     if encoding is None:
         raise ValueError("it has too many control characters, or is not a text file")
     return content.decode(encoding, "replace").rstrip("\x1a")  # DOS ends a file with that

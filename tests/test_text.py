@@ -22,19 +22,20 @@ ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
     [
         "y=a^b;",
         "y = a +AGE- b ~{ab~}\n",  # as in UTF-7 and HZ
+        "\x1b[1my\x1b[0m = a ^ b;\n",
         "// \x0f\x1b[1m\n" + "y = a ^ b;\n" * 20,
         "y=a^b;//é",
         "// Größe, 5 €\ny = a ^ b;\n",
         "y = a ^ b;\n" * 20_000 + "// déjà vu\n",
     ],
-    ids=["short", "escapes", "controls", "one accent", "accents", "late accents"],
+    ids=["short", "escapes", "colours", "controls", "one accent", "accents", "late accents"],
 )
 def test_text_comes_back_as_it_was(text, encoding):
     assert decoded(text.encode(encoding)) == text
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
-@pytest.mark.parametrize("text", ["y = a ^ b;\n" * 10, "y = a; // Käsper\r\n" * 6], ids=["plain", "accent"])
+@pytest.mark.parametrize("text", ["y=a^b;", "// Käsper\r\ny = a ^ b;\r\n"], ids=["plain", "accent"])
 def test_the_end_mark_of_dos_is_no_part_of_the_text(text, encoding):
     assert decoded(f"{text}\x1a".encode(encoding)) == text
 
@@ -67,8 +68,7 @@ def test_another_script_without_a_mark(encoding):
 
 def test_a_mark_of_utf_8_above_a_line_in_another_encoding(tmp_path):
     (tmp_path / "box.c").write_bytes(b"\xef\xbb\xbfy = a ^ b; // caf\xe9\n")
-    with pytest.raises(aesgen.AesgenError, match="marked as UTF-8, but has bytes of another encoding"):
-        aesgen.Circuit.load(tmp_path / "box.c")
+    assert len(aesgen.Circuit.load(tmp_path / "box.c").outputs) == 1
 
 
 @pytest.mark.parametrize("format", [0, -1])

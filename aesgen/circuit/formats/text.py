@@ -18,8 +18,6 @@ def readable(text: str) -> str:
     text = plain(text).replace("\t", " ").replace("\f", " ")
     if "\0" in text:
         raise Malformed(line_at(text, text.index("\0")), "this is not a text file; unpack it first")
-    if text.startswith("ï»¿"):  # its first line would pass for a title
-        raise Malformed(1, "it is marked as UTF-8, but has bytes of another encoding: save it as UTF-8")
     return text
 
 

@@ -153,7 +153,7 @@ def test_a_verdict_is_a_sum_of_single_bits():
     assert not graph.given_away
 
 
-@pytest.mark.parametrize("use", ["mask", "factor", "moved"])
+@pytest.mark.parametrize("use", ["mask", "factor", "moved", "one bit"])
 def test_the_masks_in_a_partial_sum_of_a_verdict_may_serve_nothing_else(use):
     graph = Graph(32)
     (x, y, z), r, s, t = graph.sharing(3), *(graph.atom(Kind.RANDOM) for _ in range(3))
@@ -164,7 +164,8 @@ def test_the_masks_in_a_partial_sum_of_a_verdict_may_serve_nothing_else(use):
     assert list(map(Atoms(graph).bits_in_sum, (graph.xor(first, second), graph.xor(third, 1)))) == [2, 1]
     assert misused_random(graph) is None
     operand = graph.and_(third, 0xFF00) if use == "moved" else s
-    misuse = (graph.and_ if use == "factor" else graph.xor)(operand, x)
+    secret = graph.and_(graph.sharing(3)[0], 1) if use == "one bit" else x  # many of those make a word
+    misuse = (graph.and_ if use == "factor" else graph.xor)(operand, secret)
     assert misused_random(graph) is misuse
 
 

@@ -108,6 +108,7 @@ class Graph:
         self.is_keying = False
         self.selections: list[Selection] = []
         self.given_away: set[Word] = set()  # the randoms in a partial sum of a verdict's shares
+        self.counted_bits: set[Word] = set()  # the other terms of those sums
         self._known: dict[tuple[object, ...], Word] = {}
 
     def atom(self, kind: Kind) -> Word:
@@ -260,6 +261,7 @@ class Atoms:
         if not randoms.issuperset(wide):
             return None
         self._graph.given_away.update(randoms if wide else ())
+        self._graph.counted_bits.update(term for base, term in words.items() if base not in wide)
         return len(words) - len(wide)
 
     def _terms(self, value: Word) -> dict[Word, Value] | None:
@@ -284,14 +286,17 @@ class Atoms:
 
 
 def misused_random(graph: Graph) -> Word | None:
-    """The first word in which a random that was given away meets a secret of more than one bit."""
-    known = set(graph.given_away)
-    for word in graph.words if known else ():
-        if not known.isdisjoint(word.operands):
-            others = (each for each in word.operands if each not in known and each.origins)
-            if word.kind is Kind.NONLINEAR or any(each.live != 1 for each in others):
+    """The first word in which a random that was given away meets a secret that no mark has paid for."""
+    tainted = set(graph.given_away)
+    told = tainted | graph.counted_bits  # and all that follows from those
+    for word in graph.words if tainted else ():
+        is_told = word.operands and all(each in told or not each.origins for each in word.operands)
+        if not tainted.isdisjoint(word.operands):
+            if not is_told:
                 return word
-            known.add(word)
+            tainted.add(word)
+        if is_told:
+            told.add(word)
     return None
 
 

@@ -83,7 +83,7 @@ def test_what_the_nearest_pads_prove_is_safe(seeds):
             is_proved, is_safe = rule.proves(words), exhaustive.is_safe(tables)
             assert is_safe or not is_proved
             proved, leaking = proved + (is_proved and len(words) > 1), leaking + (not is_safe)
-    assert proved > 10 * seeds < leaking
+    assert proved > 5 * seeds < leaking
 
 
 def test_a_pad_must_be_new_and_seen_in_one_form():

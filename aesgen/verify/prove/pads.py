@@ -103,11 +103,12 @@ def _merged(parts: Iterable[Tokens | None]) -> Tokens | None:
 
 
 def _newest_randoms(graph: Graph) -> list[int]:
-    """Of each word, the number of the last random in it."""
+    """Of each word, the number of the last random in it. The masks of inputs do not count."""
     newest: list[int] = []
     for word in graph.words:
         inherited = max((newest[operand.number] for operand in word.operands), default=-1)
-        newest.append(word.number if word.kind is Kind.RANDOM else inherited)
+        is_drawn = word.kind is Kind.RANDOM and word not in graph.shares
+        newest.append(word.number if is_drawn else inherited)
     return newest
 
 

@@ -139,6 +139,22 @@ def test_a_public_addend_does_not_hide_a_step():
     assert list(map(Restating(symbolic.graph).proves, symbolic.sets)) == [True, False]
 
 
+def test_a_partial_sum_may_meet_a_later_sum_of_its_product():
+    """The product is added to the word that its factor came from, which the probe does not see."""
+
+    def program(m):
+        states, r = rounds(m, 2)
+        (x, p), (y, q) = states[2][:2]
+        second = m.xor(m.xor(r, m.and_(x, q)), m.and_(x, y))
+        total = m.xor(m.xor(second, m.and_(y, p)), y)
+        change = m.xor(m.xor(m.xor(r, m.and_(p, q)), q), states[2][2][1])
+        m.sets = [[second, total, change], [second, total, q], [second, total, r]]
+
+    symbolic, exhaustive = both(program)
+    assert list(map(exhaustive.is_safe, exhaustive.sets)) == [True, False, False]
+    assert list(map(Restating(symbolic.graph).proves, symbolic.sets)) == [True, False, False]
+
+
 def test_a_product_of_public_words_is_no_new_secret():
     """Even where one of them is what is left of two masked words."""
     m = Symbolic(8)
@@ -274,6 +290,7 @@ FAULTS = {
     "a step without its start": (rule, "_as_steps", "if u in words", "if True"),
     "a secret addend dropped": (rule, "_without_public_addends", "if each.origins]", "if each.origins][:1]"),
     "a name spelled as nothing": (rule, "spelled_out", "times(lanes, term) if", "ZERO if"),
+    "what joins a word dropped": (rule, "_without_each_other", "return parts if", "return parts[:1] if"),
     "one factor opened": (rule, "_opened", "word.operands if", "word.operands[:1] if"),
     "tangled randoms used": (forms, "_eliminate", " and term not in tangled", ""),
     "other rows left alone": (forms, "_eliminate", "if random in other", "if False"),

@@ -144,3 +144,27 @@ def recipe_from(seed):
                 yield source.choice(kinds), indices(2), source.randrange(bits + 1), number()
 
     return Recipe(bits, source.randint(1, 3), tuple(steps(source.randint(3, 7), 0)), (0, 1, *indices(2)))
+
+
+def selecting_recipe(seed):
+    """One loop, in which a public word that varies picks lanes of a factor. `recipe_from` seldom has that."""
+    source = Random(seed)
+    size, body = source.randint(2, 3), []
+
+    def add_step(kind, *operands):
+        body.append((kind, operands, source.randrange(1, 32), source.getrandbits(32)))
+
+    def secret():
+        return source.randrange(size + len(body))
+
+    for _ in range(source.choice([1, 1, 2])):
+        if source.random() < 0.3:
+            add_step(source.choice(list(STEPS)), secret(), secret())
+        constant, tweak = size + len(body), -1
+        add_step(source.choice(["and", "or"]), secret(), source.choice([constant, tweak]))
+        add_step(source.choice(["and", "or", "simon", "simon"]), *source.sample([0, secret()], 2))
+        add_step(source.choice(["xor", "xor", "mix"]), secret() or 1, 0)
+    nexts = (0, *(source.choice([secret(), len(body) + source.randrange(size)]) for _ in range(2)))
+    constants = tuple(source.getrandbits(source.choice([2, 32])) for _ in range(source.randint(2, 4)))
+    state = tuple(range(size))
+    return Recipe(32, size, (("repeat", tuple(body), state, nexts, constants),), state)

@@ -9,7 +9,7 @@ from hypothesis import Phase, given, settings
 import aesgen
 from aesgen.errors import AesgenWarning
 from aesgen.words.reading import parse
-from tests.words.random_functions import recipe_from, recipes
+from tests.words.random_functions import recipe_from, recipes, selecting_recipe
 
 UNSHRUNK = [Phase.generate]  # a seed does not shrink
 
@@ -72,3 +72,9 @@ def test_many_are_correct_and_proved(tmp_path_factory, options, recipe):
 )
 def test_precomputed_masks_that_need_more_than_one_restating(tmp_path, seed, target):
     check_and_prove(recipe_from(seed), tmp_path, target=target, gadget="precomputed")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(20))
+def test_precomputed_masks_on_a_selected_factor(tmp_path, seed):
+    check_and_prove(selecting_recipe(seed), tmp_path, target="rv32i", gadget="precomputed")

@@ -12,6 +12,7 @@ from aesgen.verify.prove.restating.forms import ZERO, Frozen, Row, Tangle, plus,
 from aesgen.verify.prove.restating.statements import Statements, has_secret, spelled_out
 
 _MOST_WORDS = 128  # in the sketch of one probe
+_MOST_STEPS = 5  # from one word of a probe to another: the rest of a product, and what it is added to
 _MOST_SPELLINGS = 3  # of names within names
 _MOST_SKETCHES = 1 << 14  # whose residues are kept; the next batch has other masks anyway
 
@@ -76,12 +77,12 @@ class Restating:
 
     def proves(self, words: Collection[Word]) -> bool:
         """Whether these words together are independent of the secrets. False says nothing."""
-        tried: list[set[Word]] = []
+        tried: dict[frozenset[Word], Collection[Word]] = {}
         for each in self._telling_as_much(words):
-            if set(each) not in tried and self._proves_by_steps(each):
+            if frozenset(each) not in tried and self._proves_by_steps(each):
                 return True
-            tried.append(set(each))
-        return any(self._proves(each, _MOST_SPELLINGS) for each in self._telling_as_much(words))
+            tried.setdefault(frozenset(each), each)
+        return any(self._proves(each, _MOST_SPELLINGS) for each in tried.values())
 
     def _telling_as_much(self, words: Collection[Word]) -> Iterator[Collection[Word]]:
         """Sets of words from which these follow."""
@@ -92,6 +93,7 @@ class Restating:
         yield from _without_an_addend(bare)
         yield self._without_cross_terms(words)
         yield [_without_public_addends(word) for word in words]
+        yield from (_without_each_other(words, steps) for steps in range(2, _MOST_STEPS + 1))
 
     def _without_cross_terms(self, words: Collection[Word]) -> Collection[Word]:
         """A word that has some gives way to its operands, as after an AND with a public word."""
@@ -163,6 +165,23 @@ def _without_an_addend(words: Collection[Word]) -> Iterator[list[Word]]:
     for total in words:
         if total.kind is Kind.XOR and all(addend in words for addend in total.operands):
             yield from ([word for word in words if word is not addend] for addend in total.operands)
+
+
+def _without_each_other(words: Collection[Word], steps: int) -> list[Word]:
+    """A word that is within so many steps of another gives way to what joins that one on the way.
+
+    Its restatement would not show what it has of the other, such as a partial sum of its product.
+    """
+
+    def pieces(word: Word, steps: int) -> list[Word]:
+        if not steps:
+            return [word]
+        parts = [
+            part for each in word.operands for part in ([each] if each in words else pieces(each, steps - 1))
+        ]
+        return parts if any(part in words for part in parts) else [word]
+
+    return list(dict.fromkeys(part for word in words for part in pieces(word, steps)))
 
 
 def _as_steps(seen: list[Word], words: Collection[Word]) -> list[Word]:

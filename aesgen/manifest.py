@@ -63,7 +63,7 @@ class Manifest:
 
     @staticmethod
     def read(folder: str | os.PathLike[str]) -> "Manifest":
-        path = Path(folder) / NAME
+        path = folder_path(folder) / NAME
         try:
             table = json.loads(decoded(path.read_bytes()))
         except OSError as error:
@@ -108,3 +108,12 @@ def _numbers(version: str) -> list[int]:
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def folder_path(folder: object) -> Path:
+    if not isinstance(folder, str | os.PathLike):
+        raise AesgenError(
+            f"expected the path of a folder that aesgen wrote, not a {type(folder).__name__}: "
+            'call library.write("out") first, and give "out"'
+        )
+    return Path(folder)

@@ -110,8 +110,11 @@ class GateGraph:
         """`evaluate` on each of `values`, in one pass over the gates."""
         circuit = self.flattened.with_bit_order("lsb0")
         width = len(circuit.inputs)
-        if any(not isinstance(value, int) or value < 0 or value.bit_length() > width for value in values):
-            raise AesgenError(f"{self.name} takes a whole number from 0 to 2^{width} - 1")
+        wanted = f"{self.name} takes a whole number from 0 to 2^{width} - 1"
+        if not all(isinstance(value, int) for value in values):
+            raise Misuse(f"{wanted}. In a traced function, use apply(words), with a word for each input")
+        if any(value < 0 or value.bit_length() > width for value in values):
+            raise AesgenError(wanted)
         return transpose(circuit.simulate(transpose(values, width), len(values)), len(values))
 
     def _known_bit_order(self) -> str:

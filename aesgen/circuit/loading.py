@@ -56,6 +56,11 @@ def load(
 
 def _content(where: str) -> bytes:
     path = Path(where)
+    if "\n" in where and not os.path.exists(where):
+        raise AesgenError(
+            "this is a text of several lines, not a name or a path: save it to a file, and name that. "
+            "aesgen.compile also takes a circuit or a traced function itself"
+        )
     try:
         with path.open("rb") as file:
             too_large = os.fstat(file.fileno()).st_size > MAX_FILE_BYTES

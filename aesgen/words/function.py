@@ -73,6 +73,12 @@ class WordFunction:
         lines += ["", *writer.body(self.body, ""), f"return {writer.listed(self.results)}", "end"]
         return "".join(f"{line}\n" for line in lines)
 
+    def names_in_text(self) -> dict[Operand, str]:
+        """Of each word, as `to_text` numbers them."""
+        writer = _Writer(self.parameters)
+        list(writer.body(self.body, ""))
+        return dict(writer.names)
+
 
 def _values_of(operands: Iterable[Operand], values: dict[str, int]) -> list[int]:
     return [values[operand] if isinstance(operand, str) else operand for operand in operands]
@@ -82,11 +88,11 @@ class _Writer:
     """Numbers the words as they appear."""
 
     def __init__(self, parameters: Iterable[Parameter]) -> None:
-        given = {name: name for each in parameters for name in each.word_names}
-        self._names: dict[str, str] = defaultdict(lambda: f"v{len(self._names) - len(given) + 1}", given)
+        given: dict[Operand, str] = {name: name for each in parameters for name in each.word_names}
+        self.names: dict[Operand, str] = defaultdict(lambda: f"v{len(self.names) - len(given) + 1}", given)
 
     def listed(self, operands: Iterable[Operand], separator: str = ", ") -> str:
-        return separator.join(self._names[each] if isinstance(each, str) else hex(each) for each in operands)
+        return separator.join(self.names[each] if isinstance(each, str) else hex(each) for each in operands)
 
     def body(self, body: Body, indent: str) -> Iterator[str]:
         listed = self.listed

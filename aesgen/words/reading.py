@@ -4,7 +4,6 @@ import os
 import re
 import warnings
 from collections.abc import Sequence
-from itertools import zip_longest
 from pathlib import Path
 
 from aesgen.errors import AesgenError, AesgenNote
@@ -49,13 +48,13 @@ def load(path: str) -> WordFunction:
     if os.path.getsize(path) > MAX_FILE_BYTES:
         raise AesgenError(f"{path} is past the limit of {MAX_FILE_BYTES >> 20} MiB for a word-level function")
     function, names = _read(text_of(Path(path)), path)
-    _, numbered = _read(function.to_text(), path)
-    if changed := next((old for old, new in zip_longest(names, numbered) if old != new), None):
+    numbered = function.names_in_text()
+    if changed := next((name for name, word in names.items() if numbered.get(word) != name), None):
         note = (
             f"{path}: from {_quoted(changed)} on, the words are numbered again and unused ones are dropped. "
             "Generated code and reports use the names in aesgen.json"
         )
-        warnings.warn(note, AesgenNote, stacklevel=3)
+        warnings.warn(note, AesgenNote, stacklevel=4)  # the caller of aesgen.compile
     return function
 
 
@@ -64,8 +63,8 @@ def parse(text: str, where: str) -> WordFunction:
     return _read(text, where)[0]
 
 
-def _read(text: str, where: str) -> tuple[WordFunction, list[str]]:
-    """The function, and the names that the text gives its words."""
+def _read(text: str, where: str) -> tuple[WordFunction, dict[str, Operand]]:
+    """The function, and its words by their names in the text."""
     reader, number = _Reader(), 1
     for number, raw in enumerate(plain(text).rstrip().split("\n"), 1):
         line = " ".join(raw.partition("#")[0].split())
@@ -76,7 +75,7 @@ def _read(text: str, where: str) -> tuple[WordFunction, list[str]]:
             raise AesgenError(f"{where}, line {number}: {misuse.reason}") from None
     if not (reader.function and reader.has_ended):
         raise AesgenError(f"{where}, line {number}: the file ends before `return` and `end`; is it cut off?")
-    return reader.function, reader.names
+    return reader.function, reader.words
 
 
 class _Reader:
@@ -84,11 +83,7 @@ class _Reader:
         self.function: WordFunction | None = None
         self.has_ended = False
         self._heading: list[str] = []
-        self._words: dict[str, Operand] = {}  # by their names in the text
-
-    @property
-    def names(self) -> list[str]:
-        return list(self._words)
+        self.words: dict[str, Operand] = {}  # by their names in the text
 
     def read(self, line: str) -> None:
         if len(self._heading) < 3:
@@ -126,7 +121,7 @@ class _Reader:
             self._define(found[1], [self._step(found[2].strip())])
         elif found := re.fullmatch(r"(secret|public) (\S+) (\S+)", line):
             names = recorder.parameter(Parameter(found[2], _number(found[3]), found[1] == "secret"))
-            self._words.update(zip(names, names, strict=True))
+            self.words.update(zip(names, names, strict=True))
         elif line.startswith("return "):
             self.function = recorder.finish(self._operands(line.removeprefix("return ")))
         else:
@@ -155,9 +150,9 @@ class _Reader:
         for name, word in zip(names, words, strict=True):
             if not _NAME.fullmatch(name):
                 raise Misuse(f"{_quoted(name)} cannot name a word: use letters, digits and _")
-            if name in self._words:
+            if name in self.words:
                 raise Misuse(f"{_quoted(name)} is defined twice: give each word a name of its own")
-            self._words[name] = word
+            self.words[name] = word
 
     def _operands(self, listed: str) -> list[Operand]:
         return [self._operand(each) for each in listed.split(",")]
@@ -168,9 +163,9 @@ class _Reader:
             return _number(text)
         if not _WORD.fullmatch(text):
             raise Misuse(f"{_quoted(text)} is no word or number; the operations are {' '.join(OPERATIONS)}")
-        if text not in self._words:
+        if text not in self.words:
             raise Misuse(f"no word {_quoted(text)} is defined above this line")
-        return self._words[text]
+        return self.words[text]
 
 
 def _number(text: str) -> int:

@@ -1,11 +1,12 @@
 """Collects the steps of a function, from Python or from a text, and holds it to the limits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from math import prod
 
 from aesgen.misuse import Misuse
+from aesgen.words.comparing import are_alike
 from aesgen.words.function import WordFunction
 from aesgen.words.names import check_function_name, check_parameter_name
 from aesgen.words.steps import EACH, SHIFTS, Operand, Parameter, Repeat, Step, pruned, reached
@@ -20,6 +21,10 @@ MAX_DEPTH = 3  # of loops
 MAX_RUN = 1_000_000  # steps that one call executes
 
 _PRODUCTS_OF_A_SUM = 10
+_HAS_MEMORY = (
+    "the step of this loop does something else when it runs again, as if it changed a list or a counter "
+    "outside itself: keep what changes in its state or its constants, or use a Python loop"
+)
 
 
 @dataclass
@@ -41,7 +46,7 @@ class Recorder:
         self.name, self.bits = name, bits
         self._parameters: list[Parameter] = []
         self._scopes = [_Scope()]
-        self._numbers = count(1)
+        self._numbers, self._spare_numbers = count(1), count(-1, -1)  # the latter for steps that are dropped
         self._steps = self._products = self._run = 0
 
     @property
@@ -86,6 +91,24 @@ class Recorder:
         self._count_steps(len(starts))
         scope.state = self._new_names(len(starts))
         return scope.state
+
+    def one_pass(self, run: Callable[[], Sequence[Operand]]) -> Sequence[Operand]:
+        """Records what `run` does in the open loop. A second run, which is dropped, must do the same."""
+        scope, before = self._scopes[-1], (self._steps, self._products, self._run)
+        nexts = run()
+        if scope.passes == 1:
+            return nexts
+        length, after = len(scope.body), (self._steps, self._products, self._run, self._numbers)
+        self._steps, self._products, self._run, self._numbers = *before, self._spare_numbers
+        try:
+            again = run()
+        except Exception as error:
+            raise Misuse(_HAS_MEMORY) from error
+        if not are_alike(scope.body, nexts, again):
+            raise Misuse(_HAS_MEMORY)
+        del scope.body[length:]
+        self._steps, self._products, self._run, self._numbers = after
+        return nexts
 
     def close_loop(self, nexts: Sequence[Operand]) -> tuple[str, ...]:
         """Gives the names of its results."""

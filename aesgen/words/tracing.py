@@ -33,8 +33,9 @@ class Public(_Words):
 def trace(
     function: Callable[..., Iterable[Any]],
     /,
-    bits: int = 32,
+    bits: int | Secret | Public = 32,
     name: str | Secret | Public | None = None,
+    *surplus: object,
     **parameters: Secret | Public,
 ) -> WordFunction:
     """The word-level function that `function` computes, on words of 32 or 64 bits.
@@ -42,6 +43,8 @@ def trace(
     Each of its parameters is given as `Secret(words)` or `Public(words)`, and becomes a list of words.
     It returns one list. `name` replaces its own name.
     """
+    if isinstance(bits, _Words) or surplus:
+        raise Misuse("name each parameter, as in trace(f, state=aesgen.Secret(2), tweak=aesgen.Public(1))")
     if isinstance(name, _Words):
         parameters, name = {**parameters, "name": name}, None
     if not callable(function):
@@ -64,6 +67,7 @@ def _in_order(function: Callable[..., object], given: dict[str, Secret | Public]
             raise Misuse(f"{name} must be aesgen.Secret(words) or aesgen.Public(words), not {each!r}")
     try:
         signature = inspect.signature(function)
+        signature.bind_partial(**given)  # first, as a mistyped name leaves another missing
         signature.bind(**given)
     except (TypeError, ValueError) as error:
         raise Misuse(f"give each parameter by its name, as Secret or Public: {error}") from None
@@ -78,7 +82,8 @@ def repeat(
 ) -> list[Any]:
     """Does `state = step(state, constant)` for each constant, as a loop in the generated code.
 
-    `step` is traced once, so it gets the constant as a public word, or a row of constants as a tuple of them.
+    One trace of `step` serves all passes, so it gets the constant as a public word, or a row of constants as
+    a tuple of them. Outside `trace` this is a Python loop, in which ints do not wrap around.
     """
     if (recorder := RECORDER.get()) is None:  # the function is being run on something else, such as ints
         for constant in constants:
@@ -92,8 +97,9 @@ def repeat(
         return [Word(recorder, each) for each in starts]
     words = [Word(recorder, name) for name in recorder.open_loop(len(rows), starts)]
     columns = tuple(Word(recorder, recorder.step(EACH, *column)) for column in _columns(recorder, rows))
-    after = step(words, columns if _is_list(rows[0]) else columns[0])
-    nexts = _operands(recorder, after, "the state of this loop changes shape: a pass must return")
+    given = columns if _is_list(rows[0]) else columns[0]
+    must = "the state of this loop changes shape: a pass must return"
+    nexts = recorder.one_pass(lambda: _operands(recorder, step(list(words), given), must))
     return [Word(recorder, name) for name in recorder.close_loop(nexts)]
 
 

@@ -151,3 +151,10 @@ def test_the_example_for_cmake(tmp_path):
     printed = subprocess.check_output([program], text=True)
     for word in MIX.evaluate([0, 1], [0]):
         assert f"output: {word.to_bytes(4, sys.byteorder).hex()}" in printed
+
+
+@pytest.mark.parametrize("name", ["check", "bench", "prove", "leak", "generate"])
+def test_a_library_is_no_folder(name):
+    keyword = "from_" if name == "generate" else "folder"
+    with pytest.raises(aesgen.AesgenError, match=r"not a Library: call library\.write"):
+        getattr(aesgen, name)(**{keyword: aesgen.compile(MIX, order=0)})

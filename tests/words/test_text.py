@@ -70,8 +70,22 @@ def test_a_file_without_its_first_line_is_not_taken_for_a_circuit(tmp_path, firs
 )
 def test_edited_names_give_the_same_function_and_a_note(tmp_path, old, new, name):
     (path := tmp_path / "mix.words").write_text(TEXT.replace(old, new))
-    with pytest.warns(AesgenNote, match=f"from '{name}' on, the words are numbered again"):
+    with pytest.warns(AesgenNote, match=f"from '{name}' on, the words are numbered again") as notes:
         assert aesgen.compile(path, order=0).manifest.sources == {"circuit": TEXT}
+    assert notes[0].filename == __file__
+
+
+def test_the_note_names_a_dropped_word_whose_number_another_takes(tmp_path):
+    text = "aesgen-words 1\nfunction f\nbits 32\nsecret x 2\nv1 = ~x[0]\nv2 = ~x[1]\nreturn v2\nend\n"
+    (path := tmp_path / "f.words").write_text(text)
+    with pytest.warns(AesgenNote, match="from 'v1' on"):
+        aesgen.compile(path, order=0)
+
+
+@pytest.mark.parametrize("text", [TEXT, aesgen.Circuit.load("canright").to_text()], ids=["words", "circuit"])
+def test_a_text_is_no_path(text):
+    with pytest.raises(aesgen.AesgenError, match=r"^this is a text of several lines[^\n]*$"):
+        aesgen.compile(text)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import inspect
 from functools import reduce
+from itertools import count
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from aesgen import Public, Secret, repeat, trace
 from aesgen.words import recorder
 
 TABLE = list(range(16))
+COUNTER = count()
 WIDE = []
 trace(lambda x: WIDE.extend(x) or x, bits=64, name="wide", x=Secret(1))
 
@@ -37,6 +39,10 @@ def escaping(x):
     kept = []
     repeat(lambda state, c: kept.append(state[0] ^ c) or state, x, [1, 2])
     return kept
+
+
+def counting_inside(state, constant):
+    return repeat(lambda s, c: [s[0] ^ c, s[1]], state, [next(COUNTER), 7])
 
 
 MISUSES = {
@@ -69,6 +75,12 @@ MISUSES = {
     "circuit": (lambda x: aesgen.Circuit.load("canright").apply([*x, *x, *x, 0.5, 1]), "not a float"),
     "too few": (lambda x: aesgen.Circuit.load("canright").apply(x), "8 inputs, not 2"),
     "no list": (lambda x: aesgen.Circuit.load("canright").apply(x[0]), "8 inputs, not a word"),
+    "evaluated": (lambda x: [aesgen.Circuit.load("canright").evaluate(x[0])], "use apply(words)"),
+    "pops": (lambda x: repeat(lambda s, c: [s[0] ^ x.pop()], [1], [0, 1]), "runs again"),
+    "runs out": (lambda x: repeat(lambda s, c: [x.pop(), x.pop()], [1, 2], [0, 1]), "runs again"),
+    "outer state": (lambda x: repeat(lambda s, c: x.__setitem__(0, x[0] ^ c) or x, x, [1, 2]), "runs again"),
+    "counter": (lambda x: repeat(lambda s, c: [s[0] ^ next(COUNTER)], [1], [0, 1]), "runs again"),
+    "inner counter": (lambda x: repeat(counting_inside, x, [0, 1]), "runs again"),
     "nested": (lambda x: aesgen.Circuit.load("canright").apply([x] * 8), "not a list"),
 }
 
@@ -97,7 +109,8 @@ def test_a_misuse_names_the_line(name):
         (lambda x: x, {"name": "f", "x": Secret(0)}, "from 1 to 256 words"),
         (lambda x: x, {"name": "f", "x": Secret(10**9)}, "from 1 to 256 words"),
         (lambda x: x, {"name": "f", "x": 4}, "aesgen.Secret"),
-        (lambda x: x, {"name": "f", "y": Secret(1)}, "'x'"),
+        (lambda x: x, {"name": "f", "y": Secret(1)}, "unexpected .* 'y'"),
+        (lambda x, y: x, {"name": "f", "y": Secret(1)}, "missing .* 'x'"),
         (lambda x: x, {"name": "f", "bits": 16, "x": Secret(1)}, "32 or 64"),
         (escaping, {"x": Secret(1)}, "from inside a loop"),
     ],
@@ -107,6 +120,34 @@ def test_a_bad_call_of_trace_names_its_line(function, keywords, reason):
         line = inspect.currentframe().f_lineno + 1
         trace(function, **keywords)
     assert str(caught.value).startswith(f"{__file__}, line {line}: ")
+
+
+@pytest.mark.parametrize("unnamed", [1, 2, 3])
+def test_parameters_must_be_named(unnamed):
+    with pytest.raises(aesgen.AesgenError, match="name each parameter"):
+        trace(mix, *[Secret(2)] * unnamed)
+
+
+def test_a_step_may_change_its_own_list_and_keep_what_does_not_change():
+    def function(x):
+        kept = []
+
+        def step(state, constant):
+            kept[:] = kept or [x[0].rotl(4)]
+            state[0] ^= kept[0] ^ constant
+            state.reverse()
+            return state
+
+        return repeat(step, x, [1, 2, 4])
+
+    assert trace(function, x=Secret(2)).evaluate([1, 0]) == [16 ^ 2, 1 ^ 1 ^ 4]
+
+
+def test_the_second_run_of_a_step_counts_against_no_limit():
+    def function(x):
+        return repeat(lambda s, c: [sum(s * 50)], x, [0, 1])
+
+    assert trace(function, x=Secret(1)).evaluate([1]) == [2500]
 
 
 def test_the_limits_of_loops():

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from aesgen.errors import CannotRun
-from aesgen.manifest import Manifest
+from aesgen.manifest import Manifest, folder_path
 from aesgen.options import Options
 from aesgen.progress import Progress, silent
 from aesgen.target import Target
@@ -68,7 +68,7 @@ def bench(
     With `stacks`, the suites of `check` run too, for the stack of each function and the wait of an interrupt.
     """
     gc.collect()  # the emulator of the folder before, which Unicorn's hooks keep in a cycle
-    folder = Path(folder)
+    folder = folder_path(folder)
     manifest = Manifest.read(folder)
     target, options = manifest.target, manifest.options
     workloads: list[Workload] = [

@@ -10,7 +10,7 @@ from random import Random
 from typing import Literal
 
 from aesgen.errors import CannotRun
-from aesgen.manifest import Manifest
+from aesgen.manifest import Manifest, folder_path
 from aesgen.options import Options
 from aesgen.progress import Progress, silent
 from aesgen.verify.build.header import Header
@@ -58,7 +58,7 @@ def check(folder: str | Path, cc: str | None = None, progress: Progress = silent
 
     `cc` names a compiler to use instead of Zig. Only a folder with no sound manifest raises an error.
     """
-    folder = Path(folder)
+    folder = folder_path(folder)
     manifest = Manifest.read(folder)
     target, options = manifest.target, manifest.options
     header = Header.read(folder, options.prefix)

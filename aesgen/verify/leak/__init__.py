@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from aesgen.errors import AesgenError
+from aesgen.manifest import folder_path
 from aesgen.progress import Progress, silent
 from aesgen.verify.claim import check_header, claimed, model_of
 from aesgen.verify.extra import require
@@ -67,7 +68,7 @@ def leak(
 
     processor = None if core is None else on_core.available(core)
     progress("building", 0, 1)
-    binary = Binary.build(folder, cc, elf)
+    binary = Binary.build(folder_path(folder), cc, elf)
     model = model_of(binary.manifest, leakage=leakage)
     check_header(binary.manifest, binary.image.header)
     setup = LeakReport(model.leakage, model.resources, 2 if second_order else 1)

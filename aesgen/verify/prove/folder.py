@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from aesgen.errors import AesgenError
-from aesgen.manifest import NAME, Manifest
+from aesgen.manifest import NAME, Manifest, folder_path
 from aesgen.progress import Progress, silent
 from aesgen.verify.build.header import Header
 from aesgen.verify.claim import Model, check_header, claimed, left_out, model_of
@@ -48,16 +48,17 @@ def prove(
 
     With `calls`, a file that describes functions, `folder` is any linked program that has them.
     """
+    folder = folder_path(folder)
     if calls is not None:
-        if cc is not None or elf is not None or Path(folder).is_dir():
+        if cc is not None or elf is not None or folder.is_dir():
             raise AesgenError("--calls takes a linked program alone: aesgen prove FILE.elf --calls FILE.toml")
-        return prove_described(Path(folder), Path(calls), order, leakage, probe_bits, flat, large, progress)
-    if Path(folder).is_file():
+        return prove_described(folder, Path(calls), order, leakage, probe_bits, flat, large, progress)
+    if folder.is_file():
         raise AesgenError(
             f"{folder} is a file. Name a folder that aesgen wrote, with your image as --elf FILE, "
             "or describe the file's functions with --calls FILE"
         )
-    folder, manifest = Path(folder), Manifest.read(folder)
+    manifest = Manifest.read(folder)
     model = model_of(manifest, order, leakage, probe_bits)
     if not model.order:
         model = replace(model, resources=())

@@ -45,7 +45,7 @@ class Scheme:
     objection: Callable[[Options], str | None] = lambda options: None  # to the options as the user gave them
     draws_by_pairs: bool = True  # each product and refresh takes one random word for each pair of shares
     single_bits: bool = False  # its claim is about probes on one bit, not on a word
-    caveat: str = ""  # for the claim
+    caveat: Callable[[Program], str] = lambda program: ""  # for the claim about this unmasked program
     stores_masks: bool = False  # round keys are kept as one word each, under masks that they all share
     pool_words: int = POOL_WORDS  # the most that it fetches at once
 
@@ -98,7 +98,7 @@ SCHEMES = {
         needs_refreshes=True,
         objection=precomputed.objection,
         draws_by_pairs=False,
-        caveat=precomputed.CAVEAT,
+        caveat=precomputed.caveat,
         stores_masks=True,
         pool_words=48,  # one S-box of the key schedule, or two of a batch
     ),
@@ -111,8 +111,10 @@ SCHEMES = {
         objection=two_bit.objection,
         draws_by_pairs=False,
         single_bits=True,
-        caveat="This is the two-bit scheme, whose claim is weak: all lanes of a word share a mask, so a "
-        "probe on a whole word, or on two of its bits, does learn secrets, and so does a transition.",
+        caveat=lambda program: (
+            "This is the two-bit scheme, whose claim is weak: all lanes of a word share a mask, so a "
+            "probe on a whole word, or on two of its bits, does learn secrets, and so does a transition."
+        ),
     ),
 }
 

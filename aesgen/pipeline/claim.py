@@ -105,7 +105,7 @@ def _declared_functions(interface: str) -> list[str]:
 def paragraphs(design: Design, functions: Sequence[str], left_out: Mapping[str, str]) -> list[Paragraph]:
     """The statement of the claim."""
     timing = _INDEXES_BY_SECRETS if design.indexes_by_secrets else "No branch or address depends on a secret."
-    result = [Paragraph(" ".join([timing, *_probing(design.settings)])), *_claimed(design, functions)]
+    result = [Paragraph(" ".join([timing, *_probing(design)])), *_claimed(design, functions)]
     if left_out:
         result.append(
             Paragraph("These functions are left out:", [f"{name} {why}." for name, why in left_out.items()])
@@ -115,7 +115,8 @@ def paragraphs(design: Design, functions: Sequence[str], left_out: Mapping[str, 
     return [*result, Paragraph(" ".join([*_shares_in_memory(design.settings, functions), *_limits(design)]))]
 
 
-def _probing(settings: Settings) -> list[str]:
+def _probing(design: Design) -> list[str]:
+    settings = design.settings
     if not settings.order:
         return ["Order 0 is not masked: it has no protection against power analysis."]
     scheme, resources = SCHEMES[settings.gadget], settings.resources
@@ -131,8 +132,8 @@ def _probing(settings: Settings) -> list[str]:
     ]
     if meetings := [_MEETINGS[resource] for resource in resources if resource not in _HOLDERS]:
         sentences.append(f"Or it sees {'; or '.join(meetings)}.")
-    if scheme.caveat:
-        sentences.append(scheme.caveat)
+    if caveat := scheme.caveat(design.program):
+        sentences.append(caveat)
     if not resources:
         sentences.append("Transitions between words are not covered, and real processors do leak them.")
     elif warning := shortfall(settings):

@@ -56,7 +56,7 @@ class Arithmetic:
         """Kogge and Stone's adder, with a choice in each step: where a span passes, take the carry below it.
 
         A lane that passes no carry has x and y equal, so either is its carry. A public word is thus only
-        XORed in, and never multiplied.
+        XORed in, unless the secret has a limb that is constant or public.
         """
         if self._limbs.count == 1 and not self._hidden(x, y):
             return [self._op("sum", x[0], y[0], live=self._ones)]

@@ -45,11 +45,13 @@ def lower(
     steps = [each for each in walk(body) if isinstance(each, Step) and each.result in hidden]
     factors = [operand for step in steps if _multiplies(step, hidden) for operand in step.operands]
     multiplied, from_outside = hidden & reached(body, factors, backwards=True), reached(body, names)
-    # A loop's constant may clear a secret altogether. A product on that would be no whole gadget.
+    # A public word with lanes of zeros may clear a secret altogether. A product on that is no whole gadget.
+    harmless = hidden | (from_outside - reached(body, _with_known_lanes(body)))
     refreshed = {
         step.result
         for step in steps
-        if step.op == "+" or (step.result in multiplied and not from_outside.issuperset(step.operands))
+        if step.op == "+"  # an adder multiplies on all that it selects
+        or (step.result in multiplied and not harmless.issuperset(step.operands))
     }
     if masks_repeat:  # their proof needs every word's mask to be made of randoms alone
         refreshed.update(step.result for step in steps if from_outside.issuperset(step.operands))
@@ -61,6 +63,15 @@ def lower(
 
 def _multiplies(step: Step, hidden: set[Operand]) -> bool:
     return step.op == "+" or (step.op in ("&", "|") and hidden.issuperset(step.operands))
+
+
+def _with_known_lanes(body: Body) -> Iterator[str]:
+    """The words that may have some, whatever the parameters are. A loop's state may start as a constant."""
+    for each in walk(body):
+        if isinstance(each, Repeat):
+            yield from each.state
+        elif each.op in ("<<", ">>", "&", "|"):
+            yield each.result
 
 
 def _grouped(values: Sequence[Limb], limbs: Limbs) -> Iterator[Limbed]:

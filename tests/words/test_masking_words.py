@@ -132,11 +132,28 @@ def test_a_factor_that_vanishes_leaves_its_product_whole(tmp_path, name, gadget)
     assert aesgen.check(tmp_path).ok
 
 
-def test_a_public_word_may_select_none_of_a_secrets_lanes(tmp_path):
-    function = trace(lambda x, p: [(x[0] & 1 ^ p[0]) & p[0] << 1 & x[1]], name="f", x=Secret(2), p=Public(1))
-    aesgen.compile(function, order=2).write(tmp_path)
+CLEARING = {
+    "a shift": lambda x, p: [(x[0] & 1 ^ p[0]) & p[0] << 1 & x[1]],
+    "a loop's constant": lambda x, p: repeat(lambda s, c: [s[0] & (p[0] & c) & s[1], s[0]], x, [0, 1]),
+    "a loop's start": lambda x, p: repeat(lambda s, c: [s[0] & s[2] & s[1], s[0], p[0]], [*x, 0], [0, 1]),
+}
+
+
+@pytest.mark.sampled(2)
+@pytest.mark.parametrize("gadget", ["isw", "pini"])
+@pytest.mark.parametrize("name", CLEARING)
+def test_a_public_word_may_select_none_of_a_secrets_lanes(tmp_path, name, gadget):
+    function = trace(CLEARING[name], name="f", x=Secret(2), p=Public(1))
+    aesgen.compile(function, order=2, gadget=gadget).write(tmp_path)
     (proof,) = aesgen.prove(tmp_path).proofs
-    assert (proof.method, proof.findings) == ("ISW composition", ())
+    assert (proof.method, proof.findings) == (f"{gadget.upper()} composition", ())
+
+
+def test_pini_refreshes_nothing_that_a_parameter_selects():
+    def function(x, p):
+        return [x[0] & (p[0].rotl(1) ^ ~p[1]) & x[1]]
+
+    assert randoms(function, options={"gadget": "pini"}, x=Secret(2), p=Public(2)) == 1
 
 
 @pytest.mark.slow
@@ -175,12 +192,32 @@ def test_precomputed_masks_with_public_words_are_proved(tmp_path, name):
     assert aesgen.check(tmp_path).ok and aesgen.prove(tmp_path).ok
 
 
-def test_precomputed_masks_with_a_constant_on_a_factor(tmp_path):
-    def function(x):
-        return repeat(lambda s, c: [s[0] & c & s[1], s[0]], [x[0] ^ x[1].rotl(1), x[1]], [0x1234, 0x5678])
+SELECTED_FACTORS = {
+    "cortex-m4": lambda x: repeat(
+        lambda s, c: [s[0] & c & s[1], s[0]], [x[0] ^ x[1].rotl(1), x[1]], [0x1234, 0x5678]
+    ),
+    "rv32i": lambda x: repeat(lambda s, c: [s[1] ^ s[0] & c & s[1].rotl(1), s[0]], x, [1, 2, 3]),
+}
 
-    aesgen.compile(trace(function, x=Secret(2)), target="cortex-m4", gadget="precomputed").write(tmp_path)
+
+@pytest.mark.parametrize("target", SELECTED_FACTORS)
+def test_precomputed_masks_with_a_constant_on_a_factor(tmp_path, target):
+    function = trace(SELECTED_FACTORS[target], name="f", x=Secret(2))
+    aesgen.compile(function, target=target, gadget="precomputed").write(tmp_path)
     assert aesgen.prove(tmp_path).ok
+
+
+def test_the_claim_on_precomputed_masks_speaks_of_loops():
+    header = aesgen.compile(trace(looped(chi), name="f", x=Secret(3)), gadget="precomputed").files["aesgen.h"]
+    assert "passes" in header and "AES-128" not in header and "rounds" not in header
+
+
+@pytest.mark.parametrize("gadget", ["precomputed", "two-bit"])
+def test_the_advice_at_order_2_can_be_followed(gadget):
+    function = trace(looped(chi), name="f", x=Secret(3))
+    with pytest.raises(aesgen.AesgenError, match=r"use --order 1, or leave out --gadget$"):
+        aesgen.compile(function, target="rv32i", order=2, gadget=gadget)
+    assert aesgen.compile(function, target="rv32i", order=2).manifest.options.gadget == "pini"
 
 
 @pytest.mark.sampled(3)
@@ -207,5 +244,5 @@ def test_precomputed_masks_serve_every_pass(tmp_path, target):
     ],
 )
 def test_precomputed_masks_need_a_loop_with_products(function, reason):
-    with pytest.raises(aesgen.AesgenError, match=f"{reason}: use --gadget isw"):
+    with pytest.raises(aesgen.AesgenError, match=f"{reason}.*: use --gadget isw"):
         randoms(function, options={"gadget": "precomputed"}, x=Secret(3))

@@ -19,13 +19,18 @@ from aesgen.masking.precomputed.rounds import Rounds, gates_of
 from aesgen.masking.unrolled import unroll
 from aesgen.options import Options
 
-CAVEAT = (
+_CAVEAT_OF_AES = (
     "The masks are precomputed: each batch draws new ones, and all its rounds use the same. For AES-128 "
     "that takes about 46 random bytes a block, where ISW takes 832. But each mask is handled in ten rounds, "
     "and an attacker can average it within a trace. A second-order attack then needs an estimated 1.8 "
     "times fewer traces than on ISW where the noise is as strong as the signal, and up to 10 times fewer "
-    "where it is far stronger. Longer keys have 12 or 14 rounds, and the last factor grows with them. "
-    "In Ascon or a word-level function, a batch is one run of a loop, and its passes are the rounds."
+    "where it is far stronger. Longer keys have 12 or 14 rounds, and the last factor grows with them."
+)
+_CAVEAT_OF_LOOPS = (
+    "The masks are precomputed: each run of a loop that allows it draws new ones, and all its passes use the "
+    "same. That saves randoms. But an attacker can average a mask over the passes within one trace, so a "
+    "second-order attack needs fewer traces than on ISW, by a factor that grows with the noise and with the "
+    "number of passes."
 )
 NEEDS_ROUNDS = (
     "--gadget precomputed needs a cipher whose rounds repeat one S-box under stored round keys, "
@@ -71,10 +76,14 @@ def mask_precomputed(program: Program, compact: bool, capacity: int) -> Program:
     return replace(program, entries=tuple(map(mask, program.entries)))
 
 
+def caveat(program: Program) -> str:
+    return _CAVEAT_OF_AES if any(each.stored_masks for each in program.functions) else _CAVEAT_OF_LOOPS
+
+
 def objection(options: Options) -> str | None:
     """To the options as they were given, before any default."""
     if options.order != 1:
-        return f"exists at order 1 only, not {options.order}: use --order 1, or --gadget isw or pini"
+        return f"exists at order 1 only, not {options.order}: use --order 1, or leave out --gadget"
     if options.optimize == "size":
         return "adds code beside that of ISW, so it cannot be small: use --optimize latency, or --gadget isw"
     return None

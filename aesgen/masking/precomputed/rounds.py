@@ -34,8 +34,8 @@ def gates_of(loop: Loop) -> Gates | str:
     ops = [each for each in body.statements if isinstance(each, Op) and secrets(each.results)]
     if any(isinstance(each, Loop) for each in body.statements):
         return "has a loop in it"
-    if not any(is_product(op) or op.kind == "refresh" for op in ops):  # so it draws no randoms anyway
-        return "has no product of secrets"
+    if not any(is_product(op) or op.kind == "refresh" for op in ops):
+        return "has no product of secrets and no refresh, so it draws no randoms anyway"
     constants = _constants(body)
     padded = (op for op in ops if op.kind == "refresh" or _multiplies_what_varies(op, constants))
     gates = Gates(body, {op: k for k, op in enumerate(padded)})

@@ -48,7 +48,7 @@ def _as_first_shares(function: Function) -> Function:
 def objection(options: Options) -> str | None:
     """To the options as they were given, before any default."""
     if options.order != 1:
-        return f"exists at order 1 only, not {options.order}: use --order 1, or --gadget isw or pini"
+        return f"exists at order 1 only, not {options.order}: use --order 1, or leave out --gadget"
     if options.leakage != "value":
         return (
             "protects only against a probe on a single bit, and its transitions leak: "

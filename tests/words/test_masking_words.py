@@ -118,21 +118,6 @@ VANISHING = {
     "in one pass": cancels,
     "in other lanes": lambda x, p: [(x[0] | 0xFFFF0000) & (x[1] | 0xFFFF)],
     "selected": lambda x, p: [(((x[0] << 1 | x[0] >> 31) ^ x[0].rotl(1)) & p[0]) & x[1], x[0] & p[0] & x[1]],
-}
-
-
-@pytest.mark.sampled(1)
-@pytest.mark.parametrize("gadget", ["isw", "pini"])
-@pytest.mark.parametrize("name", VANISHING)
-def test_a_factor_that_vanishes_leaves_its_product_whole(tmp_path, name, gadget):
-    function = trace(VANISHING[name], name="f", x=Secret(2), p=Public(1))
-    aesgen.compile(function, order=2, gadget=gadget).write(tmp_path)
-    (proof,) = aesgen.prove(tmp_path).proofs
-    assert (proof.method, proof.findings) == (f"{gadget.upper()} composition", ())
-    assert aesgen.check(tmp_path).ok
-
-
-CLEARING = {
     "a shift": lambda x, p: [(x[0] & 1 ^ p[0]) & p[0] << 1 & x[1]],
     "a loop's constant": lambda x, p: repeat(lambda s, c: [s[0] & (p[0] & c) & s[1], s[0]], x, [0, 1]),
     "a loop's start": lambda x, p: repeat(lambda s, c: [s[0] & s[2] & s[1], s[0], p[0]], [*x, 0], [0, 1]),
@@ -141,12 +126,13 @@ CLEARING = {
 
 @pytest.mark.sampled(2)
 @pytest.mark.parametrize("gadget", ["isw", "pini"])
-@pytest.mark.parametrize("name", CLEARING)
-def test_a_public_word_may_select_none_of_a_secrets_lanes(tmp_path, name, gadget):
-    function = trace(CLEARING[name], name="f", x=Secret(2), p=Public(1))
+@pytest.mark.parametrize("name", VANISHING)
+def test_a_factor_that_vanishes_leaves_its_product_whole(tmp_path, name, gadget):
+    function = trace(VANISHING[name], name="f", x=Secret(2), p=Public(1))
     aesgen.compile(function, order=2, gadget=gadget).write(tmp_path)
     (proof,) = aesgen.prove(tmp_path).proofs
     assert (proof.method, proof.findings) == (f"{gadget.upper()} composition", ())
+    assert aesgen.check(tmp_path).ok
 
 
 def test_pini_refreshes_nothing_that_a_parameter_selects():

@@ -232,13 +232,33 @@ def test_a_library_may_come_twice_and_a_black_box_lack_its_end():
 
 
 @pytest.mark.parametrize(
-    "title", ["AND-depth = 1", "|C|=2", "AND-depth = 6, gates = 2", "INPUT(x0)", "/*\nInput (a)\n*/"]
+    "title",
+    [
+        "AND-depth = 1",
+        "AND-depth = 1 (minimal)",
+        "XOR/XNOR=1, AND=1",
+        "|C|=2",
+        "AND-depth = 6, gates = 2",
+        "INPUT(x0)",
+        "/*\nInput (a)\n*/",
+    ],
 )
 def test_a_title_that_looks_like_another_format(title):
     assert table(Circuit.parse(f"{title}\nt = x0 + x1\ny = t x x0\n")) == [0, 1, 0, 0]
 
 
-@pytest.mark.parametrize("title", ["wire s = x0 + x1", "1: s = AND(x0, x1)", "The box S = A(1/x)"])
+@pytest.mark.parametrize(
+    "title",
+    [
+        "wire s = x0 + x1",
+        "1: s = AND(x0, x1)",
+        "The box S = A(1/x)",
+        "S-box = AES forward",
+        "S(x) = the S-box",
+        "GF(2^8) = GF(2)[x]/(x^8+x^4+x^3+x+1)",
+        "y' = a + b + c",
+    ],
+)
 def test_a_title_that_may_be_a_gate_has_a_warning(title):
     with pytest.warns(AesgenWarning, match="line 1 is read as a title"):
         assert table(Circuit.parse(f"{title}\ny = x0 + x1\n")) == XOR

@@ -192,6 +192,25 @@ def test_an_array_that_yosys_numbers_otherwise_has_another_name():
     assert (circuit.outputs, circuit.simulate([0, 0, 1, 2, 4], 3)) == (("y_flat_0", "y_flat_1"), [4, 1])
 
 
+@pytest.mark.parametrize(
+    ("definition", "port"),
+    [
+        ("typedef logic pair [2];", "pair y"),
+        ("package p; typedef logic one; typedef one pair [0:1]; endpackage", "p::pair y"),
+        ("typedef logic [0:1][0:0] pair;", "pair y"),
+        ("typedef logic [0:0] one;", "one [0:1] y"),
+        ("`define PAIR [0:1][0:0]", "logic `PAIR y"),
+    ],
+)
+def test_an_array_keeps_its_port_and_warning_under_any_name(definition, port):
+    body = "assign y[0] = a, y[1] = b, z = a & b;"
+    with pytest.warns(AesgenWarning, match="is read as one number"):
+        circuit = Circuit.parse(
+            f"{definition}\nmodule m(input a, b, output {port}, output z); {body} endmodule"
+        )
+    assert (circuit.outputs, circuit.simulate([3, 6], 3)) == (("y_flat_0", "y_flat_1", "z"), [6, 3, 2])
+
+
 def test_an_array_of_instances_uses_its_module():
     text = "module g(input p, output r); assign r = ~p; endmodule\n"
     text += "module m(input [1:0] x, output [1:0] y); g u[1:0](x, y); endmodule"

@@ -16,8 +16,14 @@ _WRITTEN = {"xor": "+", "and": "x", "xnor": "#"}
 _OPS = {sign: op for op, sign in _WRITTEN.items()} | {"&": "and"}
 _OPS |= {op: op for op in ("xor", "xnor", "and", "nand", "or", "nor")}
 _TALLY = r"[a-z]++(?:-[a-z]++)++ *+= *+\d++ *+(?:[,.]|$)|[^\n=]*+= *+(?![01]\b)\d++\b"  # 'AND-depth = 6'
-# Whatever assigns to one word is a gate, so that an odd name or operator is refused, not taken for a title.
-_START = re.compile(rf"^ *+(?:[\w\[\]]++ *+=|(?!{_TALLY})[^\s=#%]++ *+(?:[:<^+&]?=|<-|←))", re.M | re.I)
+_OPERAND = r"(?:[~!] *+|not ++)?[\w\[\].']++"
+_ONE_STEP = (
+    rf"(?:{_OPERAND}(?:(?: *+[^\w\s,(] *+| ++(?:x|xn?or|n?and|n?or) ++){_OPERAND})?|\w++\([^()\n]*+\))[ ;]*+$"
+)
+# One step that is assigned to an odd name, or by an odd sign, is refused, not taken for a title.
+_START = re.compile(
+    rf"^ *+(?:[\w\[\]]++ *+=|(?!{_TALLY})[^\s=#%]++ *+(?:[:<^+&]?=|<-|←) *+{_ONE_STEP})", re.M | re.I
+)
 _LIKE_A_GATE = re.compile(r"^ *+[^\s=#%][^\n=]*+= *+(?:[^\s\d=]|[01] *+[+x#&])", re.M)
 _SIGN = re.compile(
     r"^ *+[\w\[\]]++ *+= *+[\w\[\]]++(?: *+[+#]| ++(?:x|xn?or|n?and|n?or) ) *+!?\w", re.M | re.I

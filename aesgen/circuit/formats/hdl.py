@@ -12,6 +12,7 @@ from tempfile import TemporaryFile
 
 from aesgen.circuit.formats import pragmas, verilog, yosys
 from aesgen.circuit.formats.memory_files import MemoryFiles
+from aesgen.circuit.formats.module_ports import has_port_of_unpacked_type, named_shapes
 from aesgen.circuit.graph import counting_words
 from aesgen.circuit.netlist import NO_LINE, Malformed, Netlist, one_line, quoted
 from aesgen.circuit.synthesis import MAX_TABLE_INPUTS, circuit_of_tables
@@ -79,16 +80,17 @@ def _netlist(text: str, top: str | None, files: MemoryFiles, keeps_full: bool) -
     newer, older = (pragmas.without_hints(text, is_newer, keeps_full) for is_newer in (True, False))
     faults = []
     # The front ends differ: the first lacks parts of SystemVerilog, and reserves its words, such as `byte`.
-    for script, keeps_port_order in (
-        (_native_script("-sv", newer, top), True),
-        (_native_script("", older, top), True),
-        (_slang_script(newer, top), False),
-    ):
+    code = pragmas.without_remarks(text)
+    named, in_order = named_shapes(code), "typedef" not in code  # a port of such a type may move to the end
+    native = [(_native_script("-sv", newer, top), in_order), (_native_script("", older, top), True)]
+    if has_port_of_unpacked_type(code, named):
+        native.clear()
+    for script, keeps_port_order in (*native, (_slang_script(newer, top), False)):
         with files.visible() as visible:
             status, output, log = _run(script, visible)
         if status == 0:
             return yosys.read_design(
-                output, top, lambda name: verilog.code_of_module(text, name), keeps_port_order
+                output, top, lambda name: verilog.code_of_module(text, name), named, keeps_port_order
             )
         faults.append(_fault(log))
     # One without a line was found after parsing. Of the others, the last in the file is the likeliest.

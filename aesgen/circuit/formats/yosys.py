@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from aesgen.circuit.formats.hierarchy import chosen_top, unused
 from aesgen.circuit.formats.lowering import lowered, notes
-from aesgen.circuit.formats.module_ports import in_header_order, renumbered_arrays
+from aesgen.circuit.formats.module_ports import Shape, in_header_order, renumbered_arrays
 from aesgen.circuit.formats.text import line_at, start_of
 from aesgen.circuit.gates import Gate
 from aesgen.circuit.graph import GateGraph, counting_words
@@ -61,10 +61,16 @@ def read(text: str, top: str | None) -> Netlist:
     return netlist
 
 
-def read_design(text: str, top: str | None, code_of: Callable[[str], str], keeps_port_order: bool) -> Netlist:
+def read_design(
+    text: str,
+    top: str | None,
+    code_of: Callable[[str], str],
+    named: Mapping[str, Shape],
+    keeps_port_order: bool,
+) -> Netlist:
     """What Yosys made of a user's Verilog, to whose lines the errors then refer.
 
-    `code_of` gives a module's text, for what the JSON does not tell of its ports.
+    `code_of` gives a module's text, and `named` the file's types, for what the JSON does not tell of ports.
     """
     modules, _ = _modules(text)
     name = _top(modules, top, NO_LINE)
@@ -72,7 +78,7 @@ def read_design(text: str, top: str | None, code_of: Callable[[str], str], keeps
     code = code_of(name)
     if not keeps_port_order:
         module["ports"] = {port: module["ports"][port] for port in in_header_order(module["ports"], code)}
-    arrays = renumbered_arrays(module["ports"], code)
+    arrays = renumbered_arrays(module["ports"], code, named)
     module["ports"] = {arrays.get(port, port): vector for port, vector in module["ports"].items()}
 
     def line_of(cell: Any) -> int:

@@ -76,7 +76,7 @@ def _subject(options: Options, sources: Mapping[str, str]) -> _Subject:
         circuit = load_circuit("circuit", options.circuit, sources)
         subject = _Subject("a circuit", circuit_cipher(circuit.flattened), options, circuit)
     else:
-        refuse_mode_as_cipher(options.cipher or "")
+        refuse_mode_as_cipher(str(options.cipher))
         name = choose("cipher", options.cipher or DEFAULT_CIPHER, CIPHERS)
         return _Subject(name, CIPHERS[name], replace(options, cipher=name))
     _refuse(options, ("cipher", "modes"), subject.name)

@@ -7,7 +7,8 @@ import pytest
 import aesgen
 from aesgen.ir.builder import Builder
 from aesgen.verify.emulate import Fault, load
-from aesgen.verify.prove.graph import Atoms, Kind
+from aesgen.verify.prove.graph import Kind
+from aesgen.verify.prove.verdict import Verdict
 from aesgen.verify.subjects.aegis import AEGIS
 from aesgen.verify.subjects.chunked.errors import failing_source, late_ad
 from aesgen.verify.subjects.chunked.suites import ad_in_pieces, forgeries
@@ -101,13 +102,13 @@ def test_a_forgery_may_give_out_the_verdict_and_no_more(tmp_path, monkeypatch, o
 @slow
 def test_a_forgery_is_not_proved_if_a_mask_of_its_verdict_serves_elsewhere(tmp_path, monkeypatch):
     only_scenarios(monkeypatch, "aegis forgery")
-    count = Atoms.bits_in_sum
+    judge = Verdict.__call__
 
-    def giving_all_away(atoms, value):
-        atoms._graph.given_away.update(word for word in atoms._graph.words if word.kind is Kind.RANDOM)
-        return count(atoms, value)
+    def giving_all_away(verdict, value):
+        verdict._graph.given_away.update(word for word in verdict._graph.words if word.kind is Kind.RANDOM)
+        return judge(verdict, value)
 
-    monkeypatch.setattr(Atoms, "bits_in_sum", giving_all_away)
+    monkeypatch.setattr(Verdict, "__call__", giving_all_away)
     (finding,) = aesgen.prove(output(tmp_path, "c64", 1)).proofs[0].findings
     assert finding.verdict == "unknown" and "also masks something else" in finding.reason
 

@@ -10,7 +10,6 @@ from aesgen.ciphers.aes.modes.handing import give_block, take_semiblock
 from aesgen.ciphers.aes.modes.reveal import compare_block
 from aesgen.ir.builder import Builder
 from aesgen.verify import subjects
-from aesgen.verify.prove.graph import Atoms, Graph, Kind, misused_random
 from aesgen.verify.prove.size import steps
 from aesgen.verify.subjects import ladder
 from tests.verify.folders import edit
@@ -137,36 +136,6 @@ def test_the_simulator_sees_a_key_that_c_puts_together(tmp_path, only, is_faulty
     report = aesgen.leak(folder, traces=400)
     assert "aesgen_kw_unwrap_shared" in report.functions
     assert (report.verdict == "leaks") == is_faulty, report
-
-
-def test_a_verdict_is_a_sum_of_single_bits():
-    graph = Graph(32)
-    bits_in_sum, (x, y), mask = Atoms(graph).bits_in_sum, graph.sharing(2), graph.atom(Kind.RANDOM)
-    low, other = graph.and_(x, 1), graph.and_(y, 1)
-    assert bits_in_sum(graph.xor(low, 1)) == 1
-    assert bits_in_sum(graph.xor(low, other)) == 2
-    assert bits_in_sum(graph.xor(graph.xor(low, graph.and_(mask, 0xFFFFFFFE)), mask)) == 2
-    halves = [graph.and_(graph.xor(bit, mask), 0xFFFF) for bit in (low, other)]
-    assert bits_in_sum(graph.xor(*halves)) == 2
-    for wider in (graph.and_(x, 3), graph.xor(x, y), graph.xor(low, graph.and_(y, 3)), graph.xor(low, y)):
-        assert bits_in_sum(wider) is None
-    assert not graph.given_away
-
-
-@pytest.mark.parametrize("use", ["mask", "factor", "moved", "one bit"])
-def test_the_masks_in_a_partial_sum_of_a_verdict_may_serve_nothing_else(use):
-    graph = Graph(32)
-    (x, y, z), r, s, t = graph.sharing(3), *(graph.atom(Kind.RANDOM) for _ in range(3))
-    first, second, third = (
-        graph.xor(graph.xor(graph.and_(share, 1), one), other)
-        for share, one, other in ((x, r, s), (y, r, t), (z, s, t))
-    )
-    assert list(map(Atoms(graph).bits_in_sum, (graph.xor(first, second), graph.xor(third, 1)))) == [2, 1]
-    assert misused_random(graph) is None
-    operand = graph.and_(third, 0xFF00) if use == "moved" else s
-    secret = graph.and_(graph.sharing(3)[0], 1) if use == "one bit" else x  # many of those make a word
-    misuse = (graph.and_ if use == "factor" else graph.xor)(operand, secret)
-    assert misused_random(graph) is misuse
 
 
 def test_the_size_of_a_proof_counts_the_passes_of_an_unwrapping(tmp_path):

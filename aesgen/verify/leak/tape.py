@@ -5,7 +5,7 @@ once, and replay.py repeats the tape on arrays with one element per trace.
 """
 
 from array import array
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial, reduce
@@ -109,9 +109,10 @@ class Tape(Observer):
     def fixed(self) -> int:
         return self._fixed.getrandbits(self.bits)
 
-    def bits_in_sum(self, value: Recorded) -> int:
+    def verdict(self, shares: int, genuine: bool) -> Callable[[Recorded], int | None]:
         """A tape does not follow lanes, so it only counts the marks."""
-        return 1
+        trusted = iter([int(genuine)] * shares)
+        return lambda _: next(trusted, None)
 
     def secret(self) -> Recorded:
         return self._add("secret")

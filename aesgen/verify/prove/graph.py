@@ -4,7 +4,7 @@ A known word is a plain `int`. Every rewrite here is an identity of Boolean alge
 very function that the program computed.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from operator import and_
@@ -24,7 +24,6 @@ class Kind(Enum):
 
 FROM_SHARES, FROM_RANDOMS = 1, 2  # a word with neither is public
 _ORIGINS = {Kind.SECRET: FROM_SHARES, Kind.RANDOM: FROM_RANDOMS}
-_MOST_ADDENDS = 16  # for each share, that a verdict is taken apart into
 
 
 @dataclass(frozen=True)
@@ -223,81 +222,6 @@ class Graph:
     def _append(self, kind: Kind, operands: tuple[Word, ...], live: int) -> Word:
         self.words.append(Word(len(self.words), kind, operands, self.ones if live == self.ones else live))
         return self.words[-1]
-
-
-class Atoms:
-    """The part of an executor's domain that is the same however it computes."""
-
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
-
-    @property
-    def is_keying(self) -> bool:
-        return self._graph.is_keying
-
-    @is_keying.setter
-    def is_keying(self, is_keying: bool) -> None:
-        self._graph.is_keying = is_keying
-
-    def random(self) -> Value:
-        return self._graph.atom(Kind.RANDOM)
-
-    def sharing(self, secret: str, shares: int) -> Sequence[Value]:
-        return self._graph.sharing(shares)
-
-    def public(self) -> Value:
-        return self._graph.atom(Kind.PUBLIC)
-
-    def fixed(self) -> Value:
-        return self.public()
-
-    def bits_in_sum(self, value: Word) -> int | None:
-        """If a random is left over, all those in the sum count as given away: see `misused_random`."""
-        if (terms := self._terms(value)) is None:
-            return None
-        words = {base: term for base, term in terms.items() if isinstance(term, Word)}
-        wide = [base for base, term in words.items() if term.live != 1]
-        randoms = {base for base in terms if base.kind is Kind.RANDOM and base.origins == FROM_RANDOMS}
-        if not randoms.issuperset(wide):
-            return None
-        self._graph.given_away.update(randoms if wide else ())
-        self._graph.counted_bits.update(term for base, term in words.items() if base not in wide)
-        return len(words) - len(wide)
-
-    def _terms(self, value: Word) -> dict[Word, Value] | None:
-        """A mask on all lanes may be in the sum twice, so the terms of one word are gathered."""
-        graph, terms = self._graph, dict[Word, Value]()
-        pending = [(value, graph.identity)]
-        for _ in range(_MOST_ADDENDS * graph.share_count):
-            if not pending:
-                return terms
-            word, lanes = pending.pop()
-            base, lanes = (
-                (word.operands[0], lanes @ word.lanes) if word.kind is Kind.AFFINE else (word, lanes)
-            )
-            if base.kind is Kind.XOR and (base is word or lanes.reach(base.live) != 1):
-                pending += ((operand, lanes) for operand in base.operands)
-            else:
-                terms[base] = graph.xor(terms.get(base, 0), graph.affine(base, lanes))
-        return None
-
-    def is_key_material(self, value: Word) -> bool:
-        return not value.is_enciphered
-
-
-def misused_random(graph: Graph) -> Word | None:
-    """The first word in which a random that was given away meets a secret that no mark has paid for."""
-    tainted = set(graph.given_away)
-    told = tainted | graph.counted_bits  # and all that follows from those
-    for word in graph.words if tainted else ():
-        is_told = word.operands and all(each in told or not each.origins for each in word.operands)
-        if not tainted.isdisjoint(word.operands):
-            if not is_told:
-                return word
-            tainted.add(word)
-        if is_told:
-            told.add(word)
-    return None
 
 
 def disjoint(x: Value, y: Value) -> bool:

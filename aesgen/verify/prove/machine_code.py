@@ -6,10 +6,12 @@ from functools import cache
 
 from aesgen.progress import Progress
 from aesgen.target import CONSTANT_TIME_MULTIPLY
-from aesgen.verify.prove.graph import Atoms, Function, Graph, Value, Word, disjoint, misused_random
+from aesgen.verify.prove.atoms import Atoms
+from aesgen.verify.prove.graph import Function, Graph, Value, Word, disjoint
 from aesgen.verify.prove.lanes import LaneMap, affine_parts, bits_of
 from aesgen.verify.prove.report import LEAKS, UNKNOWN, Finding
 from aesgen.verify.prove.trace import Trace
+from aesgen.verify.prove.verdict import misused_random
 from aesgen.verify.symbolic import (
     Binary,
     Caller,

@@ -17,7 +17,8 @@ from aesgen.ir.program import Function, Program, Refill, Statement, ValueType
 from aesgen.manifest import Manifest
 from aesgen.progress import Progress
 from aesgen.verify.build.toolchain import build_image, built_for
-from aesgen.verify.prove.graph import FROM_SHARES, Atoms, Graph, Kind, Value, Word
+from aesgen.verify.prove.atoms import Atoms
+from aesgen.verify.prove.graph import FROM_SHARES, Graph, Kind, Value, Word
 from aesgen.verify.prove.machine_code import run_scenario
 from aesgen.verify.prove.masked_program import ProgramSymbols, SecretAddress, describe
 from aesgen.verify.prove.report import UNKNOWN, Finding

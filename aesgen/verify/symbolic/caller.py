@@ -164,16 +164,12 @@ class Caller:
         With `verdict_alone`, the marks that are trusted add up the shares of one bit, once.
         """
         expect = 0 if genuine else self.binary.image.header.macros["err_tag"]
-        left = self.shares
+        in_place_of = self.executor.domain.verdict(self.shares, genuine)
 
         def verdict(value: Value) -> Value:
-            nonlocal left
-            if verdict_alone and self.shares > 1:
-                bits = self.executor.domain.bits_in_sum(value)
-                if bits is None or bits > left:
-                    return self._disclose(value)
-                left -= bits
-            return int(genuine)
+            if not verdict_alone or self.shares == 1:
+                return int(genuine)
+            return self._disclose(value) if (trusted := in_place_of(value)) is None else trusted
 
         self._trusting_marks(verdict, function, arguments, expect)
 

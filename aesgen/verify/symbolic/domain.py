@@ -54,8 +54,8 @@ class Domain(Protocol):
     def fixed(self) -> Value:
         """As `public`, but it is the same in every trace."""
 
-    def bits_in_sum(self, value: Value) -> int | None:
-        """Of how many single bits it is the sum, beside masks of their own, or None if it may be more."""
+    def verdict(self, shares: int, genuine: bool) -> Callable[[Value], Value | None]:
+        """Gives what takes the place of each marked word of a call, or None if it tells more than one bit."""
 
     def is_key_material(self, value: Value) -> bool:
         """Whether no product of secrets went into it, but for those of a key's set-up."""

@@ -1,0 +1,83 @@
+"""Marks that may give out one bit, a tag's verdict, and nothing else.
+
+C branches on that bit, so the prover puts a number in its place. That is sound only if the word is 0 or 1.
+A sum of some of the shares may be anything, so a public word takes its place.
+"""
+
+from typing import NamedTuple
+
+from aesgen.verify.prove.graph import FROM_RANDOMS, Graph, Kind, Value, Word
+
+_MOST_ADDENDS = 16  # for each share, that a marked word is taken apart into
+
+
+class _Sum(NamedTuple):
+    terms: dict[Word, Word]  # each is a linear map of its key
+    constant: int
+
+
+class Verdict:
+    """Of one call."""
+
+    def __init__(self, graph: Graph, shares: int, genuine: bool) -> None:
+        self._graph, self._shares, self._genuine = graph, shares, genuine
+        self._bits: set[Word] = set()
+        self._partial: dict[Word, _Sum] = {}  # by the public word in its place
+
+    def __call__(self, marked: Word) -> Value | None:
+        """What takes its place. None unless it adds a share's bit, beside masks, to the sum so far."""
+        if (total := self._taken_apart(marked)) is None:
+            return None
+        wide = [base for base, term in total.terms.items() if term.live != 1]
+        bits = {term for term in total.terms.values() if term.live == 1 and term.origins}
+        if bits <= self._bits or len(bits | self._bits) > self._shares or not all(map(_is_drawn, wide)):
+            return None
+        self._bits |= bits
+        self._graph.counted_bits |= bits
+        if len(bits) == self._shares:
+            return None if wide or total.constant > 1 else int(self._genuine)
+        self._partial[public := self._graph.atom(Kind.PUBLIC)] = total
+        return public
+
+    def _taken_apart(self, marked: Word) -> _Sum | None:
+        """A mask on all lanes may be in the sum twice, so the terms of one word are gathered."""
+        graph, terms, constant = self._graph, dict[Word, Value](), 0
+        pending = [(marked, graph.identity)]
+        for _ in range(_MOST_ADDENDS * self._shares):
+            word, lanes = pending.pop()
+            base = word.operands[0] if word.kind is Kind.AFFINE else word
+            if base is not word:
+                constant, lanes = constant ^ lanes(word.constant), lanes @ word.lanes
+            is_moved = base is not word and not word.lanes.is_identity
+            if base.kind is Kind.XOR and not (is_moved and lanes.reach(base.live) == 1):
+                pending += ((operand, lanes) for operand in base.operands)
+            else:
+                part = self._partial.get(base, _Sum({base: base}, 0))
+                constant ^= lanes(part.constant)
+                for key, term in part.terms.items():
+                    terms[key] = graph.xor(terms.get(key, 0), graph.affine(term, lanes))
+            if not pending:
+                left = {key: term for key, term in terms.items() if isinstance(term, Word)}
+                if any(term.live != 1 for term in left.values()):
+                    graph.given_away.update(filter(_is_drawn, terms))
+                return _Sum(left, constant)
+        return None
+
+
+def _is_drawn(word: Word) -> bool:
+    return word.kind is Kind.RANDOM and word.origins == FROM_RANDOMS
+
+
+def misused_random(graph: Graph) -> Word | None:
+    """The first word in which a random that was given away meets a secret that no mark has paid for."""
+    tainted = set(graph.given_away)
+    told = tainted | graph.counted_bits  # and all that follows from those
+    for word in graph.words if tainted else ():
+        is_told = word.operands and all(each in told or not each.origins for each in word.operands)
+        if not tainted.isdisjoint(word.operands):
+            if not is_told:
+                return word
+            tainted.add(word)
+        if is_told:
+            told.add(word)
+    return None

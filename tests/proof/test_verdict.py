@@ -1,0 +1,61 @@
+"""The marks that are trusted where only a tag's verdict may come out."""
+
+import pytest
+
+from aesgen.verify.prove.graph import Graph, Kind
+from aesgen.verify.prove.verdict import Verdict, misused_random
+
+
+@pytest.mark.parametrize("genuine", [False, True])
+def test_a_number_takes_the_place_of_nothing_but_a_sum_of_two_bits(genuine):
+    graph = Graph(32)
+    (x, y), mask = graph.sharing(2), graph.atom(Kind.RANDOM)
+    low, other = graph.and_(x, 1), graph.and_(y, 1)
+    both = graph.xor(low, other)
+    halves = [graph.and_(graph.xor(bit, mask), 0xFFFF) for bit in (low, other)]
+    for sound in (both, graph.xor(both, 1), graph.xor(*halves)):
+        assert Verdict(graph, 2, genuine)(sound) == int(genuine)
+    assert not graph.given_away
+    cancelled = graph.xor(graph.invert(graph.xor(graph.xor(mask, low), mask)), low)
+    for wider in (
+        graph.and_(x, 3),
+        graph.xor(x, y),
+        graph.xor(low, graph.and_(y, 3)),
+        graph.xor(both, 0xFFFFFFFE),
+        graph.xor(both, mask),
+        graph.xor(both, graph.atom(Kind.PUBLIC)),
+        cancelled,
+    ):
+        assert Verdict(graph, 2, genuine)(wider) is None
+
+
+def shares_of_a_bit(graph):
+    """Refreshed with whole words, which come last."""
+    (x, y, z), r, s, t = graph.sharing(3), *(graph.atom(Kind.RANDOM) for _ in range(3))
+    triples = ((x, r, s), (y, r, t), (z, s, t))
+    return [graph.xor(graph.xor(graph.and_(share, 1), one), other) for share, one, other in triples], s
+
+
+def test_a_partial_sum_may_be_any_word_and_the_verdict_comes_once():
+    graph = Graph(32)
+    (first, second, third), _ = shares_of_a_bit(graph)
+    verdict = Verdict(graph, 3, genuine=False)
+    partial = verdict(graph.xor(first, second))
+    assert (partial.kind, partial.live) == (Kind.PUBLIC, graph.ones)
+    assert verdict(graph.xor(partial, third)) == 0
+    assert verdict(graph.xor(partial, third)) is None
+    assert verdict(graph.and_(graph.sharing(3)[0], 1)) is None
+    assert misused_random(graph) is None
+
+
+@pytest.mark.parametrize("use", ["mask", "factor", "moved", "one bit"])
+def test_the_masks_in_a_partial_sum_may_serve_nothing_else(use):
+    graph = Graph(32)
+    (first, second, third), mask = shares_of_a_bit(graph)
+    verdict = Verdict(graph, 3, genuine=False)
+    verdict(graph.xor(verdict(graph.xor(first, second)), third))
+    operand, secret = graph.and_(third, 0xFF00) if use == "moved" else mask, graph.sharing(3)[0]
+    if use == "one bit":  # many of those make a word
+        secret = graph.and_(secret, 1)
+    misuse = (graph.and_ if use == "factor" else graph.xor)(operand, secret)
+    assert misused_random(graph) is misuse

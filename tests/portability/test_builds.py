@@ -208,7 +208,8 @@ def test_only_memcpy_and_memset_come_from_outside(tmp_path, options, cc, level):
     run(*cc.split(), *flags, "-nostdlib", "-r", *sources(folder), "-o", tmp_path / "all.o")
     symbols = [line.split()[:2] for line in run("nm", "-P", tmp_path / "all.o").splitlines()]
     assert {name for name, kind in symbols if kind == "U"} == {"memcpy", "memset"}
-    assert all(name.startswith("aesgen_") for name, kind in symbols if kind.isupper() and kind != "U")
+    exported = [name for name, kind in symbols if kind.isupper() and kind not in "UN"]  # N is for debuggers
+    assert all(name.startswith("aesgen_") for name in exported)
     assert not [name for name, kind in symbols if kind in "bBdDsSgGC" and not name.startswith(("$", "."))]
 
 

@@ -50,7 +50,7 @@ def load(
     except Malformed as fault:
         raise AesgenError(f"{where}: {fault}") from None
     except ValueError as error:
-        raise AesgenError(f"{where}: {error}; unpack it first, or remove them") from None
+        raise AesgenError(f"{where}: {error}; unpack it first") from None
     return parse(text, where, bit_order, format, top, Path(where).parent)
 
 
@@ -113,7 +113,8 @@ def parse(
 
 def _live_code(text: str, where: str, folder: Path | None) -> str:
     """The note comes at once, as it may explain an error."""
-    code = LiveCode(text, folder)
+    end = verilog.end_of_title(text)
+    code = LiveCode(text[:end].replace("`", " ") + text[end:], folder)  # a title may quote a directive
     if lines := code.regions:
         others = f", and {len(lines) - 1} more" if lines[1:] else ""
         note = f"left out the translate_off region on line {lines[0]}{others}, as synthesis does"

@@ -3,6 +3,7 @@
 import pytest
 
 from aesgen.circuit import Circuit
+from aesgen.circuit.formats import memory_files
 from aesgen.errors import AesgenError, AesgenNote, AesgenWarning
 from tests.circuit.circuits import table
 from tests.circuit.test_netlist_files import AND, XOR
@@ -167,11 +168,43 @@ def test_a_computed_name_finds_its_file_and_lines_keep_their_numbers(tmp_path):
     (tmp_path / "rom.hex").write_text("0 1 1 0\n")
     body = '`include "head.vh"\ninitial $readmemh({"rom", ".hex"}, rom);\n'
     (tmp_path / "m.v").write_text(module(body + "assign y = rom[a];"))
-    with pytest.warns(AesgenWarning, match="is computed"):
-        assert table(Circuit.load(tmp_path / "m.v")) == XOR
+    assert table(Circuit.load(tmp_path / "m.v")) == XOR
     (tmp_path / "m.v").write_text(module(body + "always @(posedge a[0]) y <= a[1];"))
     with pytest.raises(AesgenError, match=r"m\.v, line 4: .* latch"):
         Circuit.load(tmp_path / "m.v")
+
+
+@pytest.mark.hdl
+@pytest.mark.parametrize("extra", ["", "localparam bit ONLY_FOR_SLANG [1] = '{0};"])
+def test_a_memory_file_is_checked_if_it_is_read_however_it_is_named(extra, tmp_path, monkeypatch):
+    (tmp_path / "rom.hex").write_text("0 1 0 1\n")
+    (tmp_path / "rom2.hex").write_text("0// 1\n0 1 1\n", "utf-16")
+    (tmp_path / "notes.txt").write_text("no numbers\n")
+    body = f'{extra} localparam F = {{"rom", "2.hex"}}, NOTES = "notes.txt"; reg p [0:3], q [0:3];\n'
+    body += 'initial begin $readmemh("rom.hex", p); $readmemh(F, q); end assign y = p[a] ^ q[a];'
+    (tmp_path / "m.v").write_text(module(body))
+    assert table(Circuit.load(tmp_path / "m.v")) == XOR
+    monkeypatch.setattr(memory_files, "MAX_COMPUTED", 0)
+    with pytest.raises(AesgenError, match="limit of 0 memory files"):
+        Circuit.load(tmp_path / "m.v")
+    (tmp_path / "rom2.hex").write_text("0,0,1,1")
+    with pytest.raises(AesgenError, match=r"rom2\.hex, line 1"):
+        Circuit.load(tmp_path / "m.v")
+
+
+@pytest.mark.hdl
+def test_an_included_file_names_a_memory_file_in_the_folder_above(tmp_path):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts" / "rom.vh").write_text('reg rom [0:3]; initial $readmemh("../rom.hex", rom);\n')
+    (tmp_path / "rom.hex").write_text("0 1 1 0\n")
+    (tmp_path / "m.v").write_text(module('`include "parts/rom.vh"\nassign y = rom[a];'))
+    assert table(Circuit.load(tmp_path / "m.v")) == XOR
+
+
+@pytest.mark.parametrize("title", ['This needs no `include "box.vh"', "# Without `ifdef A or `endif`"])
+@pytest.mark.parametrize("code", [module("assign y = a[0] ^ a[1];"), "assign y = a0 ^ a1;"])
+def test_a_title_may_quote_a_directive(title, code):
+    assert table(Circuit.parse(f"{title}\n{code}")) == XOR
 
 
 def test_a_file_that_includes_itself(tmp_path):

@@ -1,8 +1,12 @@
-"""The files of $readmemh and $readmemb. Yosys takes any word in one for a number, even a comment's."""
+"""The files of $readmemh and $readmemb. Yosys takes any word in one for a number, even a comment's.
 
+So it sees only copies that hold the numbers. A name may be computed, and is known once Yosys misses its file.
+"""
+
+import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,48 +14,58 @@ from aesgen.circuit.formats import pragmas
 from aesgen.circuit.formats.directives import LINE_MARK, file_in, text_in
 from aesgen.circuit.formats.text import line_at, without_c_comments
 from aesgen.circuit.netlist import NO_LINE, Unreadable, quoted
-from aesgen.errors import AesgenWarning
 
-_CALL = re.compile(r"\$readmem[hb]\s*+\(\s*+(.)")
+MAX_COMPUTED = 64
+
+_MISSED = re.compile(r"ERROR: ?(?:Can not open file `(.*)` for \\\$readmem|failed to open file '(.*)')")
 _NO_NUMBER = re.compile(r"(?<!\S)(?!@?[0-9a-fxz?_]++(?!\S))\S++", re.I)
 
 
 class MemoryFiles:
     def __init__(self, text: str, folder: Path | None) -> None:
         self._folder = folder
-        starts = set(_CALL.findall(pragmas.without_remarks(text)))
-        self._words = _named_files(text, folder) if folder and starts else {}
-        self._are_hidden = bool(starts) and not (self._words and starts.isdisjoint("{$"))
-
-    @property
-    def remarks(self) -> list[AesgenWarning]:
-        cause = "the name of a $readmem file is computed, so Yosys reads it unchecked"
-        return [AesgenWarning(f"{cause}: write the name as one string")] if self._are_hidden else []
+        self._bases = dict.fromkeys([Path(), *(Path(name).parent for name in LINE_MARK.findall(text))])
+        self._numbers: dict[Path, str] = {}
+        self._computed = 0
+        for string in dict.fromkeys(pragmas.strings(text) if "$readmem" in text else ()):
+            with suppress(Unreadable):  # it may name a file of another kind
+                self._add(string)
 
     @contextmanager
     def visible(self) -> Iterator[Path]:
-        """The folder for Yosys: one of copies that hold only the numbers, if the files are known."""
-        if self._folder and self._are_hidden:
-            yield self._folder
-            return
+        """The folder for Yosys."""
         with TemporaryDirectory(prefix="aesgen-") as copies:
-            for name, words in self._words.items():
+            for name, numbers in self._numbers.items():
                 Path(copies, name).parent.mkdir(parents=True, exist_ok=True)
-                Path(copies, name).write_bytes(words.encode())
+                Path(copies, name).write_bytes(numbers.encode())
             yield Path(copies)
 
+    def add_missed(self, log: str) -> bool:
+        """Whether Yosys missed a file that it will find on another run."""
+        if not ((missed := _MISSED.search(log)) and self._add(missed[1] or missed[2] or "")):
+            return False
+        self._computed += 1
+        if self._computed > MAX_COMPUTED:
+            cause = f"past the limit of {MAX_COMPUTED} memory files with computed names"
+            raise Unreadable(NO_LINE, f"{cause}: write each name as one string")
+        return True
 
-def _named_files(text: str, folder: Path) -> dict[Path, str]:
-    """Any string may name one, as it can reach the call through a macro or a parameter."""
-    included = dict.fromkeys(map(Path, LINE_MARK.findall(text)))
-    bases = dict.fromkeys([Path(), *(name.parent for name in included)])
-    names = (
-        file_in(folder, base / string) for string in dict.fromkeys(pragmas.strings(text)) for base in bases
-    )
-    return {name: _numbers(folder, name) for name in names if name and name not in included}
+    def _add(self, wanted: str) -> bool:
+        """Yosys looks in the design's folder, and then beside the included file that has the call."""
+        if not (folder := self._folder):
+            return False
+        known = len(self._numbers)
+        for path in (base / wanted for base in self._bases):  # with any detour, as Yosys takes that too
+            if (
+                path not in self._numbers
+                and os.path.isfile(folder / path)
+                and (name := file_in(folder, path))
+            ):
+                self._numbers[path] = _numbers_in(folder, name)
+        return len(self._numbers) > known
 
 
-def _numbers(folder: Path, name: Path) -> str:
+def _numbers_in(folder: Path, name: Path) -> str:
     words = without_c_comments(text_in(folder, name))
     if found := _NO_NUMBER.search(words):
         cause = f"$readmem takes numbers with white space between them, not {quoted(found[0])}"

@@ -16,6 +16,11 @@ GATE = OPERATOR
 
 _HEADER = r"(?:macro)?module\s++(?:(?:automatic|static)\s++)?\S[^\s(;#]*+\s*+(?:[(;#`]|import\b)"
 _START = re.compile(rf"^ *+(?:{_HEADER}|assign\s[^\n=]*+=)", re.M | re.I)
+_FIRST_CODE = re.compile(
+    r"^ *+(?:`|//|/\*|\(\*|assign\s[^\n=]*+=|(?:(?:macro)?module|package|interface|primitive|typedef|import"
+    r"|parameter|localparam|function|task|timeunit)\b)",
+    re.M,
+)
 _MODULE_END = re.compile(r"\bendmodule\b", re.I)
 _MODULE = re.compile(rf"(?:^ *+|\bendmodule\b[^\n]*?\b){_HEADER}", re.M | re.I)
 _DIRECTIVE = re.compile(r"(?:^|\bendmodule) *+`", re.M)
@@ -34,6 +39,10 @@ def recognises(text: str) -> bool:
 def has_module(text: str) -> bool:
     """Whether it is more than an excerpt, or the start of a file."""
     return bool(_MODULE_END.search(_code(text)))
+
+
+def end_of_title(text: str) -> int:
+    return found.start() if (found := _FIRST_CODE.search(text)) else 0
 
 
 def code_of_module(text: str, name: str) -> str:

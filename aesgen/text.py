@@ -4,8 +4,9 @@ import re
 
 # Left to choose among all code pages, the detector would take a few accents for another script.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-# It would also call a short text binary for one Ctrl-Z or colour code, so it is shown spaces instead.
-_CONTROLS_AS_SPACES = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
+# It would also call a short text binary for one control character, such as Ctrl-Z, so it is shown spaces.
+# For 1 to 6 it is shown DEL, as in UTF-16 those are half of a Latin, Greek, Cyrillic or Arabic letter.
+_WITHOUT_CONTROLS = bytes.maketrans(bytes([*range(1, 9), *range(14, 32)]), b"\x7f" * 6 + b" " * 20)
 
 _PLAINER = {
     "\r\n": "\n",
@@ -24,10 +25,10 @@ def decoded(content: bytes) -> str:
     """Raises ValueError if the bytes are not text."""
     import chardet  # slow to import, and most commands read no file of the user's
 
-    shown = content.translate(_CONTROLS_AS_SPACES)
+    shown = content.translate(_WITHOUT_CONTROLS)
     encoding = chardet.detect(shown, include_encodings=_ENCODINGS, max_bytes=len(shown) + 1)["encoding"]
     if encoding is None:
-        raise ValueError("it has too many control characters, or is not a text file")
+        raise ValueError("this is not a text file")
     return content.decode(encoding, "replace").rstrip("\x1a")  # DOS ends a file with that
 
 

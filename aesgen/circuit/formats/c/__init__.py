@@ -102,14 +102,13 @@ class _Run:
         else:
             with _advising_another(top):
                 self._call(outline.functions[top])
+        code.check_constants()
         inputs = [each for each in code.variables.values() if each.read()]
         for variable in inputs:  # a member may be narrower than the widest of its struct
             for bits in filter(None, (variable.type_at(path).bits for path in variable.cells)):
                 code.lanes.add_type(bits, variable.line)
         code.netlist.remarks += preprocessor.remarks
-        code.netlist.remarks += code.lanes.check(
-            {variable.type.bits for variable in inputs}, code.netlist.gates.values()
-        )
+        code.netlist.remarks += code.lanes.check({variable.type.bits for variable in inputs}, code.netlist)
         for side in sorted(declared.keys() - self.declared.keys()):
             if (line := declared[side][0][1]) not in preprocessor.skipped:
                 cause = f"line {line} lists the {side} of another function, not those of {quoted(top)}"

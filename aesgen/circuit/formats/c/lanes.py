@@ -1,11 +1,10 @@
 """Bitsliced C is one circuit only if it treats every lane of its words alike."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from aesgen.circuit.formats.tokens import Tokens
-from aesgen.circuit.gates import Gate
-from aesgen.circuit.netlist import Malformed, quoted
+from aesgen.circuit.netlist import Malformed, Netlist, quoted
 from aesgen.errors import AesgenNote, AesgenWarning
 
 WORD_LEVEL = "write it as a word-level function, with aesgen.trace"
@@ -35,6 +34,7 @@ class Lanes:
     types: dict[int | None, int] = field(default_factory=dict)
     casts: dict[int | None, int] = field(default_factory=dict)
     runs_of_ones: dict[int, int] = field(default_factory=dict)
+    lines_with_0: set[int] = field(default_factory=set)
     truth_value_on: int = 0
     """The first line that takes a whole word as true or false."""
     complement_on: int = 0
@@ -54,16 +54,18 @@ class Lanes:
             raise Malformed(line, f"the constant {quoted(word)} is not the same in every lane: {WORD_LEVEL}")
         elif value:
             self.runs_of_ones.setdefault(value.bit_length(), line)
+        else:
+            self.lines_with_0.add(line)
         return "one" if value else "zero"
 
-    def check(self, input_widths: set[int | None], gates: Iterable[Gate]) -> list[AesgenWarning]:
+    def check(self, input_widths: set[int | None], netlist: Netlist) -> list[AesgenWarning]:
         known = {bits for bits in input_widths if bits}
         for bits, line in self.casts.items():
             if bits and 1 < bits < max(known, default=0):  # which is a mask by another name
                 cause = f"a type of {bits} bits drops lanes of the inputs, which have {max(known)}"
                 raise Malformed(line, f"{cause}: give all words one type")
         is_unknown = not known and (None in self.types or not self.types)
-        assumed = [_ASSUMED_BITS] if is_unknown and self.runs_of_ones and _may_mask(gates) else []
+        assumed = [_ASSUMED_BITS] if is_unknown and self.runs_of_ones and self._may_mask(netlist) else []
         width = max(known or [*filter(None, self.types), *assumed, *self.runs_of_ones], default=0)
         for bits, line in self.runs_of_ones.items():
             if bits < width:
@@ -86,13 +88,16 @@ class Lanes:
             cause = f"line {self.types[bits]} has a type of {bits} bits, and the inputs have {width}"
             yield AesgenWarning(f"{cause}, so the circuit is that of the lowest {bits} lanes")
 
-
-def _may_mask(gates: Iterable[Gate]) -> bool:
-    """Whether a constant reaches an AND or an OR, where all ones would be pointless."""
-    constants: set[str] = set()
-    for gate in gates:
-        if constants.issuperset(gate.inputs):
-            constants.add(gate.output)
-        elif gate.op in ("and", "nand", "or", "nor") and not constants.isdisjoint(gate.inputs):
-            return True
-    return False
+    def _may_mask(self, netlist: Netlist) -> bool:
+        """Whether a constant made from ones reaches an AND or an OR, where all ones would be pointless."""
+        constants, from_ones = set[str](), set[str]()
+        for gate in netlist.gates.values():
+            if constants.issuperset(gate.inputs):
+                constants.add(gate.output)
+                # The parser makes a zero of ~0xff too.
+                is_0 = gate.op == "zero" and netlist.driven_on[gate.output] in self.lines_with_0
+                if not from_ones.isdisjoint(gate.inputs) or not (gate.inputs or is_0):
+                    from_ones.add(gate.output)
+            elif gate.op in ("and", "nand", "or", "nor") and not from_ones.isdisjoint(gate.inputs):
+                return True
+        return False

@@ -17,9 +17,11 @@ from aesgen.circuit.formats.c.macros import ASSIGNMENTS, MAX_EXPANSION
 from aesgen.circuit.formats.c.outline import CONTROL, Function, Outline
 from aesgen.circuit.formats.c.variables import Cell, Place, Variable
 from aesgen.circuit.formats.expressions import Expressions, Term, take_plain_gate
+from aesgen.circuit.formats.hierarchy import listed
 from aesgen.circuit.formats.ports import bus_of
 from aesgen.circuit.formats.tokens import MAX_NESTING, TOO_DEEP, Source
 from aesgen.circuit.netlist import Malformed, Netlist, Unreadable, quoted
+from aesgen.errors import AesgenWarning
 
 _COMPOUND = {"^=": "xor", "&=": "and", "|=": "or"}
 _ON_TRUTH_VALUES = frozenset(("!", "&&", "||", "?"))
@@ -92,6 +94,26 @@ class Statements:
         return wires | {
             cell.name: cell.wire for cell in fixed if cell.written_on and bus_of(cell.name) in buses
         }
+
+    def check_constants(self) -> None:
+        """A `const` without a value may get one in another file. It is an input if nothing else can be."""
+        inputs = [each for each in self.variables.values() if each.read()]
+        doubtful = [each for each in inputs if each.kind == "free" and each.name in self._outline.valued]
+        consts = [
+            each for each in inputs if each.kind == "free" and each.type.const and not each.type.pointer
+        ]
+        if len(consts) < len(inputs):
+            doubtful += consts
+        for cell in (cell for each in doubtful for cell in each.cells.values()):
+            if cell.read_on and cell.name not in self._listed_inputs:
+                raise Malformed(
+                    cell.read_on,
+                    f"{quoted(cell.name)} may be a constant or an input: give its value with #define or "
+                    "const, or list all inputs in a line '// INPUTS a b'",
+                )
+        if unlisted := [name for each in consts for name in each.read() if name not in self._listed_inputs]:
+            cause = f"nothing but const variables is read, so they are the inputs: {listed(unlisted)}"
+            self.netlist.remarks.append(AesgenWarning(f"{cause}; give any that is a constant its value"))
 
     def _line_of(self, position: int) -> int:
         self._tokens.go_to(position)
@@ -318,15 +340,6 @@ class Statements:
     def _read(self, place: Place) -> str:
         cell = self._cell(place)
         if not cell.wire:
-            variable = place.variable
-            is_const = variable.type.const and not variable.type.pointer
-            is_fixed = is_const or variable.name in self._outline.valued
-            if is_fixed and variable.kind == "free" and cell.name not in self._listed_inputs:
-                raise Malformed(
-                    self._tokens.line,
-                    f"{quoted(cell.name)} may be a constant or an input: give its value with #define or "
-                    "const, or list all inputs in a line '// INPUTS a b'",
-                )
             cell.wire, cell.read_on = cell.name, self._tokens.line
         return cell.wire
 

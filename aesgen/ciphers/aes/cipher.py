@@ -259,16 +259,14 @@ class Aes:
     @cached_property
     def read_shares(self) -> Body:
         def one_share(b: Builder, state: Value, source: Value) -> None:
-            for k, word in enumerate(self.rounds.read(b, source, share=SOME_SHARE)):
-                self.rounds.memory.store_share(b, state, k, word)
+            self.rounds.memory.store_shares(b, state, self.rounds.read(b, source, share=SOME_SHARE))
 
         return self._transfer("pack_shares", Stage.PACK, "Packs a batch, one share at a time.", one_share)
 
     @cached_property
     def write_shares(self) -> Body:
         def one_share(b: Builder, state: Value, out: Value) -> None:
-            words = range(self.rounds.layout.words)
-            self.rounds.write(b, out, [self.rounds.memory.load_share(b, state, k) for k in words])
+            self.rounds.write(b, out, self.rounds.memory.load_shares(b, state, self.rounds.layout.words))
 
         return self._transfer(
             "unpack_shares", Stage.UNPACK, "Unpacks a batch, one share at a time.", one_share

@@ -108,14 +108,13 @@ class ColumnSchedule(KeySchedule):
         memory = self.rounds.memory
 
         def one_share(b: Builder, key: Value) -> None:
-            columns = [memory.load_share(b, key, k) for k in range(4)]
+            columns = memory.load_shares(b, key, 4)
             for distance, rows in _MOVING_ROWS.items():
                 columns = [
                     b.xor(column, b.keep(b.xor(column, columns[k - distance]), rows))
                     for k, column in enumerate(columns)
                 ]
-            for k, column in enumerate(columns):
-                memory.store_share(b, key, k, column)
+            memory.store_shares(b, key, columns)
 
         def body(b: Builder, args: list[Value]) -> list[Value]:
             with b.stage(Stage.SHIFT_ROWS):
@@ -132,8 +131,7 @@ class ColumnSchedule(KeySchedule):
         def one_share(b: Builder, key: Value) -> None:
             columns = [b.shift(memory.load_share(b, key, k), k % in_a_word * _COLUMN_BITS) for k in range(4)]
             block = [b.xor(*columns[at : at + in_a_word]) for at in range(0, 4, in_a_word)]
-            for k, word in enumerate(self._packed(b, block)):
-                memory.store_share(b, key, k, word)
+            memory.store_shares(b, key, self._packed(b, block))
 
         memory.each_share(b, [(carried[0], memory.word_bytes)], one_share)
         return [b.advance(carried[0], self.round_key_bytes)]

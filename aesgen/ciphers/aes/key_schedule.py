@@ -76,8 +76,7 @@ class KeySchedule:
         def load_block(b: Builder, args: list[Value]) -> list[Value]:
             to, source = args
             block = [b.load(source, Access(at, size, False), SOME_SHARE) for at in range(0, 16, size)]
-            for k, word in enumerate(layout.pack(b, block * (layout.words // len(block)))):
-                memory.store_share(b, to, k, word)
+            memory.store_shares(b, to, layout.pack(b, block * (layout.words // len(block))))
             return []
 
         def load_share(b: Builder, to: Value, source: Value) -> None:

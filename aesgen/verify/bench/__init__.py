@@ -123,7 +123,8 @@ def bench(
         context = machine.size_of("ctx") if "ctx" in image.header.types else 0
         generator_bytes = machine.size_of(offered.extra) if offered and offered.extra else 0
 
-    worst = survey(image, functions, manifest, offered, progress) if stacks and is_traced else Survey()
+    has_stacks = stacks and is_traced
+    worst = survey(image, functions, manifest, offered, deepest, progress) if has_stacks else Survey()
     if profile and not is_traced:
         not_run.append(f"a profile needs a trace of instructions, and {target.name} runs without one")
     return BenchReport(

@@ -11,7 +11,7 @@ from aesgen.progress import Progress
 from aesgen.verify.bench.cost import CostModel
 from aesgen.verify.build.image import Image
 from aesgen.verify.check import run_suite, suites_for
-from aesgen.verify.emulate import Fault, Machine, start
+from aesgen.verify.emulate import Fault, Machine
 from aesgen.verify.emulate.workload import Generator
 
 
@@ -33,7 +33,12 @@ class Survey:
 
 
 def survey(
-    image: Image, functions: list[str], manifest: Manifest, generator: Generator | None, progress: Progress
+    image: Image,
+    functions: list[str],
+    manifest: Manifest,
+    generator: Generator | None,
+    generator_stack: int,
+    progress: Progress,
 ) -> Survey:
     """`functions` are the folder's own. The image may have the generator beside them."""
     found, prefix = Survey(), manifest.options.prefix
@@ -69,10 +74,8 @@ def survey(
             return Survey(not_run=[f"the stacks need the suite {suite.name}: {error}"])
     with_generator = {}
     if generator and generator.deepest_stack:
-        with start(image, manifest) as machine:
-            more = generator.deepest_stack(machine)
         users = (name for name in at_callback if not name.startswith(f"{generator.extra}_"))
-        with_generator = {name: max(deepest[name], at_callback[name] + more) for name in users}
+        with_generator = {name: max(deepest[name], at_callback[name] + generator_stack) for name in users}
     for name in functions:
         if name in deepest:
             stack = Depth(deepest[name], at_callback.get(name), with_generator.get(name))

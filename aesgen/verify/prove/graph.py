@@ -72,6 +72,11 @@ class Word:
         return f"{self.kind.name.lower()}{self.number}"
 
     @property
+    def is_drawn(self) -> bool:
+        """It is a random that the code drew, and not the mask of an input."""
+        return self.kind is Kind.RANDOM and self.origins == FROM_RANDOMS
+
+    @property
     def is_product(self) -> bool:
         return self.kind is Kind.NONLINEAR and self.function.is_product
 

@@ -107,8 +107,7 @@ def _newest_randoms(graph: Graph) -> list[int]:
     newest: list[int] = []
     for word in graph.words:
         inherited = max((newest[operand.number] for operand in word.operands), default=-1)
-        is_drawn = word.kind is Kind.RANDOM and word not in graph.shares
-        newest.append(word.number if is_drawn else inherited)
+        newest.append(word.number if word.is_drawn else inherited)
     return newest
 
 

@@ -6,7 +6,7 @@ A sum of some of the shares may be anything, so a public word takes its place.
 
 from typing import NamedTuple
 
-from aesgen.verify.prove.graph import FROM_RANDOMS, Graph, Kind, Value, Word
+from aesgen.verify.prove.graph import Graph, Kind, Value, Word
 
 _MOST_ADDENDS = 16  # for each share, that a marked word is taken apart into
 
@@ -30,7 +30,7 @@ class Verdict:
             return None
         wide = [base for base, term in total.terms.items() if term.live != 1]
         bits = {term for term in total.terms.values() if term.live == 1 and term.origins}
-        if bits <= self._bits or len(bits | self._bits) > self._shares or not all(map(_is_drawn, wide)):
+        if bits <= self._bits or len(bits | self._bits) > self._shares or not all(w.is_drawn for w in wide):
             return None
         self._bits |= bits
         self._graph.counted_bits |= bits
@@ -59,13 +59,9 @@ class Verdict:
             if not pending:
                 left = {key: term for key, term in terms.items() if isinstance(term, Word)}
                 if any(term.live != 1 for term in left.values()):
-                    graph.given_away.update(filter(_is_drawn, terms))
+                    graph.given_away.update(key for key in terms if key.is_drawn)
                 return _Sum(left, constant)
         return None
-
-
-def _is_drawn(word: Word) -> bool:
-    return word.kind is Kind.RANDOM and word.origins == FROM_RANDOMS
 
 
 def misused_random(graph: Graph) -> Word | None:

@@ -119,11 +119,10 @@ class SharedBlocks:
             words = [b.load(block, part, SOME_SHARE) for block in blocks for part in self._parts]
             # The idle lanes get their masks from the first round key, and are never unmasked.
             words += [b.const(0)] * (layout.words - len(words))
-            for k, word in enumerate(layout.pack(b, words)):
-                memory.store_share(b, state, k, word)
+            memory.store_shares(b, state, layout.pack(b, words))
 
         def unpack(b: Builder, state: Value, *blocks: Value) -> None:
-            shares = [memory.load_share(b, state, k) for k in range(layout.words)]
+            shares = memory.load_shares(b, state, layout.words)
             words = layout.unpack(b, rounds.shift_rows(b, shares, self.aes.drift))
             places = [(block, part) for block in blocks for part in self._parts]
             for (block, part), word in zip(places, words, strict=False):

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from functools import cache, reduce
 from typing import NamedTuple
 
-from aesgen.verify.prove.graph import AND, FROM_RANDOMS, Graph, Kind, Word
+from aesgen.verify.prove.graph import AND, Graph, Kind, Word
 from aesgen.verify.prove.lanes import LaneMap, keep
 from aesgen.verify.prove.restating.forms import ZERO, Frozen, Tangle, plus, times
 
@@ -144,7 +144,7 @@ def _gadget_addends(graph: Graph) -> dict[Word, list[Word]]:
     unfinished: set[Word] = set()  # a product is added to these
     for word in graph.words:
         for operand in word.operands:
-            if operand.kind is Kind.RANDOM and operand.origins == FROM_RANDOMS:
+            if operand.is_drawn:
                 users[operand].append(word)
             elif word.kind is Kind.XOR and operand.is_product:
                 unfinished.update(word.operands)

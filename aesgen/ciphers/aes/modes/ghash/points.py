@@ -101,25 +101,22 @@ class PointMultiplier:
         return [b.advance(vector, memory.size(_HALVES)), b.advance(matrix, memory.size(_THIRDS))]
 
     def _collect(self, b: Builder, block: Value, vector: Value) -> None:
-        memory, half = self._memory, self._half
+        contract = "From the products at the points to a block."
+        self._rounds.once("ghash_collect", contract, self._collect_shares)(b, [block, vector])
+
+    def _collect_shares(self, b: Builder, args: list[Value]) -> list[Value]:
+        (block, vector), memory, half = args, self._memory, self._half
 
         def collect_half(b: Builder, points: Value) -> None:
             products = memory.load_shares(b, points, half.points, _HALVES)
             memory.store_shares(b, points, half.collect(b, products), _HALVES)
 
-        def collect_share(b: Builder, block: Value, points: Value) -> None:
+        def collect_share(b: Builder, to: Value, points: Value) -> None:
             walk(b, _HALVES, [(points, memory.size(1))], collect_half)
-            n, limbs = (
-                Numbers(b, self._blocks.limb_bytes),
-                memory.load_shares(b, points, _HALVES * half.limbs),
-            )
-            n.store(block, fold(n, limbs[::_HALVES] + limbs[1::_HALVES]))
+            n = Numbers(b, self._blocks.limb_bytes)
+            limbs = memory.load_shares(b, points, _HALVES * half.limbs)
+            n.store(to, fold(n, limbs[::_HALVES] + limbs[1::_HALVES]))
 
-        def collect(b: Builder, args: list[Value]) -> list[Value]:
-            with b.stage(Stage.GHASH):
-                memory.each_share(b, [(args[0], BLOCK), (args[1], memory.word_bytes)], collect_share)
-            return []
-
-        self._rounds.once("ghash_collect", "From the products at the points to a block.", collect)(
-            b, [block, vector]
-        )
+        with b.stage(Stage.GHASH):
+            memory.each_share(b, [(block, BLOCK), (vector, memory.word_bytes)], collect_share)
+        return []

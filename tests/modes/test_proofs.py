@@ -6,7 +6,9 @@ import shutil
 import pytest
 
 import aesgen
+from aesgen.ciphers.aes.modes import reveal
 from aesgen.ir.interpreter import Interpreter
+from tests.proof.test_joins import only_scenarios
 from tests.verify.folders import edit
 
 MODES = {"modes": ("cmac", "ccm", "gcm"), "encrypt_only": True}
@@ -39,6 +41,23 @@ def test_every_kernel_of_a_masked_program(folders, target, order, monkeypatch):
 def test_machine_code(folders, target, order):
     called = {"cmac_update", "cmac_finish_verify", "ccm_encrypt", "gcm_finish", "gcm_decrypt"}
     assert called <= proved_functions(folders(target, order, layout="fixsliced", **MODES))
+
+
+@pytest.mark.parametrize(
+    ("scenario", "verdict", "reason"),
+    [
+        ("cmac whole", "leaks", "only one verdict"),
+        pytest.param("gcm forgery", "leaks", "only one verdict", marks=slow),
+        pytest.param("ccm decrypt", "unknown", "depends on data", marks=slow),
+    ],
+)
+def test_a_verdict_of_two_bits_is_not_proved(tmp_path, monkeypatch, scenario, verdict, reason):
+    only_scenarios(monkeypatch, scenario)
+    unmask = reveal._unmask
+    monkeypatch.setattr(reveal, "_unmask", lambda b, word, bits: unmask(b, word, b.xor(bits, b.const(2))))
+    aesgen.generate(target="c64", modes=scenario.split()[:1], encrypt_only=True).write(tmp_path)
+    report = aesgen.prove(tmp_path)
+    assert report.verdict == verdict and reason in report.findings[0].reason
 
 
 @slow

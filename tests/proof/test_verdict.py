@@ -1,9 +1,9 @@
-"""The marks that are trusted where only a tag's verdict may come out."""
+"""The marks that give out a tag's verdict."""
 
 import pytest
 
 from aesgen.verify.prove.graph import Graph, Kind
-from aesgen.verify.prove.verdict import Verdict, misused_random
+from aesgen.verify.prove.verdict import Verdict, misused_sum
 
 
 @pytest.mark.parametrize("genuine", [False, True])
@@ -45,7 +45,7 @@ def test_a_partial_sum_may_be_any_word_and_the_verdict_comes_once():
     assert verdict(graph.xor(partial, third)) == 0
     assert verdict(graph.xor(partial, third)) is None
     assert verdict(graph.and_(graph.sharing(3)[0], 1)) is None
-    assert misused_random(graph) is None
+    assert misused_sum(graph) is None
 
 
 @pytest.mark.parametrize("use", ["mask", "factor", "moved", "one bit"])
@@ -58,4 +58,30 @@ def test_the_masks_in_a_partial_sum_may_serve_nothing_else(use):
     if use == "one bit":  # many of those make a word
         secret = graph.and_(secret, 1)
     misuse = (graph.and_ if use == "factor" else graph.xor)(operand, secret)
-    assert misused_random(graph) is misuse
+    assert misused_sum(graph) is misuse
+
+
+def test_a_partial_sum_is_no_mask():
+    graph = Graph(32)
+    first, second = (graph.and_(share, 1) for share in graph.sharing(2))
+    verdict = Verdict(graph, 2, genuine=False)
+    partial = verdict(first)
+    zero = graph.xor(partial, first)
+    assert verdict(graph.xor(partial, second)) == 0 and misused_sum(graph) is None
+    misuse = graph.xor(graph.and_(graph.sharing(2)[0], 1), zero)
+    assert misused_sum(graph) is misuse
+
+
+def test_without_masks_too_only_one_bit_becomes_a_number():
+    graph = Graph(32)
+    (x,), (y,) = graph.sharing(1), graph.sharing(1)
+    verdict = Verdict(graph, 1, genuine=True)
+    words = (x, graph.and_(x, 3), graph.and_(graph.xor(x, y), 1), graph.and_(y, 1))
+    assert [verdict(word) for word in words] == [None, None, 1, None]
+
+
+def test_a_result_gives_away_no_random():
+    graph = Graph(32)
+    x, y = graph.sharing(2)
+    assert Verdict(graph, 2, genuine=True)(graph.xor(graph.xor(x, graph.atom(Kind.RANDOM)), y)) is None
+    assert not graph.given_away

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial, reduce
-from itertools import count
+from itertools import count, repeat
 from random import Random
 
 from aesgen.errors import CannotRun
@@ -109,9 +109,9 @@ class Tape(Observer):
     def fixed(self) -> int:
         return self._fixed.getrandbits(self.bits)
 
-    def verdict(self, shares: int, genuine: bool) -> Callable[[Recorded], int | None]:
-        """A tape does not follow lanes, so it only counts the marks."""
-        trusted = iter([int(genuine)] * shares)
+    def verdict(self, shares: int, genuine: bool, alone: bool) -> Callable[[Recorded], int | None]:
+        """A tape does not follow lanes, so it only counts the marks, and cannot tell results apart."""
+        trusted = repeat(int(genuine), shares) if alone and shares > 1 else repeat(int(genuine))
         return lambda _: next(trusted, None)
 
     def secret(self) -> Recorded:

@@ -32,7 +32,7 @@ class Atoms:
     def fixed(self) -> Value:
         return self.public()
 
-    def verdict(self, shares: int, genuine: bool) -> Verdict:
+    def verdict(self, shares: int, genuine: bool, alone: bool) -> Verdict:
         return Verdict(self._graph, shares, genuine)
 
     def is_key_material(self, value: Word) -> bool:

@@ -111,7 +111,7 @@ class Graph:
         self.share_count = 1  # the fewest that an input has
         self.is_keying = False
         self.selections: list[Selection] = []
-        self.given_away: set[Word] = set()  # the randoms in a partial sum of a verdict's shares
+        self.given_away: set[Word] = set()  # the partial sums of a verdict's shares, and their randoms
         self.counted_bits: set[Word] = set()  # the other terms of those sums
         self._known: dict[tuple[object, ...], Word] = {}
 

@@ -11,7 +11,7 @@ from aesgen.verify.prove.graph import Function, Graph, Value, Word, disjoint
 from aesgen.verify.prove.lanes import LaneMap, affine_parts, bits_of
 from aesgen.verify.prove.report import LEAKS, UNKNOWN, Finding
 from aesgen.verify.prove.trace import Trace
-from aesgen.verify.prove.verdict import misused_random
+from aesgen.verify.prove.verdict import misused_sum
 from aesgen.verify.symbolic import (
     Binary,
     Caller,
@@ -53,8 +53,8 @@ def run_scenario(scenario: Scenario, caller: Caller, trace: Trace) -> None:
         trace.unmasks = caller.has_unmasked
     if word := next((word for word in caller.disclosed if word.origins), None):
         trace.stop_at_disclosure(word)
-    elif misused_random(trace.graph):
-        reason = "a marked sum of a verdict's shares holds a random that also masks something else"
+    elif misused_sum(trace.graph):
+        reason = "a marked sum of some of a verdict's shares, or a random in it, also masks something else"
         trace.findings.append(Finding(UNKNOWN, reason))
 
 

@@ -1,7 +1,8 @@
-"""Marks that may give out one bit, a tag's verdict, and nothing else.
+"""The marks that give out a tag's verdict, which is one bit.
 
 C branches on that bit, so the prover puts a number in its place. That is sound only if the word is 0 or 1.
-A sum of some of the shares may be anything, so a public word takes its place.
+A sum of some of the shares may be anything, so a public word takes its place. That word and the randoms in
+the sum then look independent, which they are not, so none of them may meet another secret.
 """
 
 from typing import NamedTuple
@@ -14,6 +15,7 @@ _MOST_ADDENDS = 16  # for each share, that a marked word is taken apart into
 class _Sum(NamedTuple):
     terms: dict[Word, Word]  # each is a linear map of its key
     constant: int
+    randoms: tuple[Word, ...] = ()  # all that went into it, unless it is down to one bit
 
 
 class Verdict:
@@ -26,7 +28,8 @@ class Verdict:
 
     def __call__(self, marked: Word) -> Value | None:
         """What takes its place. None unless it adds a share's bit, beside masks, to the sum so far."""
-        if (total := self._taken_apart(marked)) is None:
+        total = self._taken_apart(marked) if self._shares > 1 else _Sum({marked: marked}, 0)
+        if total is None:
             return None
         wide = [base for base, term in total.terms.items() if term.live != 1]
         bits = {term for term in total.terms.values() if term.live == 1 and term.origins}
@@ -37,6 +40,7 @@ class Verdict:
         if len(bits) == self._shares:
             return None if wide or total.constant > 1 else int(self._genuine)
         self._partial[public := self._graph.atom(Kind.PUBLIC)] = total
+        self._graph.given_away |= {public, *total.randoms}
         return public
 
     def _taken_apart(self, marked: Word) -> _Sum | None:
@@ -58,14 +62,13 @@ class Verdict:
                     terms[key] = graph.xor(terms.get(key, 0), graph.affine(term, lanes))
             if not pending:
                 left = {key: term for key, term in terms.items() if isinstance(term, Word)}
-                if any(term.live != 1 for term in left.values()):
-                    graph.given_away.update(key for key in terms if key.is_drawn)
-                return _Sum(left, constant)
+                is_masked = any(term.live != 1 for term in left.values())
+                return _Sum(left, constant, tuple(key for key in terms if is_masked and key.is_drawn))
         return None
 
 
-def misused_random(graph: Graph) -> Word | None:
-    """The first word in which a random that was given away meets a secret that no mark has paid for."""
+def misused_sum(graph: Graph) -> Word | None:
+    """The first word in which a partial sum, or a random in it, meets a secret that no mark has paid for."""
     tainted = set(graph.given_away)
     told = tainted | graph.counted_bits  # and all that follows from those
     for word in graph.words if tainted else ():

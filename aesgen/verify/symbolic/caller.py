@@ -159,17 +159,18 @@ class Caller:
     def call_verifying(
         self, function: str, *arguments: int, genuine: bool = True, verdict_alone: bool = False
     ) -> None:
-        """For a function that checks a tag. C branches on the verdict, so each marked word is a number.
+        """For a function that checks a tag. C branches on the verdict, so that one bit becomes a number.
 
-        With `verdict_alone`, the marks that are trusted add up the shares of one bit, once.
+        Any other marked word is a result. With `verdict_alone` there is none, unless nothing is masked.
         """
         expect = 0 if genuine else self.binary.image.header.macros["err_tag"]
-        in_place_of = self.executor.domain.verdict(self.shares, genuine)
+        domain = self.executor.domain
+        in_place_of = domain.verdict(self.shares, genuine, verdict_alone)
 
         def verdict(value: Value) -> Value:
-            if not verdict_alone or self.shares == 1:
-                return int(genuine)
-            return self._disclose(value) if (trusted := in_place_of(value)) is None else trusted
+            if (trusted := in_place_of(value)) is not None:
+                return trusted
+            return self._disclose(value) if verdict_alone and self.shares > 1 else domain.public()
 
         self._trusting_marks(verdict, function, arguments, expect)
 

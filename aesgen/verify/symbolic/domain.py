@@ -54,8 +54,11 @@ class Domain(Protocol):
     def fixed(self) -> Value:
         """As `public`, but it is the same in every trace."""
 
-    def verdict(self, shares: int, genuine: bool) -> Callable[[Value], Value | None]:
-        """Gives what takes the place of each marked word of a call, or None if it tells more than one bit."""
+    def verdict(self, shares: int, genuine: bool, alone: bool) -> Callable[[Value], Value | None]:
+        """Gives what takes the place of each marked word of a call, or None if it is no part of a verdict.
+
+        Unless that comes `alone`, the call also marks results.
+        """
 
     def is_key_material(self, value: Value) -> bool:
         """Whether no product of secrets went into it, but for those of a key's set-up."""

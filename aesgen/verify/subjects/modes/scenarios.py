@@ -41,6 +41,11 @@ def _one_shot(caller: Caller, text: tuple[int, int, int], nonce_bytes: int) -> t
     return text[0], *_tag(caller), *text[1:], 0, 0, *_nonce(caller, nonce_bytes)
 
 
+def _forge(caller: Caller, function: str, *arguments: int) -> None:
+    """A call with a wrong tag, which may give out its verdict and nothing else."""
+    caller.call_verifying(function, *arguments, genuine=False, verdict_alone=True)
+
+
 def _chunk_bytes(caller: Caller) -> int:
     """How much CTR hands its kernel at once. The header does not say."""
     texts = (path.read_text("utf-8", "replace") for path in sources(caller.binary.folder))
@@ -68,16 +73,14 @@ def _cmac_stream(caller: Caller) -> None:
     caller.call("cmac_start", context, state)
     for length in (18, 2):
         caller.call("cmac_update", context, state, caller.public(length), length)
-    caller.call_verifying("cmac_finish_verify", context, state, *_tag(caller))
+    caller.call_verifying("cmac_finish_verify", context, state, *_tag(caller), verdict_alone=True)
 
 
 def _cmac_whole(caller: Caller) -> None:
     """A whole block takes the first subkey, and a part of one the second."""
     context = keyed_context(caller)
     caller.call_unmasking("cmac", context, caller.allocate(_BLOCK), caller.public(_BLOCK), _BLOCK)
-    caller.call_verifying(
-        "cmac_verify", context, *_tag(caller), caller.public(_PART, skew=1), _PART, genuine=False
-    )
+    _forge(caller, "cmac_verify", context, *_tag(caller), caller.public(_PART, skew=1), _PART)
 
 
 def _cmac_finish(caller: Caller) -> None:
@@ -119,7 +122,7 @@ def _ccm_stream(caller: Caller) -> None:
         caller.call("ccm_ad_update", context, state, caller.public(_BLOCK, skew=1), _BLOCK)
     else:
         start(0)
-    caller.call_verifying("ccm_verify", context, state, *_tag(caller), genuine=False)
+    _forge(caller, "ccm_verify", context, state, *_tag(caller))
 
 
 def _gcm_tag(caller: Caller) -> None:
@@ -131,6 +134,11 @@ def _gcm_tag(caller: Caller) -> None:
 def _gcm_hashed_nonce(caller: Caller) -> None:
     context, text = keyed_context(caller), _text(caller, _BLOCK)
     caller.call_verifying("gcm_decrypt", context, *_one_shot(caller, text, nonce_bytes=8))
+
+
+def _gcm_forgery(caller: Caller) -> None:
+    context, text = keyed_context(caller), _text(caller, _PART)
+    _forge(caller, "gcm_decrypt", context, *_one_shot(caller, text, nonce_bytes=12))
 
 
 def _gcm_encrypt(caller: Caller) -> None:
@@ -145,7 +153,7 @@ def _gcm_stream(caller: Caller) -> None:
         length = 17 * _BLOCK + 1  # two groups for the powers of the hash key, a lone block, and a byte
         caller.call("gcm_ad_update", context, state, caller.public(length, skew=1), length)
     _updates(caller, "gcm", context, state)
-    caller.call_verifying("gcm_verify", context, state, *_tag(caller), genuine=False)
+    _forge(caller, "gcm_verify", context, state, *_tag(caller))
 
 
 SCENARIOS = (
@@ -159,6 +167,7 @@ SCENARIOS = (
     Scenario("ccm stream", "ccm_start", _ccm_stream),
     Scenario("gcm tag", "gcm_start", _gcm_tag, in_format_1=True),
     Scenario("gcm hashed nonce", "gcm_decrypt", _gcm_hashed_nonce, in_format_1=True),
+    Scenario("gcm forgery", "gcm_decrypt", _gcm_forgery),
     Scenario("gcm encrypt", "gcm_encrypt", _gcm_encrypt),
     Scenario("gcm stream", "gcm_start", _gcm_stream),
 )

@@ -5,8 +5,8 @@ import re
 # Left to choose among all code pages, the detector would take a few accents for another script.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 # It would also call a short text binary for one control character, such as Ctrl-Z, so it is shown spaces.
-# For 1 to 6 it is shown DEL, as in UTF-16 those are half of a Latin, Greek, Cyrillic or Arabic letter.
-_WITHOUT_CONTROLS = bytes.maketrans(bytes([*range(1, 9), *range(14, 32)]), b"\x7f" * 6 + b" " * 20)
+# The first six are part of many a letter in UTF-16 and UTF-32, so they become controls that it allows.
+_WITHOUT_CONTROLS = bytes.maketrans(bytes([*range(1, 9), *range(14, 32)]), b"\f\f\x7f\x7f\x7f\x7f".ljust(26))
 
 _PLAINER = {
     "\r\n": "\n",

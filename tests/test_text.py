@@ -66,6 +66,12 @@ def test_another_script_without_a_mark(encoding):
     assert decoded(text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
+def test_letters_beyond_16_bits(encoding):
+    text = "// over \U0001d53d\ny = a ^ b;\n"
+    assert decoded(text.encode(encoding)) == text
+
+
 def test_a_mark_of_utf_8_above_a_line_in_another_encoding(tmp_path):
     (tmp_path / "box.c").write_bytes(b"\xef\xbb\xbfy = a ^ b; // caf\xe9\n")
     assert len(aesgen.Circuit.load(tmp_path / "box.c").outputs) == 1

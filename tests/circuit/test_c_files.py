@@ -245,7 +245,7 @@ BUT_NOT = [0, 1, 0, 0]
         ("// bit-order: lsb0\n" + function("y[0] = a & ~b;", "void f(T y[2], T a, T b)"), "those in use"),
         ("// bit-order: lsb0\n" + function("return a & ~b;", "T f(T b, T a)"), "in the order a b"),
         ("y = a & (b ^ 0xff);", "words are read as 8 bits"),
-        ("t = 0; t = t | a; y = t & (b ^ 0xff);", "words are read as 8 bits"),
+        ("t = 0;\nt = t | a; y = t & (b ^ 0xff);", "words are read as 8 bits"),
         ("const uint32_t x[2];\ny = x[0] & ~x[1];", "nothing but const variables"),
         ("const T x0, x1;\ny = x0 & ~x1;", "the inputs: .*x0.*x1"),
         ("extern const T x[2];\n" + function("y = x[0] & ~x[1];", "void f(void)"), "nothing but const"),
@@ -372,7 +372,8 @@ DOUBLING_CALLS = "".join(f"void g{k + 1}() {{ g{k}(); g{k}(); }}\n" for k in ran
             (function(body, "T f(T a)"), "8 ones is not the same")
             for body in ("T m = 0xff; return a & m;", "return a & ~(0xff);", "return AND(a, 0xff);")
         ),
-        ("z = 0; m = z ^ 0xff; y = a & m;", "8 ones is not the same"),
+        ("z = 0;\nm = z ^ 0xff; y = a & m;", "8 ones is not the same"),
+        ("t = 0; t |= a & ~0xff; y = t ^ b;", "8 ones is not the same"),
         ("#define LOW (0xff)\ny = a | LOW;", "8 ones is not the same"),
         *(
             (function(f"return a ^ b ^ {name};"), f"'{name}' is no parameter")

@@ -257,6 +257,9 @@ def test_a_title_that_looks_like_another_format(title):
         "S(x) = the S-box",
         "GF(2^8) = GF(2)[x]/(x^8+x^4+x^3+x+1)",
         "y' = a + b + c",
+        "t <- a + b + c",
+        "S(x) = x^254",
+        "S-box = AES",
     ],
 )
 def test_a_title_that_may_be_a_gate_has_a_warning(title):

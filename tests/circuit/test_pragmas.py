@@ -201,6 +201,23 @@ def test_an_included_file_names_a_memory_file_in_the_folder_above(tmp_path):
     assert table(Circuit.load(tmp_path / "m.v")) == XOR
 
 
+@pytest.mark.hdl
+@pytest.mark.parametrize("name", ["../rom.hex", "{outside}", "link.hex"])
+def test_a_memory_file_outside_the_folder_is_not_read(name, tmp_path):
+    (outside := tmp_path / "rom.hex").write_text("0 1 1 0\n")
+    (folder := tmp_path / "design").mkdir()
+    (folder / "link.hex").symlink_to(outside)
+    call = f'$readmemh("{name.format(outside=outside.as_posix())}", rom)'
+    (folder / "m.v").write_text(module(f"reg rom [0:3]; initial {call}; assign y = rom[a];"))
+    with pytest.raises(AesgenError, match="open file"):
+        Circuit.load(folder / "m.v")
+
+
+@pytest.mark.parametrize("first", ["wire t = a ^\nb;", "xor g(t, a, b);", "XOR (t, a, b);"])
+def test_an_excerpt_may_start_with_another_statement_than_assign(first):
+    assert table(Circuit.parse(f"And a title (ours)\n{first}\nassign y = t & a;")) == BUT_NOT
+
+
 @pytest.mark.parametrize("title", ['This needs no `include "box.vh"', "# Without `ifdef A or `endif`"])
 @pytest.mark.parametrize("code", [module("assign y = a[0] ^ a[1];"), "assign y = a0 ^ a1;"])
 def test_a_title_may_quote_a_directive(title, code):

@@ -15,16 +15,18 @@ GATE = re.compile("=")
 _WRITTEN = {"xor": "+", "and": "x", "xnor": "#"}
 _OPS = {sign: op for op, sign in _WRITTEN.items()} | {"&": "and"}
 _OPS |= {op: op for op in ("xor", "xnor", "and", "nand", "or", "nor")}
-_TALLY = r"[a-z]++(?:-[a-z]++)++ *+= *+\d++ *+(?:[,.]|$)|[^\n=]*+= *+(?![01]\b)\d++\b"  # 'AND-depth = 6'
-_OPERAND = r"(?:[~!] *+|not ++)?[\w\[\].']++"
+_NAME = r"[\w\[\].']++"
+_OPERAND = rf"(?:[~!] *+|not ++)?{_NAME}"
 _ONE_STEP = (
     rf"(?:{_OPERAND}(?:(?: *+[^\w\s,(] *+| ++(?:x|xn?or|n?and|n?or) ++){_OPERAND})?|\w++\([^()\n]*+\))[ ;]*+$"
 )
 # One step that is assigned to an odd name, or by an odd sign, is refused, not taken for a title.
 _START = re.compile(
-    rf"^ *+(?:[\w\[\]]++ *+=|(?!{_TALLY})[^\s=#%]++ *+(?:[:<^+&]?=|<-|←) *+{_ONE_STEP})", re.M | re.I
+    rf"^ *+(?:[\w\[\]]++ *+=|{_NAME} *+(?:[:<^+&]?=|<-|←) *+(?![2-9]|\d\d){_ONE_STEP})", re.M | re.I
 )
-_LIKE_A_GATE = re.compile(r"^ *+[^\s=#%][^\n=]*+= *+(?:[^\s\d=]|[01] *+[+x#&])", re.M)
+_LIKE_A_GATE = re.compile(  # unlike a tally such as 'AND-depth = 6'
+    r"^ *+[^\s=#%][^\n=]*?(?:=|<-|←) *+(?:[^\s\d=]|[01] *+[+x#&])", re.M
+)
 _SIGN = re.compile(
     r"^ *+[\w\[\]]++ *+= *+[\w\[\]]++(?: *+[+#]| ++(?:x|xn?or|n?and|n?or) ) *+!?\w", re.M | re.I
 )

@@ -12,9 +12,9 @@ from tempfile import TemporaryFile
 
 from aesgen.circuit.formats import pragmas, verilog, yosys
 from aesgen.circuit.formats.memory_files import MemoryFiles
-from aesgen.circuit.formats.module_ports import has_port_of_unpacked_type, named_shapes
+from aesgen.circuit.formats.module_ports import may_have_array_port, may_hide_shapes
 from aesgen.circuit.graph import counting_words
-from aesgen.circuit.netlist import NO_LINE, Malformed, Netlist, one_line, quoted
+from aesgen.circuit.netlist import MAX_GATES, NO_LINE, Malformed, Netlist, one_line, quoted
 from aesgen.circuit.synthesis import MAX_TABLE_INPUTS, circuit_of_tables
 from aesgen.circuit.tidy import constants_folded
 from aesgen.errors import AesgenWarning
@@ -72,23 +72,25 @@ def read(text: str, top: str | None, folder: Path | None) -> Netlist:
 
 def _netlist(text: str, top: str | None, files: MemoryFiles, keeps_full: bool) -> Netlist:
     newer, older = (pragmas.without_hints(text, is_newer, keeps_full) for is_newer in (True, False))
-    faults = []
-    # The front ends differ: the first lacks parts of SystemVerilog, and reserves its words, such as `byte`.
+    slang, plain = _slang_script(newer, top), _native_script("", older, top)
+    # Yosys's own front end misreads arrays of structs, and drops some ports, without a word. But slang is
+    # stricter, and reserves the words of SystemVerilog, such as `byte` and `type`.
     code = pragmas.without_remarks(text)
-    named, in_order = named_shapes(code), "typedef" not in code  # a port of such a type may move to the end
-    native = [(_native_script("-sv", newer, top), in_order), (_native_script("", older, top), True)]
-    if has_port_of_unpacked_type(code, named):
-        native.clear()
-    for script, keeps_port_order in (*native, (_slang_script(newer, top), False)):
+    if may_have_array_port(code):
+        scripts = [slang]
+    elif may_hide_shapes(code):
+        scripts = [slang, plain]
+    else:
+        scripts = [_native_script("-sv", newer, top), plain, slang]
+    faults = []
+    for script in scripts:
         status, output, log = _run_with(files, script)
         if status == 0:
-            return yosys.read_design(
-                output, top, lambda name: verilog.code_of_module(text, name), named, keeps_port_order
-            )
+            return yosys.read_design(output, top, has_tree=script is slang)
         faults.append(_fault(log))
     # One without a line was found after parsing. Of the others, the last in the file is the likeliest.
     line, cause = max(faults, key=lambda fault: fault[0] or sys.maxsize)
-    advice = "; leave out a test bench with --top" if top is None and "System task" in cause else ""
+    advice = "; leave out a test bench with --top" if top is None and "system task" in cause.lower() else ""
     cause = _FLAG_ADVICE.sub("", cause)
     raise Malformed(line, f"Yosys says: {cause.rstrip(':.')}{advice}")
 
@@ -110,8 +112,9 @@ def _native_script(flag: str, text: str, top: str | None) -> str:
 
 def _slang_script(text: str, top: str | None) -> str:
     options = "-j 1 --allow-use-before-declare --ignore-timing --ignore-assertions --timescale 1ns/1ps"
-    naming = "" if top is None else f"--top {top}"
-    return _inline(f"read_slang {options} {naming}", text) + _TO_GATES.format(keep_tops="")
+    options += f" --dump-ast --unroll-limit {MAX_GATES}" + ("" if top is None else f" --top {top}")
+    # It makes a module of each that nothing uses, and marks one of those as the top.
+    return _inline(f"read_slang {options}", text) + "setattr -mod -unset top" + _TO_GATES.format(keep_tops="")
 
 
 def _run_with(files: MemoryFiles, script: str) -> tuple[int, str, str]:

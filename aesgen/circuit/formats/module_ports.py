@@ -1,78 +1,66 @@
-"""What a Verilog module's text says of its ports, and Yosys's netlist of it does not."""
+"""What a netlist of Yosys does not tell of a module's ports. Its front end slang does, in a syntax tree."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
-from itertools import groupby
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from aesgen.circuit.netlist import NO_LINE, Malformed, quoted
-
-_DECLARATION = re.compile(r"\b(?:input|output)\b((?:(?!\b(?:input|output)\b)[^;])*+)")
-_WORD = re.compile(r"\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]|[\w$]++|,")
-_DOWN_TO_0 = re.compile(r":\s*+0\s*+\]$")
-_DEFINITION = re.compile(r"\btypedef\s++(\w[^;{]*+);|`define\s++(\w++)([^\n]*+)")
-
-
-class Shape(NamedTuple):
-    """The dimensions before a name, and those after it."""
-
-    packed: list[str]
-    unpacked: list[str]
+_DECLARATION = re.compile(r"\b(?:input|output)\b((?:(?!\b(?:input|output)\b)[^;()]|\([^;()]*+\))*+)")
+_RANGE = re.compile(r"\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]")
+_ARRAY = re.compile(r"@\s*+@|[\w$]\s*+@\s*+(?:,|$)")  # where @ stands for a range
+_OWN_TYPE = re.compile(r"\b(?:typedef|struct|union|enum|type)\b")
+_SCOPES = ("Root", "CompilationUnit", "Package", "Instance")
+_BOUNDS = re.compile(r"\[(-?[0-9]++):(-?[0-9]++)\]")
+_MEMBERS = re.compile(r"\{.*\}")
+_ALIAS = re.compile(r"([0-9]++) ([^\[]*?)\$?(?:\[|$)")
 
 
-def in_header_order(ports: Collection[str], code: str) -> list[str]:
-    words = re.findall(r"[\w$]+", code.partition(";")[0])
-    places = {word: place for place, word in reversed(list(enumerate(words)))}
-    if hidden := [port for port in ports if port not in places]:
-        raise Malformed(NO_LINE, f"cannot tell where port {quoted(hidden[0])} stands: write it in the header")
-    return sorted(ports, key=places.__getitem__)
+class Numbering(NamedTuple):
+    """Of a port's bits, as Yosys's JSON states it."""
+
+    upto: bool = False
+    offset: int = 0
 
 
-def named_shapes(code: str) -> dict[str, Shape]:
-    """The dimensions that each typedef and macro of the whole file stands for."""
-    shapes: dict[str, Shape] = {}
-    for typedef, macro, replacement in _DEFINITION.findall(code):
-        words = _WORD.findall(typedef) if typedef else [*_WORD.findall(replacement), macro]
-        at = max((at for at, word in enumerate(words) if not word.startswith("[")), default=0)
-        shapes[words[at]] = _shape(words[:at], words[at + 1 :], shapes)
-    return shapes
+def may_have_array_port(code: str) -> bool:
+    return any(_ARRAY.search(declaration) for declaration in _declarations(code))
 
 
-def has_port_of_unpacked_type(code: str, named: Mapping[str, Shape]) -> bool:
-    """Yosys's own front end takes such a port for a memory, and drops it without a word."""
-    words = (word for declaration in _DECLARATION.findall(code) for word in _WORD.findall(declaration))
-    return any(named[word].unpacked for word in words if word in named)
+def may_hide_shapes(code: str) -> bool:
+    """Behind a type of its own, or a macro."""
+    return bool(_OWN_TYPE.search(code)) or any("`" in declaration for declaration in _declarations(code))
 
 
-def renumbered_arrays(ports: Collection[str], code: str, named: Mapping[str, Shape]) -> dict[str, str]:
-    """A new name for each array that Yosys numbers otherwise: its bit 0 of `y[2]` is y[1]."""
-    shapes = dict(reversed(list(_shapes(ports, code, named))))  # a function's inputs come later
-    names = {}
-    for port in ports:
-        packed, unpacked = shapes.get(port, Shape([], []))
-        if (unpacked or packed[1:]) and not all(map(_DOWN_TO_0.search, packed + unpacked)):
-            names[port] = f"{port}_flat"
-            while names[port] in ports:
-                names[port] += "_"
-    return names
+def _declarations(code: str) -> list[str]:
+    return _DECLARATION.findall(_RANGE.sub("@", code))
 
 
-def _shapes(ports: Collection[str], code: str, named: Mapping[str, Shape]) -> Iterator[tuple[str, Shape]]:
-    for declaration in _DECLARATION.findall(code):
-        kind: list[str] = []
-        for _, item in groupby(_WORD.findall(declaration), ",".__eq__):
-            words = list(item)
-            if (at := next((at for at, word in enumerate(words) if word in ports), None)) is not None:
-                kind = words[:at] or kind
-                yield words[at], _shape(kind, words[at + 1 :], named)
+def ports_in_tree(tree: Any, module: str) -> dict[str, Numbering | None]:
+    """In the header's order. None if Yosys numbers an array otherwise: its bit 0 of `y[2]` is y[1]."""
+    (top,) = (each for each in tree["members"] if (each["kind"], each["name"]) == ("Instance", module))
+    members = top["body"]["members"]
+    types = {str(each["addr"]): each["target"] for each in _aliases(tree)}
+    types |= {f"{module}.{each['name']}": each["type"] for each in members if each["kind"] == "TypeParameter"}
+    return {each["name"]: _numbering(each["type"], types) for each in members if each["kind"] == "Port"}
 
 
-def _shape(before: list[str], after: list[str], named: Mapping[str, Shape]) -> Shape:
-    """Of a name between these words."""
-    shape = Shape([], [])
-    for dimensions, words in zip(shape, (before, after), strict=True):
-        for word in words:
-            packed, unpacked = named.get(word, Shape([word] if word.startswith("[") else [], []))
-            dimensions += packed
-            shape.unpacked.extend(unpacked)
-    return shape
+def _aliases(node: Any) -> Iterator[Any]:
+    if node["kind"] == "TypeAlias":
+        yield node
+    for member in node.get("body", node).get("members", ()) if node["kind"] in _SCOPES else ():
+        yield from _aliases(member)
+
+
+def _numbering(kind: str, types: dict[str, str]) -> Numbering | None:
+    """A type reads like `logic[1:0]$[0:3]`, or like `7316 pair[1:0]` with the address of a named one."""
+    ranges, is_compound = [], False
+    while True:
+        is_compound |= "$[" in kind or "{" in kind
+        ranges += [(int(left), int(right)) for left, right in _BOUNDS.findall(_MEMBERS.sub("", kind))]
+        if not (alias := _ALIAS.match(kind)):
+            break
+        if not (kind := types.get(alias[1]) or types.get(alias[2], "")):
+            return None
+    if len(ranges) == 1 and not is_compound:
+        ((left, right),) = ranges
+        return Numbering(upto=left < right, offset=min(left, right))
+    return Numbering() if all(left >= right == 0 for left, right in ranges) else None

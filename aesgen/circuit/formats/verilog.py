@@ -16,6 +16,9 @@ GATE = OPERATOR
 
 _HEADER = r"(?:macro)?module\s++(?:(?:automatic|static)\s++)?\S[^\s(;#]*+\s*+(?:[(;#`]|import\b)"
 _START = re.compile(rf"^ *+(?:{_HEADER}|assign\s[^\n=]*+=)", re.M | re.I)
+_GATE_ABOVE = re.compile(  # the first `assign` of an excerpt
+    r"^ *+(?:(?:wire|logic)\s[^\n=;]*+=|(?:n?and|x?n?or|not|buf)\b *+\w*+ *+\([^;()]*+\) *+;)", re.M | re.I
+)
 _FIRST_CODE = re.compile(
     r"^ *+(?:`|//|/\*|\(\*|assign\s[^\n=]*+=|(?:(?:macro)?module|package|interface|primitive|typedef|import"
     r"|parameter|localparam|function|task|timeunit)\b)",
@@ -45,16 +48,11 @@ def end_of_title(text: str) -> int:
     return found.start() if (found := _FIRST_CODE.search(text)) else 0
 
 
-def code_of_module(text: str, name: str) -> str:
-    """From its list of ports on."""
-    start = rf"module\s+(?:\w+\s+)?{re.escape(name)}\b(?:\s*import[^;]*;)*"
-    found = re.search(rf"{start}(.*?)(?:\bendmodule\b|\Z)", _code(text), re.S)
-    return found[1] if found else ""
-
-
 def read(text: str, top: str | None) -> Netlist:
     code = _code(text)
     start = start_of(_START, code, "module or assign statement")
+    if not _MODULE.search(code) and (found := _GATE_ABOVE.search(code, 0, start)):
+        start = found.start()
     if found := _DIRECTIVE.search(code):
         raise Malformed(line_at(code, found.start()), "a preprocessor directive")
     if (end := _MODULE_END.search(code)) and (found := _MODULE.search(code, end.start())):

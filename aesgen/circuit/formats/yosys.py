@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from aesgen.circuit.formats.hierarchy import chosen_top, unused
 from aesgen.circuit.formats.lowering import lowered, notes
-from aesgen.circuit.formats.module_ports import Shape, in_header_order, renumbered_arrays
+from aesgen.circuit.formats.module_ports import Numbering, ports_in_tree
 from aesgen.circuit.formats.text import line_at, start_of
 from aesgen.circuit.gates import Gate
 from aesgen.circuit.graph import GateGraph, counting_words
@@ -61,25 +61,16 @@ def read(text: str, top: str | None) -> Netlist:
     return netlist
 
 
-def read_design(
-    text: str,
-    top: str | None,
-    code_of: Callable[[str], str],
-    named: Mapping[str, Shape],
-    keeps_port_order: bool,
-) -> Netlist:
+def read_design(text: str, top: str | None, has_tree: bool) -> Netlist:
     """What Yosys made of a user's Verilog, to whose lines the errors then refer.
 
-    `code_of` gives a module's text, and `named` the file's types, for what the JSON does not tell of ports.
+    With `has_tree`, slang's syntax tree comes before the netlist.
     """
-    modules, _ = _modules(text)
+    tree, end = json.JSONDecoder().raw_decode(text, text.index("{")) if has_tree else (None, 0)
+    modules, _ = _modules(text[end:])
     name = _top(modules, top, NO_LINE)
     module = modules[name]
-    code = code_of(name)
-    if not keeps_port_order:
-        module["ports"] = {port: module["ports"][port] for port in in_header_order(module["ports"], code)}
-    arrays = renumbered_arrays(module["ports"], code, named)
-    module["ports"] = {arrays.get(port, port): vector for port, vector in module["ports"].items()}
+    arrays = _restore_ports(module, ports_in_tree(tree, name)) if tree else {}
 
     def line_of(cell: Any) -> int:
         found = _SOURCE_LINE.search(cell["attributes"].get("src", ""))
@@ -97,6 +88,21 @@ def read_design(
         cause = f"the array {quoted(port)} is read as one number, {quoted(flat)}"
         netlist.remarks.append(AesgenWarning(f"{cause}, whose lowest bits are its last element as declared"))
     return netlist
+
+
+def _restore_ports(module: Any, declared: dict[str, Numbering | None]) -> dict[str, str]:
+    """Their order and their indices. Gives a new name for each array whose indices cannot be kept."""
+    vectors, arrays = module["ports"], {}
+    if odd := sorted(vectors.keys() ^ declared.keys()):
+        raise Malformed(NO_LINE, f"cannot tell where port {quoted(odd[0])} stands: make it a plain port")
+    for port, numbering in declared.items():
+        vectors[port] |= (numbering or Numbering())._asdict()
+        if numbering is None:
+            arrays[port] = f"{port}_flat"
+            while arrays[port] in vectors:
+                arrays[port] += "_"
+    module["ports"] = {arrays.get(port, port): vectors[port] for port in declared}
+    return arrays
 
 
 def _modules(text: str) -> tuple[dict[str, Any], int]:

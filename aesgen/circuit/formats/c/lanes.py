@@ -34,7 +34,8 @@ class Lanes:
     types: dict[int | None, int] = field(default_factory=dict)
     casts: dict[int | None, int] = field(default_factory=dict)
     runs_of_ones: dict[int, int] = field(default_factory=dict)
-    lines_with_0: set[int] = field(default_factory=set)
+    values_on: dict[int, set[int]] = field(default_factory=dict)
+    """The constants on each line."""
     truth_value_on: int = 0
     """The first line that takes a whole word as true or false."""
     complement_on: int = 0
@@ -54,8 +55,7 @@ class Lanes:
             raise Malformed(line, f"the constant {quoted(word)} is not the same in every lane: {WORD_LEVEL}")
         elif value:
             self.runs_of_ones.setdefault(value.bit_length(), line)
-        else:
-            self.lines_with_0.add(line)
+        self.values_on.setdefault(line, set()).add(value)
         return "one" if value else "zero"
 
     def check(self, input_widths: set[int | None], netlist: Netlist) -> list[AesgenWarning]:
@@ -95,7 +95,7 @@ class Lanes:
             if constants.issuperset(gate.inputs):
                 constants.add(gate.output)
                 # The parser makes a zero of ~0xff too.
-                is_0 = gate.op == "zero" and netlist.driven_on[gate.output] in self.lines_with_0
+                is_0 = gate.op == "zero" and self.values_on.get(netlist.driven_on[gate.output]) == {0}
                 if not from_ones.isdisjoint(gate.inputs) or not (gate.inputs or is_0):
                     from_ones.add(gate.output)
             elif gate.op in ("and", "nand", "or", "nor") and not from_ones.isdisjoint(gate.inputs):

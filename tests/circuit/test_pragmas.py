@@ -224,6 +224,13 @@ def test_a_title_may_quote_a_directive(title, code):
     assert table(Circuit.parse(f"{title}\n{code}")) == XOR
 
 
+@pytest.mark.hdl
+def test_a_file_that_only_includes_others(tmp_path):
+    (tmp_path / "part.v").write_text(module("assign y = ^a;"))
+    (tmp_path / "all.v").write_text('`include "part.v"\n')
+    assert table(Circuit.load(tmp_path / "all.v")) == XOR
+
+
 def test_a_file_that_includes_itself(tmp_path):
     (tmp_path / "m.v").write_text(module('`include "m.v"'))
     with pytest.raises(AesgenError, match="includes itself"):

@@ -40,10 +40,14 @@ module _10_ripple #(parameter A_SIGNED = 0, B_SIGNED = 0, A_WIDTH = 1, B_WIDTH =
   assign X = a ^ b, Y = X ^ carry, CO = carry ^ ((a ^ carry) & (b ^ carry));
 endmodule
 """
+# Yosys would take an initial value's address for 0 unless it is constant by then. Its `memory` would fill the
+# words that are not set with whatever suits it. Those beyond a table's end have no driver, and become x.
 _TO_GATES = """
 setattr -unset keep_hierarchy; setattr -mod -unset keep_hierarchy
 check; proc -noopt; flatten; {keep_tops}
-check; memory; techmap -map %adder -map +/techmap.v
+check; opt_expr -keepdc; opt_clean; select -assert-none t:$meminit* %ci w:* %i
+memory_collect; memory_map; setundef -undriven -undef w:$memory*
+techmap -map %adder -map +/techmap.v
 opt_expr -keepdc; opt_merge; opt_clean; write_json
 """
 
@@ -85,9 +89,10 @@ def _netlist(text: str, top: str | None, files: MemoryFiles, keeps_full: bool) -
     faults = []
     for script in scripts:
         status, output, log = _run_with(files, script)
-        if status == 0:
+        if status != 0:
+            faults.append(_fault(log))
+        elif script is slang or not files.have_addresses:  # the others stop at a table's last address
             return yosys.read_design(output, top, has_tree=script is slang)
-        faults.append(_fault(log))
     # One without a line was found after parsing. Of the others, the last in the file is the likeliest.
     line, cause = max(faults, key=lambda fault: fault[0] or sys.maxsize)
     advice = "; leave out a test bench with --top" if top is None and "system task" in cause.lower() else ""
@@ -113,6 +118,7 @@ def _native_script(flag: str, text: str, top: str | None) -> str:
 def _slang_script(text: str, top: str | None) -> str:
     options = "-j 1 --allow-use-before-declare --ignore-timing --ignore-assertions --timescale 1ns/1ps"
     options += f" --dump-ast --unroll-limit {MAX_GATES}" + ("" if top is None else f" --top {top}")
+    options += " --no-implicit-memories"  # an `initial` block would read x from those
     # It makes a module of each that nothing uses, and marks one of those as the top.
     return _inline(f"read_slang {options}", text) + "setattr -mod -unset top" + _TO_GATES.format(keep_tops="")
 

@@ -31,6 +31,10 @@ class MemoryFiles:
             with suppress(Unreadable):  # it may name a file of another kind
                 self._add(string)
 
+    @property
+    def have_addresses(self) -> bool:
+        return any("@" in numbers for numbers in self._numbers.values())
+
     @contextmanager
     def visible(self) -> Iterator[Path]:
         """The folder for Yosys."""
@@ -70,4 +74,4 @@ def _numbers_in(folder: Path, name: Path) -> str:
     if found := _NO_NUMBER.search(words):
         cause = f"$readmem takes numbers with white space between them, not {quoted(found[0])}"
         raise Unreadable(NO_LINE, f"{name}, line {line_at(words, found.start())}: {cause}")
-    return words + "\n"
+    return "\n".join([*words.replace("_", "").split(), ""])  # slang misses an address within a line

@@ -16,6 +16,7 @@ _DIRECTIVE = re.compile(
     rf"(?(define)(?P<body>(?:\\\n|{_STRING}|/\*.*?\*/|//[^\n]*\\\n|(?!//)[^\n])*+)))",
     re.S,
 )
+_MEMORY_STYLE = re.compile(r"\b(?:syn_)?r[ao]m_?(?:style|block)\b")
 _REMARKS = ("comment", "attribute")
 _OPENING = r"/[/*][/*\s]*+"
 _TOOL = r"(?:(?:synopsys|synthesis|pragma|cadence|ambit|exemplar|altera|xilinx|synplify)\s++)"
@@ -53,7 +54,7 @@ def makes_code_of_comments(comment: str) -> bool:
 def without_hints(text: str, is_system_verilog: bool, keeps_full: bool) -> str:
     """Without the promises that just one item of a case matches: where one fails, Yosys is no simulator.
 
-    `keeps_full` keeps the promise that at least one does.
+    `keeps_full` keeps the promise that at least one does. Requests for a kind of memory go too.
     """
 
     def weakened(found: re.Match[str]) -> str:
@@ -61,7 +62,7 @@ def without_hints(text: str, is_system_verilog: bool, keeps_full: bool) -> str:
             return "priority" if keeps_full and found[0] != "unique0" else "(* no_hint *)"
         if found.lastgroup not in _REMARKS:
             return found[0]
-        ordered = found[0].replace("parallel_case", "ordered_case")
+        ordered = _MEMORY_STYLE.sub("no_hint", found[0]).replace("parallel_case", "ordered_case")
         return ordered if keeps_full else ordered.replace("full_case", "open_case")
 
     return _HINT.sub(weakened, text)

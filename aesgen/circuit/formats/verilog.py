@@ -26,6 +26,7 @@ _FIRST_CODE = re.compile(
 )
 _MODULE_END = re.compile(r"\bendmodule\b", re.I)
 _MODULE = re.compile(rf"(?:^ *+|\bendmodule\b[^\n]*?\b){_HEADER}", re.M | re.I)
+_INCLUDE = re.compile(r'^ *+`include *+"', re.M)
 _DIRECTIVE = re.compile(r"(?:^|\bendmodule) *+`", re.M)
 _TOKEN = re.compile(r"\\\S+|[0-9]*'\w+|[\w$]+|~\^|\^~|&&|\|\||\S")
 _IGNORED = re.compile(r"`(?:timescale[ \w.]*+/ *+[0-9.]++ *+\w++|default_nettype +\w+|resetall\b)")
@@ -36,7 +37,8 @@ _STATE = ("always", "always_ff", "always_latch", "reg", "initial")
 
 
 def recognises(text: str) -> bool:
-    return bool(_START.search(_code(text)))
+    code = _code(text)
+    return bool(_START.search(code) or _INCLUDE.search(code))
 
 
 def has_module(text: str) -> bool:

@@ -17,7 +17,7 @@ _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 # The system's headers that the output includes, itself or through others. Its own would take their place.
 _HEADERS = (
     *("features", "stddef", "stdint", "stdio", "stdlib", "string", "unistd"),
-    *("arm_neon", "immintrin", "tmmintrin", "wasm_simd128"),
+    *("arm_neon", "mm_malloc", "wasm_simd128"),
 )
 
 
@@ -76,7 +76,7 @@ def resolve_settings(options: Options, sources: Mapping[str, str], share_bits: i
     gadget = _gadget(options, leakage)
     if not isinstance(options.prefix, str) or not _IDENTIFIER.fullmatch(options.prefix):
         raise AesgenError(f"the prefix {options.prefix!r} is not a C identifier of up to 64 characters")
-    if (header := options.prefix.lower()) in _HEADERS:
+    if (header := options.prefix.lower()) in _HEADERS or header.endswith("intrin"):  # x86 has dozens
         raise AesgenError(f"the prefix {options.prefix!r} would hide <{header}.h>; choose another")
     if options.reserve and not target.is_assembly:
         raise AesgenError(

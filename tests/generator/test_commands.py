@@ -31,6 +31,7 @@ def command(monkeypatch, capsys, tmp_path):
         ("--order -1", "from 0 to 31, not -1"),
         ("--prefix 9lives", "the prefix '9lives' is not a C identifier"),
         ("--prefix stdint", "would hide <stdint.h>"),
+        ("--target ssse3 --prefix emmintrin", "would hide <emmintrin.h>"),
         ("--prefix ../up", "is not a C identifier"),
         ("--cipher aes129", "did you mean 'aes1"),
         ("--layout barel", "did you mean 'barrel'"),

@@ -9,7 +9,6 @@ import aesgen
 from aesgen import AesgenError
 from aesgen.data import data_folder
 from aesgen.target import bundled_targets
-from aesgen.verify.build import command
 from aesgen.verify.build.command import vetted, with_defaults
 from aesgen.verify.emulate.native import host_features
 from tests.extras.tools import require, run
@@ -88,8 +87,8 @@ def test_flags_reach_the_compiler_through_cmake_as_they_are(tmp_path):
     assert run(build / "example" / "aesgen_example") == f"{text}\n"
 
 
-def test_a_windows_path_keeps_its_backslashes(monkeypatch):
-    monkeypatch.setattr(command, "_ESCAPE", "")
+def test_a_windows_path_keeps_its_backslashes():
+    assert with_defaults(r"/my\ tools/gcc", []) == ["/my tools/gcc"]
     found = with_defaults(r'"C:\Program Files\arm\gcc.exe" -IC:\new', ["-O2"])
     assert found == [r"C:\Program Files\arm\gcc.exe", "-O2", r"-IC:\new"]
 

@@ -12,7 +12,7 @@ _PROCESSOR = ("-mcpu=", "-march=")  # the later does not win between these: they
 # Those that choose a processor, an ABI or a macro. Clang has other options that start with -m.
 _HARMLESS = re.compile(r"(-m(?!llvm|mlir|odule)|-+target[ =])[\w.+-]+(=[\w.+,-]+)?|-[DU] ?\w+([=(].*)?")
 _WITH_ARGUMENT = ("-target", "-D", "-U")
-_ESCAPE = "" if os.name == "nt" else "\\"  # on Windows a backslash separates folders
+_DRIVE = re.compile(r"\b[A-Za-z]:\\")
 
 
 def vetted(stored: Sequence[str], cc: str | None) -> list[str]:
@@ -49,8 +49,9 @@ def with_defaults(cc: str, defaults: Sequence[str]) -> list[str]:
 
 def _words(command: str) -> list[str]:
     """There are none if a quotation is left open."""
+    is_windows = os.name == "nt" or _DRIVE.search(command)  # Cygwin's Python is not "nt"
     lexer = shlex.shlex(command, posix=True)
-    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", _ESCAPE
+    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", "" if is_windows else "\\"
     try:
         return list(lexer)
     except ValueError:

@@ -47,7 +47,7 @@ def test_machine_code(folders, target, order):
     ("scenario", "verdict", "reason"),
     [
         ("cmac whole", "leaks", "only one verdict"),
-        pytest.param("gcm forgery", "leaks", "only one verdict", marks=slow),
+        pytest.param("gcm other verdicts", "leaks", "only one verdict", marks=slow),
         pytest.param("ccm decrypt", "unknown", "depends on data", marks=slow),
     ],
 )

@@ -115,6 +115,14 @@ def test_a_fault_in_a_circuit(name, original, tmp_path, monkeypatch):
     assert_caught(folder, "circuit", monkeypatch)
 
 
+def test_a_source_may_fail_with_a_negative_number(original, tmp_path):
+    folder = shutil.copytree(original("circuit"), tmp_path / "mutant")
+    code = (folder / "aesgen_kernels.S").read_text()
+    (folder / "aesgen_kernels.S").write_text(code.replace("bnez a0, .Lfailed", "bgtz a0, .Lfailed"))
+    with pytest.raises(aesgen.AesgenError, match="returned 0 instead of -3"):
+        aesgen.prove(folder)
+
+
 @pytest.mark.parametrize(
     ("kernel", "condition", "scenario"),
     [

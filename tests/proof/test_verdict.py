@@ -1,9 +1,13 @@
 """The marks that give out a tag's verdict."""
 
+from collections import defaultdict
+from unittest.mock import MagicMock
+
 import pytest
 
 from aesgen.verify.prove.graph import Graph, Kind
 from aesgen.verify.prove.verdict import Verdict, misused_sum
+from aesgen.verify.subjects import subjects
 
 
 @pytest.mark.parametrize("genuine", [False, True])
@@ -85,3 +89,22 @@ def test_a_result_gives_away_no_random():
     x, y = graph.sharing(2)
     assert Verdict(graph, 2, genuine=True)(graph.xor(graph.xor(x, graph.atom(Kind.RANDOM)), y)) is None
     assert not graph.given_away
+
+
+def test_each_function_that_checks_a_tag_gets_a_good_one_and_a_forgery():
+    caller = MagicMock(constants=defaultdict(lambda: 16), shares=2, is_format_1=False)
+    for subject in subjects():
+        for scenario in subject.scenarios:
+            if any(word in str(scenario.needs) for word in ("cmac", "ccm", "gcm", "kw", "aegis", "ascon")):
+                scenario.run(caller)
+    verdicts = defaultdict(set)
+    for call in caller.call_verifying.call_args_list:
+        verdicts[call.args[0]].add(call.kwargs.get("genuine", True))
+    assert len(verdicts) == 11 and all(seen == {False, True} for seen in verdicts.values()), verdicts
+
+
+def test_a_product_with_a_public_word_does_not_encipher_a_key():
+    graph = Graph(32)
+    (x, y), (other, _), public = graph.sharing(2), graph.sharing(2), graph.atom(Kind.PUBLIC)
+    assert not graph.xor(graph.and_(x, public), graph.and_(y, public)).is_enciphered
+    assert graph.and_(x, other).is_enciphered

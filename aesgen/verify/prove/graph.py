@@ -221,7 +221,8 @@ class Graph:
         if key not in self._known:
             word = self._known[key] = self._append(Kind.NONLINEAR, operands, live)
             word.function = function
-            word.is_enciphered |= bool(word.origins & FROM_SHARES) and not self.is_keying
+            is_linear = function.is_product and not all(operand.origins for operand in operands)
+            word.is_enciphered |= bool(word.origins & FROM_SHARES) and not (is_linear or self.is_keying)
         return self._known[key]
 
     def _append(self, kind: Kind, operands: tuple[Word, ...], live: int) -> Word:

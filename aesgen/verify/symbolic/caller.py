@@ -8,7 +8,9 @@ from aesgen.verify.symbolic.executor import RANDOM, Callback, Executor
 from aesgen.verify.symbolic.memory import Crash
 
 RNG = (Callback(RANDOM), 0)  # the arguments rng and rng_state
-_FAILURES = (0, 1)  # good draws before each: the first finds a fresh frame, and the second one full of shares
+# The good draws before each failure, and what the source then returns. The first draw finds a fresh frame,
+# and the second one full of shares. The least `int` fails a test of the sign, or of the low bits alone.
+_FAILURES = ((0, 1), (0, -(2**31)), (1, 1))
 
 
 class Caller:
@@ -21,7 +23,7 @@ class Caller:
         self.has_unmasked = False  # whether any call was allowed to
         self.disclosed: list[Value] = []  # what code has marked as public on the way of a key
         self.is_format_1 = binary.manifest.format == 1  # its claim is about the calls of release 0.1.0
-        self._failures: tuple[int, ...] = ()
+        self._failures: tuple[tuple[int, int], ...] = ()
         self._free = executor.memory.ram.start
         self._contents: dict[int, list[tuple[int, int, Value]]] = {}  # buffer -> the writes that filled it
 
@@ -120,8 +122,8 @@ class Caller:
         name = f"{self.binary.manifest.options.prefix}_{function}"
         if name not in self.binary.image.symbols:
             raise Crash(f"the folder does not define {name}; generate it again")
-        for good_draws in (*self._failures, None):
-            self.executor.good_draws = good_draws
+        for failure in (*self._failures, (None, 0)):
+            self.executor.good_draws, self.executor.failure = failure
             self._attempt(name, arguments, expect)
             if not self.executor.has_failed:
                 break

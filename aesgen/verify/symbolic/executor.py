@@ -91,6 +91,7 @@ class Executor:
         outside = clear_of(segments, range(RETURN, RANDOM), self.memory.ram)
         self.return_address, self.random_address = outside.start, outside.stop
         self.good_draws: int | None = None  # the random source fails after so many more
+        self.failure = 1  # what it then returns
         self.has_failed = False  # whether it did in the last call
         self.most_instructions = MOST_INSTRUCTIONS
         self.executed = 0  # instructions, over all calls
@@ -256,7 +257,7 @@ class Executor:
         else:
             for number in (*isa.caller_saved, isa.link):
                 self.set_register(number, 0xDEAD_0000 + number)
-        self.set_register(isa.arguments[0], 0 if succeeds else 1)
+        self.set_register(isa.arguments[0], 0 if succeeds else self.failure & self._ones)
         return back & ~1
 
     def _hooks(self, event: str) -> list[Callable[..., None]]:

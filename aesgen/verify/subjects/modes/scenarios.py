@@ -91,6 +91,13 @@ def _cmac_finish(caller: Caller) -> None:
     caller.call_unmasking("cmac_finish", context, state, *_tag(caller))
 
 
+def _cmac_other_verdicts(caller: Caller) -> None:
+    context, state = keyed_context(caller), caller.new("cmac_state")
+    caller.call_verifying("cmac_verify", context, *_tag(caller), 0, 0, verdict_alone=True)
+    caller.call("cmac_start", context, state)
+    _forge(caller, "cmac_finish_verify", context, state, *_tag(caller))
+
+
 def _updates(caller: Caller, mode: str, context: int, state: int) -> None:
     for function in ("encrypt_update", "decrypt_update_unverified"):
         caller.call_unmasking(f"{mode}_{function}", context, state, *_in_place(caller, _PART))
@@ -125,6 +132,15 @@ def _ccm_stream(caller: Caller) -> None:
     _forge(caller, "ccm_verify", context, state, *_tag(caller))
 
 
+def _ccm_other_verdicts(caller: Caller) -> None:
+    """The tag is that of the plaintext, so a forgery too gets keystream unmasked."""
+    context, state = keyed_context(caller), caller.new("ccm_state")
+    arguments = _one_shot(caller, _text(caller, _PART), nonce_bytes=13)
+    caller.call_verifying("ccm_decrypt", context, *arguments, genuine=False)
+    caller.call("ccm_start", context, state, 0, 0, *_nonce(caller, 13), Uint64(0), _TAG_BYTES)
+    caller.call_verifying("ccm_verify", context, state, *_tag(caller), verdict_alone=True)
+
+
 def _gcm_tag(caller: Caller) -> None:
     context, state = keyed_context(caller), caller.new("gcm_state")
     caller.call("gcm_start", context, state, caller.public(20), 20, caller.public(12), 12)
@@ -136,9 +152,11 @@ def _gcm_hashed_nonce(caller: Caller) -> None:
     caller.call_verifying("gcm_decrypt", context, *_one_shot(caller, text, nonce_bytes=8))
 
 
-def _gcm_forgery(caller: Caller) -> None:
-    context, text = keyed_context(caller), _text(caller, _PART)
-    _forge(caller, "gcm_decrypt", context, *_one_shot(caller, text, nonce_bytes=12))
+def _gcm_other_verdicts(caller: Caller) -> None:
+    context, state = keyed_context(caller), caller.new("gcm_state")
+    _forge(caller, "gcm_decrypt", context, *_one_shot(caller, _text(caller, _PART), nonce_bytes=12))
+    caller.call("gcm_start", context, state, 0, 0, *_nonce(caller, 12))
+    caller.call_verifying("gcm_verify", context, state, *_tag(caller), verdict_alone=True)
 
 
 def _gcm_encrypt(caller: Caller) -> None:
@@ -162,12 +180,14 @@ SCENARIOS = (
     Scenario("cmac stream", "cmac", _cmac_stream, in_format_1=True),
     Scenario("cmac whole", "cmac", _cmac_whole),
     Scenario("cmac finish", "cmac", _cmac_finish),
+    Scenario("cmac other verdicts", "cmac_verify", _cmac_other_verdicts),
     Scenario("ccm encrypt", "ccm_encrypt", _ccm_encrypt, in_format_1=True),
     Scenario("ccm decrypt", "ccm_decrypt", _ccm_decrypt),
     Scenario("ccm stream", "ccm_start", _ccm_stream),
+    Scenario("ccm other verdicts", "ccm_decrypt", _ccm_other_verdicts),
     Scenario("gcm tag", "gcm_start", _gcm_tag, in_format_1=True),
     Scenario("gcm hashed nonce", "gcm_decrypt", _gcm_hashed_nonce, in_format_1=True),
-    Scenario("gcm forgery", "gcm_decrypt", _gcm_forgery),
+    Scenario("gcm other verdicts", "gcm_decrypt", _gcm_other_verdicts),
     Scenario("gcm encrypt", "gcm_encrypt", _gcm_encrypt),
     Scenario("gcm stream", "gcm_start", _gcm_stream),
 )

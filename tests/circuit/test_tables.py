@@ -3,7 +3,7 @@
 import pytest
 
 from aesgen.circuit import Circuit
-from aesgen.errors import AesgenWarning
+from aesgen.errors import AesgenError, AesgenWarning
 from tests.circuit.circuits import table
 from tests.circuit.test_through_yosys import FOR_SLANG
 
@@ -34,6 +34,20 @@ def test_an_inverse(load, style):
 @pytest.mark.parametrize("words", ["1 9 3 4 @1 2", "@3 4 @2 3 @1 2 @0 1", "@2 3 4 @0 1 2"])
 def test_addresses_may_go_back(load, words):
     assert load(READ, words) == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("before", ["t[0] = 0;", "for (i = 0; i < 4; i = i + 1) t[i] = 0;"])
+def test_the_later_of_a_write_and_a_file_wins(load, before):
+    assert load(f"{before} {READ} t[3] = 9;", "1 2 3 4") == [1, 2, 3, 9]
+
+
+@pytest.mark.parametrize("shape", ["[0:1][0:1]", "[1:0][1:0]"])
+def test_a_file_fills_one_row_and_no_more(load, shape):
+    copy = "for (i = 0; i < 4; i = i + 1) t[i] = s[1][i % 2];"
+    arrays = f"reg [3:0] s {shape}, t [0:3];"
+    assert load(f'$readmemh("t.hex", s[1]); {copy}', "1 2", arrays) == [1, 2, 1, 2]
+    with pytest.raises(AesgenError, match="a table of several dimensions"):
+        load(f'$readmemh("t.hex", s); {copy}', "1 2 3 4", arrays)
 
 
 @pytest.mark.parametrize("last", [2, 3])

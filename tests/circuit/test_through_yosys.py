@@ -187,6 +187,11 @@ def test_an_x_is_told_of_only_if_it_shows():
         (FOR_SLANG + module("always @* if (a[0]) y = a[1];"), None, "is a latch"),
         (FOR_SLANG + module("always @* y = ^a;\nassign y = 0;"), None, "conflict"),
         (FOR_SLANG + module("") + "module t; initial $finish; m u(); endmodule", None, "bench with --top"),
+        (
+            "interface i; logic a; endinterface\nmodule m(i p, output y); assign y = p.a; endmodule",
+            None,
+            "'p'",
+        ),
         (module("always @* y = ^a;"), "n", "circuit: Yosys says"),
         (module("always @* y = ^a;"), "m; help", "a plain name"),
     ],
@@ -253,6 +258,14 @@ def test_ports_of_named_types_keep_their_order_and_their_indices():
         circuit = Circuit.parse(text)
     assert circuit.inputs == ("k_1", "k_2", "x_0", "x_1", "b0", "b1")
     assert circuit.simulate([7, 0, 13, 0, 0, 11], 4) == [1]
+
+
+def test_an_enum_is_no_array_and_a_unique_case_on_it_no_latch():
+    text = "typedef enum logic [1:0] {A, B, C} e;\nmodule m(input e a, output logic y);\n"
+    text += "always_comb unique case (a) A: y = 0; B, C: y = 1; endcase endmodule"
+    with pytest.warns(AesgenWarning, match="depends on an x|taken at its word"):
+        circuit = Circuit.parse(text)
+    assert (circuit.inputs, table(circuit)[:3]) == (("a_0", "a_1"), [0, 1, 1])
 
 
 def test_a_word_that_only_system_verilog_reserves_may_be_a_name():

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from aesgen.circuit.formats.hierarchy import chosen_top, unused
 from aesgen.circuit.formats.lowering import lowered, notes
-from aesgen.circuit.formats.module_ports import Numbering, ports_in_tree
+from aesgen.circuit.formats.syntax_tree import Numbering, SyntaxTree
 from aesgen.circuit.formats.text import line_at, start_of
 from aesgen.circuit.gates import Gate
 from aesgen.circuit.graph import GateGraph, counting_words
@@ -66,11 +66,15 @@ def read_design(text: str, top: str | None, has_tree: bool) -> Netlist:
 
     With `has_tree`, slang's syntax tree comes before the netlist.
     """
-    tree, end = json.JSONDecoder().raw_decode(text, text.index("{")) if has_tree else (None, 0)
+    root, end = json.JSONDecoder().raw_decode(text, text.index("{")) if has_tree else (None, 0)
     modules, _ = _modules(text[end:])
     name = _top(modules, top, NO_LINE)
     module = modules[name]
-    arrays = _restore_ports(module, ports_in_tree(tree, name)) if tree else {}
+    arrays = {}
+    if root:
+        tree = SyntaxTree(root, name)
+        tree.check_tables()
+        arrays = _restore_ports(module, tree.ports())
 
     def line_of(cell: Any) -> int:
         found = _SOURCE_LINE.search(cell["attributes"].get("src", ""))

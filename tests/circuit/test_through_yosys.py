@@ -192,6 +192,7 @@ def test_an_x_is_told_of_only_if_it_shows():
             None,
             "'p'",
         ),
+        (module("always @* y = a ** 3;"), None, "write it as a product"),
         (module("always @* y = ^a;"), "n", "circuit: Yosys says"),
         (module("always @* y = ^a;"), "m; help", "a plain name"),
     ],

@@ -236,6 +236,8 @@ def _refusal(kind: str) -> str:
         return f"{quoted(kind)} is {LATCH}"
     if kind in ("$tribuf", "$_TBUF_"):
         return "a wire can be z, which is no bit: drive it with 0 or 1 instead"
+    if kind == "$pow":
+        return "Yosys has no gates for ** on a variable: write it as a product"
     return f"unknown gate {quoted(kind)}: {_FLATTEN}"
 
 

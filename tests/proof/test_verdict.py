@@ -84,11 +84,13 @@ def test_without_masks_too_only_one_bit_becomes_a_number():
     assert [verdict(word) for word in words] == [None, None, 1, None]
 
 
-def test_a_result_gives_away_no_random():
+def test_a_result_leaves_no_trace():
+    """A new word made from a random alone would look like part of a public sharing."""
     graph = Graph(32)
     x, y = graph.sharing(2)
-    assert Verdict(graph, 2, genuine=True)(graph.xor(graph.xor(x, graph.atom(Kind.RANDOM)), y)) is None
-    assert not graph.given_away
+    result = graph.xor(graph.and_(graph.xor(x, graph.atom(Kind.RANDOM)), 0xFF), graph.and_(y, 0xFF))
+    assert Verdict(graph, 2, genuine=True)(result) is None
+    assert not graph.given_away and graph.words[-1] is result
 
 
 def test_each_function_that_checks_a_tag_gets_a_good_one_and_a_forgery():

@@ -8,12 +8,13 @@ the sum then look independent, which they are not, so none of them may meet anot
 from typing import NamedTuple
 
 from aesgen.verify.prove.graph import Graph, Kind, Value, Word
+from aesgen.verify.prove.lanes import LaneMap
 
 _MOST_ADDENDS = 16  # for each share, that a marked word is taken apart into
 
 
 class _Sum(NamedTuple):
-    terms: dict[Word, Word]  # each is a linear map of its key
+    terms: dict[Word, LaneMap]  # what is added of each word
     constant: int
     randoms: tuple[Word, ...] = ()  # all that went into it, unless it is down to one bit
 
@@ -28,24 +29,28 @@ class Verdict:
 
     def __call__(self, marked: Word) -> Value | None:
         """What takes its place. None unless it adds a share's bit, beside masks, to the sum so far."""
-        total = self._taken_apart(marked) if self._shares > 1 else _Sum({marked: marked}, 0)
+        graph = self._graph
+        total = self._taken_apart(marked) if self._shares > 1 else _Sum({marked: graph.identity}, 0)
         if total is None:
             return None
-        wide = [base for base, term in total.terms.items() if term.live != 1]
-        bits = {term for term in total.terms.values() if term.live == 1 and term.origins}
-        if bits <= self._bits or len(bits | self._bits) > self._shares or not all(w.is_drawn for w in wide):
+        wide = _wide(total.terms)
+        if not all(word.is_drawn for word in wide):  # a result, of which no new word may be made
+            return None
+        narrow = (graph.affine(word, lanes) for word, lanes in total.terms.items() if word not in wide)
+        bits = {bit for bit in narrow if isinstance(bit, Word) and bit.origins}
+        if bits <= self._bits or len(bits | self._bits) > self._shares:
             return None
         self._bits |= bits
-        self._graph.counted_bits |= bits
+        graph.counted_bits |= bits
         if len(bits) == self._shares:
             return None if wide or total.constant > 1 else int(self._genuine)
-        self._partial[public := self._graph.atom(Kind.PUBLIC)] = total
-        self._graph.given_away |= {public, *total.randoms}
+        self._partial[public := graph.atom(Kind.PUBLIC)] = total
+        graph.given_away |= {public, *total.randoms}
         return public
 
     def _taken_apart(self, marked: Word) -> _Sum | None:
         """A mask on all lanes may be in the sum twice, so the terms of one word are gathered."""
-        graph, terms, constant = self._graph, dict[Word, Value](), 0
+        graph, terms, constant = self._graph, dict[Word, LaneMap](), 0
         pending = [(marked, graph.identity)]
         for _ in range(_MOST_ADDENDS * self._shares):
             word, lanes = pending.pop()
@@ -56,15 +61,20 @@ class Verdict:
             if base.kind is Kind.XOR and not (is_moved and lanes.reach(base.live) == 1):
                 pending += ((operand, lanes) for operand in base.operands)
             else:
-                part = self._partial.get(base, _Sum({base: base}, 0))
+                part = self._partial.get(base, _Sum({base: graph.identity}, 0))
                 constant ^= lanes(part.constant)
                 for key, term in part.terms.items():
-                    terms[key] = graph.xor(terms.get(key, 0), graph.affine(term, lanes))
+                    terms[key] = terms[key] ^ (lanes @ term) if key in terms else lanes @ term
             if not pending:
-                left = {key: term for key, term in terms.items() if isinstance(term, Word)}
-                is_masked = any(term.live != 1 for term in left.values())
-                return _Sum(left, constant, tuple(key for key in terms if is_masked and key.is_drawn))
+                left = {key: term for key, term in terms.items() if term.reach(key.live)}
+                return _Sum(
+                    left, constant, tuple(key for key in terms if key.is_drawn) if _wide(left) else ()
+                )
         return None
+
+
+def _wide(terms: dict[Word, LaneMap]) -> list[Word]:
+    return [word for word, lanes in terms.items() if lanes.reach(word.live) != 1]
 
 
 def misused_sum(graph: Graph) -> Word | None:

@@ -30,13 +30,19 @@ def evaluated(graph, draw):
     return lambda value: numbers.get(value, value)
 
 
+@pytest.mark.parametrize(("bit", "kind"), [(31, Kind.AFFINE), (30, Kind.NONLINEAR)])
+def test_adding_the_top_bit_only_flips_it(bit, kind):
+    symbols = machine_code.MachineSymbols(Graph(32))
+    assert symbols.apply("add", symbols.random(), 1 << bit).kind is kind
+
+
 @settings(max_examples=150)
 @given(st.integers(0, 2**32))
 def test_machine_operations(seed):
     source, graph, exact = random.Random(seed), Graph(32), exact_operations(32)
     symbols, inputs = machine_code.MachineSymbols(graph), [source.getrandbits(32) for _ in range(3)]
     pairs = [(symbols.random(), number) for number in inputs]
-    constants = [0, 1, 8, 24, 0xFF, 0xFF00, 0xFF00FF, 0xFFFFFF00, 0xFFFFFFFF, 0x01010101, 0x1B]
+    constants = [0, 1, 8, 24, 0xFF, 0xFF00, 0xFF00FF, 0xFFFFFF00, 0xFFFFFFFF, 0x01010101, 0x1B, 1 << 31]
 
     def apply(operation, a, b):
         number = exact[operation](a[1], b[1])

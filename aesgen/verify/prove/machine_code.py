@@ -71,7 +71,8 @@ class MachineSymbols(Atoms):
         graph = self._graph
         if operation in self._bitwise:
             return self._bitwise[operation](a, b)
-        if operation == "add" and disjoint(a, b):
+        # The top lane's carry is lost, so a compiler may flip that bit by adding.
+        if operation == "add" and (disjoint(a, b) or 1 << graph.width - 1 in (a, b)):
             return graph.xor(a, b)
         if operation == "add" and a is b:
             operation, b = "shl", 1
